@@ -1,0 +1,69 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { SECOND } from '../../clock.js';
+import { readConfig } from '../../config/config.js';
+import { Fleet } from '../../demo/fleet.js';
+import { APP, CPU_MS_A_REQUEST, INTERVAL, requestRate, SECONDS } from '../../demo/scenario.js';
+import { startStandIn } from '../../demo/stand-in.js';
+import { sendTraffic } from '../../demo/traffic.js';
+import { messageOf } from '../../errors.js';
+import { collect } from '../../pass/collect.js';
+import type { CollectContext } from '../../pass/context.js';
+import { DEMO_HEAD, demoIntro, demoRow, demoSummary } from '../../report/demo-text.js';
+import type { Report } from '../../report/types.js';
+import { complain, note, print, printJson, screen } from '../output.js';
+import { withContext } from '../session.js';
+import { eachInterval, sleepUnless, whenInterrupted } from '../watch.js';
+
+export async function demo({ json }: { json?: boolean }): Promise<void> {
+  const show = json ? note : print;
+  const interrupted = whenInterrupted();
+  const fleet = new Fleet(new URL('demo-task.js', import.meta.url), CPU_MS_A_REQUEST);
+  const standIn = await startStandIn(APP, fleet);
+  const stateDir = await mkdtemp(join(tmpdir(), 'pacer-demo-'));
+  // None of the user's own variables is read: the demo must never reach a real cluster or table.
+  const config = readConfig({ MARATHON_URL: standIn.url, PACER_STATE_DIR: stateDir, PACER_INTERVAL: INTERVAL });
+
+  try {
+    show(`${demoIntro(APP.id, APP.labels, screen())}\n\n${DEMO_HEAD}`);
+    await fleet.resize(Number(APP.labels.PACER_MIN));
+    const passes = await withContext(config, 'write', (context) => play(context, fleet, interrupted, show));
+    if (json) printJson({ passes });
+    else print(`\n${demoSummary(passes, screen())}`);
+    if (interrupted.aborted) process.exitCode = 130;
+  } finally {
+    standIn.stop();
+    await fleet.stop();
+    await rm(stateDir, { recursive: true, force: true });
+  }
+}
+
+async function play(
+  context: CollectContext,
+  fleet: Fleet,
+  interrupted: AbortSignal,
+  show: (line: string) => void,
+): Promise<Report[]> {
+  const start = performance.now();
+  const elapsed = (): number => (performance.now() - start) / SECOND;
+  const traffic = sendTraffic(fleet, () => requestRate(elapsed()));
+  const over = new AbortController();
+  void sleepUnless(interrupted, SECONDS * SECOND).then(() => over.abort());
+
+  const passes: Report[] = [];
+  let before = { second: 0, sent: 0 };
+  async function step(): Promise<void> {
+    const now = { second: elapsed(), sent: traffic.sent() };
+    const rate = (now.sent - before.sent) / (now.second - before.second);
+    before = now;
+    const { report } = await collect(context, { dryRun: false });
+    passes.push(report);
+    if (!interrupted.aborted) for (const app of report.apps) show(demoRow(now.second, rate, app, screen()));
+  }
+
+  await sleepUnless(interrupted, SECOND);
+  await eachInterval(context.config.interval, () => step().catch((error) => complain(messageOf(error))), over.signal);
+  traffic.stop();
+  return passes;
+}

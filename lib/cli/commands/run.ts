@@ -1,0 +1,41 @@
+import { normalizeId } from '../../cluster/app.js';
+import { type Config, marathonAddresses } from '../../config/config.js';
+import { messageOf } from '../../errors.js';
+import { collect } from '../../pass/collect.js';
+import type { CollectContext } from '../../pass/context.js';
+import { hasFailure } from '../../report/app-report.js';
+import { renderPass } from '../../report/pass-text.js';
+import type { Report } from '../../report/types.js';
+import { complain, print, printJson, screen } from '../output.js';
+import { withContext } from '../session.js';
+import { eachInterval } from '../watch.js';
+
+type Flags = { dryRun?: boolean; app?: string[]; watch?: boolean; json?: boolean };
+
+export async function run(config: Config, { dryRun = false, app, watch, json }: Flags): Promise<void> {
+  marathonAddresses(config);
+  const apps = app && [...new Set(app.map(normalizeId))];
+
+  async function pass(context: CollectContext): Promise<Report> {
+    const { report } = await collect(context, { dryRun, apps });
+    if (!json) print(renderPass(report, screen()) + (watch ? '\n' : ''));
+    else if (watch) print(JSON.stringify(report));
+    else printJson(report);
+    if (report.error) complain(report.error);
+    return report;
+  }
+
+  await withContext(config, dryRun ? 'read' : 'write', async (context) => {
+    if (watch) {
+      // The next pass is the retry.
+      await eachInterval(config.interval, () =>
+        pass(context).then(
+          () => {},
+          (error) => complain(messageOf(error)),
+        ),
+      );
+    } else if (hasFailure(await pass(context))) {
+      process.exitCode = 1;
+    }
+  });
+}

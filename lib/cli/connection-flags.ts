@@ -1,0 +1,28 @@
+import { type Command, Option } from 'commander';
+import { type Config, readConfig, type Variables } from '../config/config.js';
+
+/** Each variable has a flag, which wins over it. */
+const FLAGS: [flags: string, variable: string, help: string][] = [
+  ['--marathon-url <urls>', 'MARATHON_URL', 'Marathon; may hold user:password@'],
+  ['--mesos-url <urls>', 'MESOS_URL', 'Mesos master; default: ask Marathon'],
+  ['--table <name>', 'PACER_TABLE', "the cluster's DynamoDB table"],
+  ['--state-dir <dir>', 'PACER_STATE_DIR', "without a table: the embedded store's folder"],
+  ['--interval <duration>', 'PACER_INTERVAL', 'time between passes; default 1m'],
+  ['--shadow', 'PACER_SHADOW', 'decide and record, but scale nothing'],
+  ['--max-deployments <count>', 'PACER_MAX_DEPLOYMENTS', "Pacer's deployments at once; default 50"],
+  ['--disable-task-resource-collection', 'PACER_DISABLE_TASK_RESOURCE_COLLECTION', 'ask no agent for task statistics'],
+];
+
+export function addConnectionFlags(program: Command): void {
+  for (const [flags, variable, help] of FLAGS) program.addOption(new Option(flags, `${help} [${variable}]`));
+}
+
+export function configOf(command: Command): Config {
+  const given = command.optsWithGlobals();
+  const variables: Variables = { ...process.env };
+  for (const [flags, variable] of FLAGS) {
+    const value = given[new Option(flags).attributeName()];
+    if (value !== undefined) variables[variable] = String(value);
+  }
+  return readConfig(variables);
+}

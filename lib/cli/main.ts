@@ -1,0 +1,31 @@
+#!/usr/bin/env node
+import { CommanderError } from 'commander';
+import { codeOf, messageOf, UsageError } from '../errors.js';
+import { complain, printJson } from './output.js';
+import { buildProgram } from './program.js';
+
+// A reader such as `head` may leave early. A pass that is under way still has to finish.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error) => {
+    if (codeOf(error) !== 'EPIPE') throw error;
+  });
+}
+
+/** `--dry_run` is `--dry-run`. */
+const withDashes = (argument: string): string => argument.replace(/^--\w[\w-]*/, (flag) => flag.replaceAll('_', '-'));
+
+const argv = process.argv.map(withDashes);
+try {
+  await buildProgram().parseAsync(argv);
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+  } else {
+    complain(messageOf(error));
+    if (argv.includes('--json')) printJson({ error: messageOf(error) });
+    process.exitCode = error instanceof UsageError ? 2 : 1;
+  }
+}
+
+// A connection attempt that was given up on would keep the process alive for seconds.
+process.stderr.write('', () => process.stdout.write('', () => process.exit()));

@@ -1,0 +1,104 @@
+import * as z from 'zod';
+import { messageOf } from '../errors.js';
+import { NetworkError } from '../network/request.js';
+import type { App, UnreadableApp } from './app.js';
+import { parseApp } from './parse-app.js';
+import { type Answer, describeRefusal, readJson, type Service, tryJson } from './service.js';
+
+/** Why ordered instances are not launched yet. */
+export type Waiting = { count: number; forOffers: boolean; shortOf: string[] };
+
+export type ScaleResult =
+  | { status: 'accepted'; deploymentId: string }
+  | { status: 'locked' }
+  /** `unknown`: the order may have landed all the same. */
+  | { status: 'deployment-cap' | 'refused' | 'unknown'; message: string };
+
+const appsSchema = z.object({ apps: z.array(z.unknown()) });
+const appSchema = z.object({ app: z.looseObject({}) });
+const infoSchema = z.object({ marathon_config: z.object({ mesos_leader_ui_url: z.string().nullish() }).nullish() });
+const acceptedSchema = z.object({ deploymentId: z.string() });
+const queueSchema = z.object({
+  queue: z.array(
+    z.object({
+      app: z.object({ id: z.string() }).nullish(),
+      count: z.number(),
+      delay: z.object({ overdue: z.boolean().nullish() }).nullish(),
+      processedOffersSummary: z
+        .object({ rejectSummaryLastOffers: z.array(z.object({ reason: z.string(), declined: z.number() })).nullish() })
+        .nullish(),
+    }),
+  ),
+});
+
+const appPath = (id: string): string => `/v2/apps${id.split('/').map(encodeURIComponent).join('/')}`;
+
+export class Marathon {
+  constructor(private readonly call: Service) {}
+
+  async listApps(deadline: number): Promise<(App | UnreadableApp)[]> {
+    const answer = await this.call({ path: '/v2/apps?embed=apps.tasks&embed=apps.deployments', deadline });
+    return readJson(answer, appsSchema).apps.map(parseApp);
+  }
+
+  /** Gives nothing for an app that is gone. */
+  async getApp(id: string, deadline: number): Promise<App | undefined> {
+    const answer = await this.call({ path: appPath(id), deadline });
+    if (answer.status === 404) return undefined;
+    const app = parseApp(readJson(answer, appSchema).app);
+    if ('fault' in app) throw new Error(`${answer.from} sent an app of an unexpected shape (${app.fault})`);
+    return app;
+  }
+
+  async launchQueue(deadline: number): Promise<Map<string, Waiting>> {
+    const { queue } = readJson(await this.call({ path: '/v2/queue', deadline }), queueSchema);
+    const waiting = new Map<string, Waiting>();
+    for (const { app, count, delay, processedOffersSummary } of queue) {
+      if (!app || count <= 0) continue;
+      // UnfulfilledRole shows on healthy clusters too.
+      const shortOf = (processedOffersSummary?.rejectSummaryLastOffers ?? [])
+        .filter(({ reason, declined }) => declined > 0 && /^(Insufficient\w+|UnfulfilledConstraint)$/.test(reason))
+        .map(({ reason }) => reason);
+      waiting.set(app.id, { count, forOffers: delay?.overdue === true, shortOf });
+    }
+    return waiting;
+  }
+
+  async mesosLeaderUrl(deadline: number): Promise<string | undefined> {
+    const info = readJson(await this.call({ path: '/v2/info', deadline }), infoSchema);
+    return info.marathon_config?.mesos_leader_ui_url ?? undefined;
+  }
+
+  async scale(id: string, instances: number, force: boolean, deadline: number): Promise<ScaleResult> {
+    const path = appPath(id) + (force ? '?force=true' : '');
+    try {
+      return scaleResultOf(await this.call({ method: 'PUT', path, body: JSON.stringify({ instances }), deadline }));
+    } catch (error) {
+      const { cause } = error as Error;
+      return {
+        status: cause instanceof NetworkError && cause.neverSent ? 'refused' : 'unknown',
+        message: messageOf(error),
+      };
+    }
+  }
+
+  /** Drops a deployment's lock and keeps the count. Without `force` this call would be a rollback. */
+  async releaseDeployment(id: string, deadline: number): Promise<void> {
+    const path = `/v2/deployments/${encodeURIComponent(id)}?force=true`;
+    const answer = await this.call({ method: 'DELETE', path, deadline });
+    if (answer.status >= 300 && answer.status !== 404) throw new Error(describeRefusal(answer));
+  }
+}
+
+function scaleResultOf(answer: Answer): ScaleResult {
+  const { status, text } = answer;
+  if (status < 300) {
+    const accepted = acceptedSchema.safeParse(tryJson(text));
+    if (accepted.success) return { status: 'accepted', deploymentId: accepted.data.deploymentId };
+    return { status: 'unknown', message: `${answer.from} answered ${status} without naming a deployment` };
+  }
+  if (status === 409 && text.includes('"deployments"')) return { status: 'locked' };
+  const message = describeRefusal(answer);
+  if (status === 403 && text.includes('max_running_deployments')) return { status: 'deployment-cap', message };
+  return { status: status >= 500 ? 'unknown' : 'refused', message };
+}

@@ -1,0 +1,76 @@
+import type * as z from 'zod';
+import { type Address, describeAddress } from '../config/address.js';
+import { messageOf } from '../errors.js';
+import type { Reply, Request, Send } from '../network/request.js';
+import { printable, shorten } from '../text.js';
+
+export type Call = Pick<Request, 'path' | 'method' | 'body' | 'deadline'>;
+
+/** A reply that knows who sent it, for error messages. */
+export type Answer = Reply & { from: string };
+
+/** Marathon, the master or one agent. */
+export type Service = (call: Call) => Promise<Answer>;
+
+export type ServiceOptions = Pick<Request, 'timeout' | 'maxBytes' | 'peer'> & { name: string; address: Address };
+
+export function connectService(send: Send, { name, address, ...limits }: ServiceOptions): Service {
+  const from = `${name} at ${describeAddress(address)}`;
+  return async (call) => {
+    const headers = {
+      accept: 'application/json',
+      ...(call.body && { 'content-type': 'application/json' }),
+      ...(address.authorization && { authorization: address.authorization }),
+    };
+    try {
+      const reply = await send({
+        ...limits,
+        ...call,
+        origin: address.origin,
+        path: address.prefix + call.path,
+        headers,
+      });
+      return { ...reply, from };
+    } catch (error) {
+      throw new Error(`${from}: ${messageOf(error)}`, { cause: error });
+    }
+  };
+}
+
+export function tryJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+const HINTS: Record<number, string> = {
+  401: 'check the credentials',
+  403: 'this account lacks the permission',
+  502: 'it may have no leader',
+  503: 'it may have no leader',
+};
+
+export function describeRefusal({ from, status, text }: Answer): string {
+  const message = (tryJson(text) as { message?: unknown } | null | undefined)?.message;
+  const detail = typeof message === 'string' ? printable(shorten(message, 200)) : HINTS[status];
+  return `${from} answered ${status}${detail ? `: ${detail}` : ''}`;
+}
+
+export function describeMismatch({ issues: [issue] }: z.ZodError): string {
+  return printable(`${issue?.path.join('.') || 'top level'}: ${issue?.message}`);
+}
+
+/** The body of a successful answer, in the expected shape; else an error that says what came instead. */
+export function readJson<Shape>(answer: Answer, schema: z.ZodType<Shape>): Shape {
+  if (answer.status !== 200) throw new Error(describeRefusal(answer));
+  const json = tryJson(answer.text);
+  if (json === undefined) {
+    const kind = /^\s*</.test(answer.text) ? ' but a web page: check the address, and any proxy in between' : '';
+    throw new Error(`${answer.from} sent a reply that is not JSON${kind}`);
+  }
+  const parsed = schema.safeParse(json);
+  if (parsed.success) return parsed.data;
+  throw new Error(`${answer.from} sent JSON of an unexpected shape (${describeMismatch(parsed.error)})`);
+}

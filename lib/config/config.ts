@@ -1,0 +1,54 @@
+import { HOUR, MINUTE } from '../clock.js';
+import { UsageError } from '../errors.js';
+import { BadValue, boolean, clean, count, duration, type Parser } from '../settings/values.js';
+import { quote } from '../text.js';
+import { type Address, parseAddresses } from './address.js';
+
+export type Variables = Record<string, string | undefined>;
+
+export type Config = {
+  marathon?: Address[];
+  mesos?: Address[];
+  table?: string;
+  stateDir?: string;
+  interval: number;
+  shadow: boolean;
+  maxDeployments: number;
+  collectionDisabled: boolean;
+};
+
+function interval(text: string): number {
+  const value = duration(text);
+  if (value < 100 || value > HOUR) throw new BadValue('write a duration from 100ms to 1h');
+  return value;
+}
+
+/** The only place that interprets Pacer's variables. An empty one counts as unset. */
+export function readConfig(variables: Variables): Config {
+  const read = <Value>(name: string, parse: Parser<Value>): Value | undefined => {
+    const text = clean(variables[name] ?? '');
+    try {
+      return text === '' ? undefined : parse(text);
+    } catch (error) {
+      if (!(error instanceof BadValue)) throw error;
+      // An address may hold a password.
+      throw new UsageError(`${name}${name.endsWith('_URL') ? '' : `=${quote(text)}`} is wrong: ${error.message}`);
+    }
+  };
+
+  return {
+    marathon: read('MARATHON_URL', parseAddresses),
+    mesos: read('MESOS_URL', parseAddresses),
+    table: read('PACER_TABLE', String),
+    stateDir: read('PACER_STATE_DIR', String),
+    interval: read('PACER_INTERVAL', interval) ?? MINUTE,
+    shadow: read('PACER_SHADOW', boolean) ?? false,
+    maxDeployments: read('PACER_MAX_DEPLOYMENTS', count(1)) ?? 50,
+    collectionDisabled: read('PACER_DISABLE_TASK_RESOURCE_COLLECTION', boolean) ?? false,
+  };
+}
+
+export function marathonAddresses(config: Config): Address[] {
+  if (config.marathon) return config.marathon;
+  throw new UsageError('no Marathon to talk to: set MARATHON_URL or pass --marathon-url, such as http://marathon:8080');
+}

@@ -1,0 +1,19 @@
+import type { Reading } from '../signals/reading.js';
+import { EPSILON } from './need.js';
+import type { Reason } from './reasons.js';
+import { amend, type Proposal, type Situation } from './types.js';
+
+const LEAST_COVERAGE = 0.7;
+
+export const isThin = (reading: Reading, instances: number): boolean =>
+  reading.value === null || reading.measured < LEAST_COVERAGE * instances - EPSILON;
+
+/** No scale-in while a signal has no value, or covers too few of the instances. */
+export function requireCoverage(proposal: Proposal, { readings, instances }: Situation): Proposal {
+  const reading = readings.find((candidate) => isThin(candidate, instances));
+  if (!reading || proposal.count > instances) return proposal;
+  // A signal without a value has said so already, and so has one that waits for starting tasks.
+  const explained = reading.value === null || (proposal.count === instances && reading.gap?.kind === 'starting');
+  const reason: Reason = { code: 'thin-data', reading, instances };
+  return explained ? { ...proposal, count: instances } : amend(proposal, instances, reason);
+}

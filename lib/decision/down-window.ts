@@ -1,0 +1,32 @@
+import { type AppState, amend, type NeedWindow, type Proposal, type Situation } from './types.js';
+
+const LONGEST_GAP_IN_INTERVALS = 3;
+
+/** The window so far, unless history was lost, passes stopped for a while, or someone else changed the count. */
+export function unbrokenWindow({ window, instances }: AppState, situation: Situation): NeedWindow | undefined {
+  if (!window || instances !== situation.instances) return undefined;
+  const gap = situation.now - window.last;
+  return gap >= 0 && gap <= LONGEST_GAP_IN_INTERVALS * situation.interval ? window : undefined;
+}
+
+export function recordNeed(window: NeedWindow | undefined, need: number, { now, settings }: Situation): NeedWindow {
+  // A need that a later one has matched can never be the highest again.
+  const needs = window?.needs.filter(([at, count]) => now - at < settings.down_window && count > need) ?? [];
+  // Older needs are forgotten, so a window that is then made longer has not been watched in full.
+  const since = Math.max(window?.since ?? now, now - settings.down_window);
+  return { since, last: now, needs: [...needs, [now, need]] };
+}
+
+/** Scale-in goes to the highest need of the window, once passes have watched all of it. */
+export function holdRecentPeak(
+  proposal: Proposal,
+  window: NeedWindow,
+  { instances, now, settings }: Situation,
+): Proposal {
+  if (proposal.count >= instances) return proposal;
+  const watched = now - window.since;
+  const peak = window.needs[0]?.[1] ?? instances;
+  const count = watched < settings.down_window ? instances : Math.min(instances, peak);
+  if (count <= proposal.count) return proposal;
+  return amend(proposal, count, { code: 'down-window', window: settings.down_window, watched, peak });
+}

@@ -1,0 +1,33 @@
+import type { Pause, Signal } from '../settings/keys.js';
+import type { Reading } from '../signals/reading.js';
+
+/** Why a rule shaped the result. report/reasons.ts has the words. */
+export type Reason =
+  | { code: 'above-target' | 'below-target' | 'within-tolerance'; reading: Reading; need: number }
+  | { code: 'saturated'; signal: Signal; doubledTo?: number }
+  | { code: 'starting'; reading: Reading; instances: number }
+  | { code: 'stuck'; serving: number; instances: number }
+  | { code: 'no-effect'; count: number }
+  | { code: 'first-sample' | 'no-data' | 'collection-disabled'; reading: Reading }
+  | { code: 'thin-data'; reading: Reading; instances: number }
+  | { code: 'down-window'; window: number; watched: number; peak: number }
+  | { code: 'step-limit'; step: number }
+  | { code: 'restored' | 'at-min' | 'at-max'; count: number }
+  | { code: 'paused'; direction: Pause }
+  | { code: 'suspended' }
+  | { code: 'deploying'; cause: 'other' | 'own' | 'unlaunched' | 'released' }
+  | { code: 'deploying'; cause: 'blue-green'; twin: string }
+  | { code: 'cluster-full'; waiting: number; shortOf: string[] }
+  | { code: FreeTextCode; detail: string };
+
+type FreeTextCode =
+  | 'deployment-limit'
+  | 'changed-meanwhile'
+  | 'invalid-settings'
+  | 'marathon-error'
+  | 'store-error'
+  | 'scale-error'
+  | 'not-managed'
+  | 'out-of-time';
+
+export type ReasonCode = Reason['code'];

@@ -1,0 +1,60 @@
+import type { Waiting } from '../cluster/marathon.js';
+import type { AppSettings, Signal } from '../settings/keys.js';
+import type { Reading } from '../signals/reading.js';
+import type { Reason } from './reasons.js';
+
+/** What a pass saw of one app. */
+export type Observation = {
+  settings: AppSettings;
+  /** Ordered instances. */
+  instances: number;
+  launched: number;
+  /** Tasks that are warm and healthy. */
+  serving: number;
+  readings: Reading[];
+  deployments: string[];
+  /** Absent when nothing waits in Marathon's launch queue; `unknown` when the queue could not be read. */
+  waiting?: Waiting | 'unknown';
+  lastScalingAt?: number;
+  lastConfigChangeAt?: number;
+  /** The other colour of a blue/green deploy in progress. */
+  twin?: string;
+};
+
+/** The deployment that Pacer's last order started, while it runs. */
+export type OwnDeployment = { id: string; at: number; scaleOut: boolean; stuck: boolean };
+
+/** What the decision remembers of one app between passes. An empty object is a safe start. */
+export type AppState = {
+  /** The count that the last pass left behind. */
+  instances?: number;
+  lastConfigChangeAt?: number;
+  window?: NeedWindow;
+  /** Signals that have stayed saturated since they caused a scale-out. */
+  saturated?: Signal[];
+  overTargetSince?: number;
+  /** How many tasks were serving at the last `stuck` scale-out. */
+  stuckWith?: number;
+  memoryScaleOut?: { count: number; mean: number; lifted: boolean };
+  /** `until` is set once the redeploy has ended. */
+  restore?: { count: number; until?: number };
+};
+
+export type NeedWindow = { since: number; last: number; needs: [at: number, count: number][] };
+
+export type Situation = Observation & { now: number; interval: number; own?: OwnDeployment };
+
+export type Proposal = { count: number; reasons: Reason[] };
+
+export type Decision = Proposal & {
+  /** To keep when the count stays as it is. */
+  state: AppState;
+  /** To keep once Marathon has accepted the order. */
+  stateIfOrdered: AppState;
+};
+
+/** A proposal after one more rule had its say. */
+export const amend = (proposal: Proposal, count: number, reason: Reason): Proposal => ({
+  count,
+  reasons: [...proposal.reasons, reason],
+});

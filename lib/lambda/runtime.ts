@@ -1,0 +1,27 @@
+import { type Config, readConfig } from '../config/config.js';
+import { UsageError } from '../errors.js';
+import { openNetwork } from '../network/network.js';
+import type { Context } from '../pass/context.js';
+import { connect } from '../pass/wiring.js';
+import { openAwsTable } from '../store/dynamo.js';
+
+/** Builds a value on first use and keeps it while the function stays warm. A failure is not kept. */
+export function onFirstUse<Value>(build: () => Value): () => Value {
+  let value: Value | undefined;
+  return () => {
+    value ??= build();
+    return value;
+  };
+}
+
+export function required(name: string): string {
+  const value = process.env[name];
+  if (!value) throw new UsageError(`${name} is not set: deploy this function with the stack in serverless.yml`);
+  return value;
+}
+
+const config = onFirstUse((): Config => readConfig(process.env));
+
+export const lambdaContext = onFirstUse(
+  (): Context => ({ ...connect(config(), openNetwork().send), store: openAwsTable(required('PACER_TABLE')) }),
+);

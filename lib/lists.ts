@@ -1,0 +1,35 @@
+export function chunks<Element>(list: readonly Element[], size: number): Element[][] {
+  return Array.from({ length: Math.ceil(list.length / size) }, (_, index) =>
+    list.slice(index * size, (index + 1) * size),
+  );
+}
+
+export function groupBy<Element, Group>(
+  list: Iterable<Element>,
+  groupOf: (element: Element) => Group,
+): Map<Group, Element[]> {
+  const groups = new Map<Group, Element[]>();
+  for (const element of list) {
+    const group = groupOf(element);
+    const members = groups.get(group);
+    if (members) members.push(element);
+    else groups.set(group, [element]);
+  }
+  return groups;
+}
+
+/** The first of each list, then the second of each, and so on. */
+export function interleave<Element>(lists: readonly (readonly Element[])[]): Element[] {
+  const ranked = lists.flatMap((list) => list.map((element, rank) => ({ element, rank })));
+  return ranked.sort((a, b) => a.rank - b.rank).map(({ element }) => element);
+}
+
+export const byText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
+
+export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
+
+/** Like Promise.all, but nothing is still running when it rejects. */
+export async function allDone<Value>(promises: readonly Promise<Value>[]): Promise<Value[]> {
+  await Promise.allSettled(promises);
+  return Promise.all(promises);
+}

@@ -1,0 +1,119 @@
+import { readFileSync } from 'node:fs';
+import { rootCertificates } from 'node:tls';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { Agent } from 'undici';
+import { SECOND } from '../clock.js';
+import { codeOf } from '../errors.js';
+import { MIB } from '../limits.js';
+import { NetworkError, type Reply, type Request, type Send } from './request.js';
+import { type Listener, overHttp, overTcp } from './transports.js';
+
+const CONNECT_TIMEOUT = 5 * SECOND;
+
+const CAUSES: Record<string, string> = {
+  ECONNREFUSED: 'connection refused',
+  ECONNRESET: 'connection reset',
+  UND_ERR_SOCKET: 'connection closed early',
+  ENOTFOUND: 'unknown host name',
+  EAI_AGAIN: 'host name lookup failed',
+  EHOSTUNREACH: 'no route to host',
+  ENETUNREACH: 'no route to host',
+};
+
+export type Network = { send: Send; close(): Promise<void> };
+
+export function openNetwork(ca?: string): Network {
+  const dispatcher = new Agent({
+    connect: { timeout: CONNECT_TIMEOUT, ca: ca ? [...rootCertificates, ca] : undefined },
+    headersTimeout: 0,
+    bodyTimeout: 0,
+  });
+  const descriptors = descriptorLimit();
+  const share = (part: number): LimitFunction => pLimit(Math.ceil(descriptors * part));
+  const sockets = { central: share(1 / 16), agent: share(3 / 8), task: share(3 / 8) };
+  const start = (request: Request, listener: Listener): void =>
+    request.origin.startsWith('tcp:')
+      ? overTcp(CONNECT_TIMEOUT, request, listener)
+      : overHttp(dispatcher, request, listener);
+
+  return {
+    send: (request) => sockets[request.peer](exchange, request, start),
+    close: () => dispatcher.destroy(),
+  };
+}
+
+/** How many files this process may open. Where it can't be told, a Lambda's 1,024 is safe. */
+function descriptorLimit(): number {
+  try {
+    const limit = /Max open files\s+(\d+)/.exec(readFileSync('/proc/self/limits', 'utf8'))?.[1];
+    return Math.min(16_384, Number(limit ?? 1024));
+  } catch {
+    return 1024;
+  }
+}
+
+function exchange(request: Request, start: (request: Request, listener: Listener) => void): Promise<Reply> {
+  return new Promise((resolve, reject) => {
+    const timeLeft = request.deadline - Date.now();
+    if (timeLeft <= 0) return reject(cutShort());
+
+    const head: Omit<Reply, 'text'> = { status: 200 };
+    const chunks: Buffer[] = [];
+    let size = 0;
+    let hangUp: (() => void) | undefined;
+    let settled = false;
+
+    const settle = (outcome: Reply | NetworkError): void => {
+      if (settled) return;
+      settled = true;
+      clearTimeout(timer);
+      chunks.length = 0;
+      if (outcome instanceof NetworkError) {
+        reject(outcome);
+        hangUp?.();
+      } else {
+        resolve(outcome);
+      }
+    };
+    const timer = setTimeout(
+      () => settle(timeLeft < request.timeout ? cutShort() : timedOut(request, hangUp !== undefined)),
+      Math.min(timeLeft, request.timeout),
+    );
+
+    const listener: Listener = {
+      connected(abort) {
+        hangUp = abort;
+        if (settled) abort();
+      },
+      headers: (status, location) => Object.assign(head, { status, location }),
+      data(chunk) {
+        chunks.push(chunk);
+        size += chunk.length;
+        if (size > request.maxBytes) {
+          settle(new NetworkError('too-large', `reply is over the limit of ${request.maxBytes / MIB} MiB`));
+        }
+      },
+      end: () => settle({ ...head, text: new TextDecoder().decode(Buffer.concat(chunks)) }),
+      error: (error) => settle(classify(error, hangUp !== undefined)),
+    };
+    try {
+      start(request, listener);
+    } catch (error) {
+      listener.error(error as Error);
+    }
+  });
+}
+
+const cutShort = (): NetworkError => new NetworkError('cut-short', 'no answer before the deadline');
+
+const connectTimeout = (): NetworkError => new NetworkError('connect-timeout', 'connection timed out');
+
+const timedOut = ({ timeout }: Request, connected: boolean): NetworkError =>
+  connected ? new NetworkError('timeout', `no answer in ${timeout / SECOND} s`) : connectTimeout();
+
+function classify(error: Error, connected: boolean): NetworkError {
+  const code = codeOf(error) ?? '';
+  if (!connected && (code === 'UND_ERR_CONNECT_TIMEOUT' || code === 'ETIMEDOUT')) return connectTimeout();
+  const cause = error.name === 'HTTPParserError' ? 'reply is not HTTP' : (CAUSES[code] ?? (error.message || code));
+  return new NetworkError(connected ? 'broken' : 'unreachable', cause);
+}

@@ -1,0 +1,48 @@
+export type Request = {
+  /** `http://host:port`, `https://...`, or `tcp://host:port` to read a raw socket until it closes. */
+  origin: string;
+  /** Kept apart from the origin, so that no path can name another host. */
+  path: string;
+  method?: 'GET' | 'PUT' | 'POST' | 'DELETE';
+  headers?: Record<string, string>;
+  body?: string;
+  /** How long the peer gets, from the moment that a socket is free. */
+  timeout: number;
+  /** The instant at which the caller stops waiting, whatever the peer does. */
+  deadline: number;
+  maxBytes: number;
+  /**
+   * Each kind has its own share of sockets, so that hung tasks can't starve the rest.
+   * Only the few `central` hosts keep their connections between requests.
+   */
+  peer: 'central' | 'agent' | 'task';
+};
+
+export type Reply = { status: number; text: string; location?: string };
+
+/** One exchange: no retry, no redirect. Rejects with a NetworkError. */
+export type Send = (request: Request) => Promise<Reply>;
+
+export type Failure =
+  | 'unreachable' // nothing was sent
+  | 'connect-timeout' // nothing was sent
+  | 'timeout' // connected, and then no whole answer in time
+  | 'cut-short' // our deadline came first
+  | 'broken'
+  | 'too-large';
+
+export class NetworkError extends Error {
+  constructor(
+    readonly failure: Failure,
+    message: string,
+  ) {
+    super(message);
+  }
+
+  get neverSent(): boolean {
+    return this.failure === 'unreachable' || this.failure === 'connect-timeout';
+  }
+}
+
+export const hostAndPort = (host: string, port: number): string =>
+  host.includes(':') && !host.startsWith('[') ? `[${host}]:${port}` : `${host}:${port}`;

@@ -1,0 +1,66 @@
+import { randomUUID } from 'node:crypto';
+import { messageOf } from '../errors.js';
+import { byText } from '../lists.js';
+import type { Report } from '../report/types.js';
+import { releaseLease, takeLease } from '../store/lease.js';
+import { Table } from '../store/table.js';
+import type { CollectContext } from './context.js';
+import { failAll, type ScaleReply } from './scale.js';
+import { type PassOptions, type Survey, survey } from './survey.js';
+import { timetable } from './timetable.js';
+
+export type Pass = Omit<ScaleReply, 'apps' | 'error'> & {
+  report: Report;
+  measured: Survey['measured'];
+  /** `scale` threw, or its answer never came. */
+  scaleFailed: boolean;
+};
+
+/** One pass. It throws only when it can't list the apps or use the store, and then nothing is scaled. */
+export async function collect(context: CollectContext, options: PassOptions): Promise<Pass> {
+  const { config, clock, store } = context;
+  const { dryRun } = options;
+  const passId = randomUUID();
+  const times = timetable(clock.now(), config.interval);
+  const table = new Table(store, clock, times.storeBy);
+  const passOf = ({ apps, error, ...rest }: ScaleReply, skipped = false): Pass => ({
+    ...rest,
+    measured: [],
+    scaleFailed: false,
+    report: {
+      startedAt: new Date(times.startedAt).toISOString(),
+      durationMs: clock.now() - times.startedAt,
+      dryRun,
+      skipped,
+      apps: apps.sort((a, b) => byText(a.id, b.id)),
+      ...(error && { error }),
+    },
+  });
+  // A lease that can't be released expires by itself.
+  const release = async (): Promise<void> => (dryRun ? undefined : releaseLease(table, passId).catch(() => {}));
+
+  if (!dryRun && !(await takeLease(table, passId, times.startedAt, config.interval))) {
+    return passOf({ apps: [], refusedOrders: 0 }, true);
+  }
+  const { measured, ...surveyed } = await survey(context, table, times, options).catch(async (error) => {
+    await release();
+    throw error;
+  });
+
+  // A dry run may have waited for a second look, and holds up no one.
+  const request = {
+    ...surveyed,
+    passId,
+    dryRun,
+    only: options.apps,
+    times: dryRun ? timetable(clock.now(), config.interval) : times,
+  };
+  try {
+    const reply = await context.scale(request);
+    await release();
+    return { ...passOf(reply), measured };
+  } catch (error) {
+    // `scale` may still be at work, so the lease is left to expire.
+    return { ...passOf(failAll(request, `scaling failed: ${messageOf(error)}`)), measured, scaleFailed: true };
+  }
+}

@@ -1,0 +1,16 @@
+import type { Clock } from '../clock.js';
+import type { Cluster } from '../cluster/cluster.js';
+import type { Config } from '../config/config.js';
+import type { Send } from '../network/request.js';
+import type { Store } from '../store/dynamo.js';
+import type { ReadJob, ReadResults } from './read.js';
+import type { ScaleReply, ScaleRequest } from './scale.js';
+
+/** Everything outside that a pass touches. */
+export type Context = { config: Config; clock: Clock; send: Send; cluster: Cluster; store: Store };
+
+/** `collect` calls these in-process in a terminal, and as other functions on Lambda. */
+export type CollectContext = Context & {
+  read(job: ReadJob): Promise<ReadResults>;
+  scale(request: ScaleRequest): Promise<ScaleReply>;
+};

@@ -1,0 +1,64 @@
+import { type App, isReadable, type UnreadableApp } from '../cluster/app.js';
+import type { Config } from '../config/config.js';
+import { groupBy } from '../lists.js';
+import { reportApp } from '../report/app-report.js';
+import type { AppReport } from '../report/types.js';
+import { entriesOfLabels, InvalidSettings } from '../settings/entry.js';
+import { checkFit } from '../settings/fit.js';
+import { type Resolved, resolveSettings } from '../settings/resolve.js';
+import { nearestWord } from '../text.js';
+
+export type Managed = Resolved & { app: App; twin?: string };
+
+export type Enrolment = { managed: Managed[]; failed: AppReport[] };
+
+type Listed = App | UnreadableApp;
+
+/** Sorts Marathon's apps into those to scale and those that fail on their settings. `only` narrows it to some ids. */
+export function enrol(apps: readonly Listed[], config: Config, only?: readonly string[]): Enrolment {
+  const enrolment: Enrolment = { managed: [], failed: [] };
+  const twinOf = findTwins(apps);
+  const fail = (
+    app: Pick<App, 'id' | 'instances'>,
+    code: 'invalid-settings' | 'marathon-error' | 'not-managed',
+    detail: string,
+  ): void => {
+    enrolment.failed.push(reportApp(app, 'failed', [{ code, detail }]));
+  };
+
+  for (const app of only ? apps.filter(({ id }) => only.includes(id)) : apps) {
+    try {
+      const resolved = resolveSettings(entriesOfLabels(app.labels));
+      if (!resolved) {
+        if (only) fail(app, 'not-managed', 'this app is not managed: give it the label PACER_MAX');
+      } else if (isReadable(app)) {
+        checkFit(resolved, app);
+        resolved.settings.shadow ||= config.shadow;
+        enrolment.managed.push({ ...resolved, app, twin: twinOf(app) });
+      } else {
+        fail(app, 'marathon-error', `Marathon sent this app in an unexpected shape (${app.fault})`);
+      }
+    } catch (error) {
+      if (!(error instanceof InvalidSettings)) throw error;
+      fail(app, 'invalid-settings', error.message);
+    }
+  }
+
+  const ids = apps.map(({ id }) => id);
+  for (const id of only?.filter((wanted) => !ids.includes(wanted)) ?? []) {
+    fail({ id, instances: 0 }, 'not-managed', noSuchApp(id, ids));
+  }
+  return enrolment;
+}
+
+export function noSuchApp(id: string, known: readonly string[]): string {
+  const nearest = nearestWord(id, known) ?? known.find((other) => other.endsWith(id));
+  return `Marathon has no app ${id}${nearest ? `: did you mean ${nearest}?` : ''}`;
+}
+
+/** While two apps with instances share a deployment group, a blue/green deploy is steering their counts. */
+function findTwins(apps: readonly Listed[]): (app: App) => string | undefined {
+  const groupOf = ({ labels, instances }: Listed): string => (instances > 0 && labels.HAPROXY_DEPLOYMENT_GROUP) || '';
+  const groups = groupBy(apps.filter(groupOf), groupOf);
+  return (app) => groups.get(groupOf(app))?.find(({ id }) => id !== app.id)?.id;
+}

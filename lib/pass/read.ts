@@ -1,0 +1,29 @@
+import { readStatistics, type Statistics } from '../cluster/agent.js';
+import type { Agent } from '../cluster/master.js';
+import { messageOf } from '../errors.js';
+import type { ProbeResult } from '../signals/probed.js';
+import { type Probe, probeTask } from '../sources/task-probe.js';
+import type { Context } from './context.js';
+
+export type AgentRead = { agent: Agent; taskIds: string[] };
+export type AgentResult = { readAt: number; statistics: (Statistics | null)[] } | { fault: string };
+
+export type ReadJob = { agents: AgentRead[]; probes: Probe[]; deadline: number };
+
+/** In the job's order. */
+export type ReadResults = { agents: AgentResult[]; probes: ProbeResult[] };
+
+/** Reads everything at once. An endpoint's failure is its result, so this never rejects. */
+export async function readEndpoints(context: Omit<Context, 'store'>, job: ReadJob): Promise<ReadResults> {
+  const { cluster, clock, send } = context;
+  const readAgent = ({ agent, taskIds }: AgentRead): Promise<AgentResult> =>
+    readStatistics(cluster.agent(agent), agent, taskIds, job.deadline).then(
+      (statistics) => ({ readAt: clock.now(), statistics }),
+      (error) => ({ fault: messageOf(error) }),
+    );
+  const [agents, probes] = await Promise.all([
+    Promise.all(job.agents.map(readAgent)),
+    Promise.all(job.probes.map((probe) => probeTask(send, probe, job.deadline))),
+  ]);
+  return { agents, probes };
+}

@@ -1,0 +1,37 @@
+import type { Reason } from '../decision/reasons.js';
+import { isDueForRelease } from '../decision/safe-to-act.js';
+import type { OwnDeployment } from '../decision/types.js';
+import { messageOf } from '../errors.js';
+import type { Scaling } from './scale.js';
+
+export type Release = { reason: Reason; refused: boolean; released?: string };
+
+export async function release({ cluster, request }: Scaling, deploymentId: string): Promise<Release> {
+  try {
+    await cluster.marathon().releaseDeployment(deploymentId, request.times.actBy);
+    return { reason: { code: 'deploying', cause: 'released' }, refused: false, released: deploymentId };
+  } catch (error) {
+    const detail = `could not release Pacer's deployment: ${messageOf(error)}`;
+    return { reason: { code: 'marathon-error', detail }, refused: true };
+  }
+}
+
+/**
+ * Releases Pacer's deployments that have run too long, and takes them out of `own`.
+ * That holds for an app which has since been paused, mislabelled or dropped: it is still locked.
+ */
+export async function releaseOverdue(scaling: Scaling, own: Map<string, OwnDeployment>): Promise<Map<string, Release>> {
+  const { dryRun, only, times } = scaling.request;
+  const due = [...own].filter(
+    ([id, deployment]) => !dryRun && (only?.includes(id) ?? true) && isDueForRelease(deployment, times.startedAt),
+  );
+  const releases = new Map<string, Release>();
+  await Promise.all(
+    due.map(async ([id, deployment]) => {
+      const result = await release(scaling, deployment.id);
+      releases.set(id, result);
+      if (!result.refused) own.delete(id);
+    }),
+  );
+  return releases;
+}

@@ -1,0 +1,27 @@
+import type { Reason } from '../decision/reasons.js';
+import type { Reading } from '../signals/reading.js';
+import { printable } from '../text.js';
+import { wordsFor } from './reasons.js';
+import type { AppReport, Outcome, Report } from './types.js';
+
+type Subject = { id: string; instances: number; readings?: readonly Reading[] };
+
+export function reportApp(app: Subject, outcome: Outcome, reasons: readonly Reason[], to = app.instances): AppReport {
+  return {
+    id: app.id,
+    from: app.instances,
+    to,
+    outcome,
+    signals: (app.readings ?? []).map(({ name, value, target, measured, tasks }) => ({
+      name,
+      value,
+      target,
+      measured,
+      tasks,
+    })),
+    reasons: reasons.map((reason) => ({ code: reason.code, text: printable(wordsFor(reason)) })),
+  };
+}
+
+export const hasFailure = ({ apps, error }: Report): boolean =>
+  error !== undefined || apps.some(({ outcome }) => outcome === 'failed');

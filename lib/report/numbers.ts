@@ -1,0 +1,27 @@
+import { DAY, HOUR, MINUTE, SECOND } from '../clock.js';
+
+export function percent(share: number): string {
+  const value = share * 100;
+  return `${Number(value.toFixed(value < 10 ? 1 : 0))}%`;
+}
+
+const UNITS = [
+  ['d', DAY],
+  ['h', HOUR],
+  ['m', MINUTE],
+  ['s', SECOND],
+] as const;
+
+/** The two largest units, as in `1h30m`. */
+export function timeSpan(duration: number): string {
+  const first = UNITS.findIndex(([, size]) => duration >= size);
+  if (first === -1) return duration > 0 ? `${Math.round(duration)}ms` : '0s';
+  let rest = duration;
+  return UNITS.slice(first, first + 2)
+    .map(([unit, size]) => {
+      const count = Math.floor(rest / size);
+      rest -= count * size;
+      return count > 0 ? `${count}${unit}` : '';
+    })
+    .join('');
+}

@@ -1,0 +1,69 @@
+import { LIMITS } from '../limits.js';
+import { nearestWord, printable, quote, shorten } from '../text.js';
+import { KEYS, type Key, PARSERS, type Values } from './keys.js';
+import { BadValue, clean } from './values.js';
+
+export class InvalidSettings extends Error {}
+
+/** One setting as someone wrote it. */
+export type Entry = {
+  key: Key;
+  text: string;
+  /** `label`, `default`, or words that say where it is stored. */
+  source: string;
+};
+
+export const labelOf = (key: string): string => `PACER_${key.toUpperCase()}`;
+
+/** How the user knows this entry: `PACER_MAX="20"` for a label, else `max="20"`. */
+export function cite({ key, text, source }: Entry): string {
+  if (source === 'label') return `${labelOf(key)}=${quote(text)}`;
+  return `${key}=${quote(text)}${source ? ` (${source})` : ''}`;
+}
+
+const normalize = (name: string): string =>
+  clean(name)
+    .toLowerCase()
+    .replace(/[\s._-]+/g, '_');
+
+export const isPacerLabel = (name: string): boolean => /pacer/i.test(name) && normalize(name).startsWith('pacer_');
+
+/** The key that a label or a typed name stands for. `spell` writes the suggestion for an unknown one. */
+export function keyOf(name: string, text: string, spell: (key: string) => string = String): Key {
+  const typed = normalize(name).replace(/^pacer_/, '');
+  const key = KEYS.find((known) => known.replaceAll('_', '') === typed.replaceAll('_', ''));
+  if (key) return key;
+  const nearest = nearestWord(typed, KEYS);
+  const fix = nearest ? `did you mean ${spell(nearest)}?` : `the settings are ${KEYS.map(spell).join(', ')}`;
+  throw new InvalidSettings(`${printable(shorten(name, 80))}${text && `=${quote(text)}`} is not a setting: ${fix}`);
+}
+
+export function parseEntry(entry: Entry): Values[Key] {
+  try {
+    if (entry.text.length > LIMITS.settingLength) {
+      throw new BadValue(`it is over the limit of ${LIMITS.settingLength} characters`);
+    }
+    const text = clean(entry.text);
+    if (text === '') throw new BadValue('it is empty: give it a value or remove it');
+    return PARSERS[entry.key](text);
+  } catch (error) {
+    throw error instanceof BadValue ? new InvalidSettings(`${cite(entry)} is wrong: ${error.message}`) : error;
+  }
+}
+
+/** Refuses two spellings of one key that disagree: neither can be assumed to be the intended one. */
+export function addEntry(entries: Entry[], entry: Entry): void {
+  const twin = entries.find(({ key }) => key === entry.key);
+  if (!twin) entries.push(entry);
+  else if (JSON.stringify(parseEntry(twin)) !== JSON.stringify(parseEntry(entry))) {
+    throw new InvalidSettings(`${cite(twin)} and ${cite(entry)} disagree: remove one`);
+  }
+}
+
+export function entriesOfLabels(labels: Record<string, string>): Entry[] {
+  const entries: Entry[] = [];
+  for (const [name, text] of Object.entries(labels)) {
+    if (isPacerLabel(name)) addEntry(entries, { key: keyOf(name, text, labelOf), text, source: 'label' });
+  }
+  return entries;
+}

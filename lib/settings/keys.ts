@@ -1,0 +1,96 @@
+import { DAY } from '../clock.js';
+import { amount, BadValue, boolean, count, duration, oneOf, type Parser, share } from './values.js';
+
+export type Pause = boolean | 'in' | 'out';
+
+function pause(text: string): Pause {
+  const word = text.toLowerCase();
+  if (word === 'in' || word === 'out') return word;
+  try {
+    return boolean(word);
+  } catch {
+    throw new BadValue('write true, false, in or out');
+  }
+}
+
+function path(text: string): string {
+  if (/^([a-z]+:)?\/\/|^[\w.-]*:\d+(\/|$)|[\p{Cc}\p{Cs}\\]/iu.test(text)) {
+    throw new BadValue("write a path such as /status: probes go only to the task's own address");
+  }
+  return (text.startsWith('/') ? text : `/${text}`).replace(/[^!-~]+|#/gu, encodeURIComponent);
+}
+
+function port(text: string): string | number {
+  if (/^\d+$/.test(text)) return Number(text);
+  if (/^[a-z\d][\w.-]*$/i.test(text)) return text.toLowerCase();
+  throw new BadValue("write a port's name, or its index from 0");
+}
+
+function upToADay(text: string): number {
+  const value = duration(text);
+  if (value > DAY) throw new BadValue('write a duration of at most 24h');
+  return value;
+}
+
+const burst = (text: string): number | 'unlimited' => (/^[a-z]/i.test(text) ? oneOf('unlimited')(text) : amount(text));
+
+export const PARSERS = {
+  max: count(1),
+  min: count(0),
+  cpu: share(1, 1000),
+  memory: share(1, 100),
+  http: share(1, 500),
+  http_path: path,
+  http_port: port,
+  http_field: String as Parser<string>,
+  uwsgi: share(1, 100),
+  uwsgi_path: path,
+  uwsgi_port: port,
+  uwsgi_protocol: oneOf('http', 'tcp'),
+  cpu_burst: burst,
+  offset: share(0, 99),
+  tolerance: share(0, 99),
+  down_window: upToADay,
+  down_step: share(1, 100),
+  up_step: share(1, 10_000),
+  warmup: upToADay,
+  policy: oneOf('target'),
+  paused: pause,
+  shadow: boolean,
+} satisfies Record<string, Parser<unknown>>;
+
+export type Key = keyof typeof PARSERS;
+export type Values = { [K in Key]: ReturnType<(typeof PARSERS)[K]> };
+
+export const KEYS = Object.keys(PARSERS) as Key[];
+
+/** As a user would type them. */
+export const DEFAULTS = {
+  min: '1',
+  http_path: '/status',
+  http_port: '0',
+  http_field: 'utilization',
+  uwsgi_path: '/status/uwsgi',
+  uwsgi_port: '0',
+  uwsgi_protocol: 'http',
+  cpu_burst: '1',
+  offset: '0%',
+  tolerance: '10%',
+  down_window: '5m',
+  down_step: '30%',
+  up_step: '100%',
+  warmup: '1m',
+  policy: 'target',
+  paused: 'false',
+  shadow: 'false',
+} satisfies Partial<Record<Key, string>>;
+
+export const DEFAULT_CPU_TARGET = '80%';
+
+export const TASK_SIGNALS = ['cpu', 'memory', 'http', 'uwsgi'] as const;
+export const SIGNALS = [...TASK_SIGNALS] as const;
+export type TaskSignal = (typeof TASK_SIGNALS)[number];
+export type Signal = (typeof SIGNALS)[number];
+
+/** One app's validated settings, under their public names. A signal is in use when it has a target. */
+export type AppSettings = Partial<Values> & Pick<Values, 'max' | keyof typeof DEFAULTS>;

@@ -1,0 +1,75 @@
+import type { Signal, TaskSignal } from '../settings/keys.js';
+
+/** `too-soon`: the last snapshot is so young that this pass says nothing about CPU. */
+export type GapKind = 'no-data' | 'first-sample' | 'too-soon' | 'starting' | 'collection-disabled';
+
+/** `assumed` marks a value that stands for a task which did not answer. */
+export type Value = { value: number; assumed?: string };
+export type Missing = { missing: string; kind?: GapKind };
+
+/** What one task gave. Never NaN, infinity or a negative. */
+export type Sample = Value | Missing;
+
+export type TaskSample = { sample: Sample; warm: boolean; healthy: boolean };
+
+/** One signal of one app, summed up. Loads are in instances at 100%, with `offset` taken off. */
+export type Reading = {
+  name: Signal;
+  /** As the user set it. */
+  target: number;
+  offset: number;
+  /** The mean of what the tasks gave, with `offset` still in it. */
+  value: number | null;
+  /** Running tasks. */
+  tasks: number;
+  measured: number;
+  load: number;
+  /** What it takes to bring each measured, unhealthy task up to the target. */
+  unhealthyShortfall: number;
+  /** Warm, healthy tasks that gave nothing. */
+  silent: number;
+  /** At least one value came from a real answer. */
+  answered: boolean;
+  /** The commonest reason that a task gave nothing. */
+  gap?: { kind: GapKind; why: string };
+  /** For `memory`: the mean of the tasks that started before the last scaling. */
+  olderMean?: number;
+};
+
+export const hasValue = <Other extends object>(sample: Value | Other): sample is Value => 'value' in sample;
+
+export const STARTING: Missing = { missing: 'still starting', kind: 'starting' };
+
+export function summarize(name: TaskSignal, target: number, offset: number, tasks: readonly TaskSample[]): Reading {
+  const sums = { measured: 0, load: 0, unhealthyShortfall: 0, silent: 0, answered: false };
+  const gaps: Missing[] = [];
+  let total = 0;
+  for (const { sample, warm, healthy } of tasks) {
+    if (!hasValue(sample)) {
+      gaps.push(sample);
+      if (warm && healthy) sums.silent++;
+      continue;
+    }
+    const load = Math.max(0, sample.value - offset);
+    total += sample.value;
+    sums.measured++;
+    sums.load += load;
+    sums.answered ||= sample.assumed === undefined;
+    if (!healthy) sums.unhealthyShortfall += Math.max(0, target - offset - load);
+  }
+  const value = sums.measured > 0 ? total / sums.measured : null;
+  return { name, target, offset, value, tasks: tasks.length, ...sums, gap: commonestGap(gaps) };
+}
+
+function commonestGap(gaps: readonly Missing[]): Reading['gap'] {
+  // A fault says more than the tasks that are merely new.
+  const faults = gaps.filter(({ kind }) => kind !== 'starting');
+  const counts = new Map<string, number>();
+  let best: Missing | undefined;
+  for (const gap of faults.length > 0 ? faults : gaps) {
+    const count = (counts.get(gap.missing) ?? 0) + 1;
+    counts.set(gap.missing, count);
+    if (!best || count > (counts.get(best.missing) ?? 0)) best = gap;
+  }
+  return best && { kind: best.kind ?? 'no-data', why: best.missing };
+}

@@ -1,0 +1,60 @@
+import {
+  BatchGetItemCommand,
+  type BatchGetItemInput,
+  type BatchGetItemOutput,
+  BatchWriteItemCommand,
+  type BatchWriteItemInput,
+  type BatchWriteItemOutput,
+  DynamoDBClient,
+  type DynamoDBClientConfig,
+  GetItemCommand,
+  type GetItemInput,
+  type GetItemOutput,
+  PutItemCommand,
+  type PutItemInput,
+  type PutItemOutput,
+  QueryCommand,
+  type QueryInput,
+  type QueryOutput,
+} from '@aws-sdk/client-dynamodb';
+import { awsClientConfig, sendBy } from '../aws.js';
+
+type Operation<Input, Output> = (input: Input, deadline: number) => Promise<Output>;
+
+/** The DynamoDB calls that Pacer makes. */
+export type Dynamo = {
+  getItem: Operation<GetItemInput, GetItemOutput>;
+  putItem: Operation<PutItemInput, PutItemOutput>;
+  batchGetItem: Operation<BatchGetItemInput, BatchGetItemOutput>;
+  batchWriteItem: Operation<BatchWriteItemInput, BatchWriteItemOutput>;
+  query: Operation<QueryInput, QueryOutput>;
+};
+
+/** A table, and how to reach it. */
+export type Store = { dynamo: Dynamo; tableName: string; description: string; close(): Promise<void> };
+
+export const dynamoClient = (config?: DynamoDBClientConfig): DynamoDBClient =>
+  new DynamoDBClient({ ...awsClientConfig(), maxAttempts: 5, ...config });
+
+/** Wraps each call, to retry it for instance. */
+export type Around = <Output>(call: () => Promise<Output>, deadline: number) => Promise<Output>;
+
+export function dynamoOver(client: DynamoDBClient, around: Around = (call) => call()): Dynamo {
+  return {
+    getItem: (input, by) => around(() => client.send(new GetItemCommand(input), sendBy(by)), by),
+    putItem: (input, by) => around(() => client.send(new PutItemCommand(input), sendBy(by)), by),
+    batchGetItem: (input, by) => around(() => client.send(new BatchGetItemCommand(input), sendBy(by)), by),
+    batchWriteItem: (input, by) => around(() => client.send(new BatchWriteItemCommand(input), sendBy(by)), by),
+    query: (input, by) => around(() => client.send(new QueryCommand(input), sendBy(by)), by),
+  };
+}
+
+export function openAwsTable(tableName: string): Store {
+  const client = dynamoClient();
+  return {
+    dynamo: dynamoOver(client),
+    tableName,
+    description: `DynamoDB table ${tableName}`,
+    close: async () => client.destroy(),
+  };
+}

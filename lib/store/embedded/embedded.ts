@@ -1,0 +1,82 @@
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { codeOf, messageOf } from '../../errors.js';
+import { type Around, dynamoOver, type Store } from '../dynamo.js';
+import { StoreError } from '../item.js';
+import { createTable, type Stop, serve, serveIfFree, TABLE_NAME } from './server.js';
+import { clientFor, socketFor } from './socket.js';
+
+const SERVER_GONE = new Set(['ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE', 'EAGAIN']);
+
+/**
+ * LevelDB admits one process. Whichever command gets the folder's lock serves dynalite on a Unix
+ * socket; the others connect to it, and take over when it goes away.
+ */
+export async function openEmbedded(dir: string, access: 'read' | 'write'): Promise<Store> {
+  const description = `the embedded store in ${dir}`;
+  try {
+    const opened = access === 'read' && !existsSync(join(dir, 'data')) ? await openEmpty() : await openShared(dir);
+    return { ...opened, tableName: TABLE_NAME, description };
+  } catch (error) {
+    throw new StoreError(`cannot open ${description}: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+type Opened = Pick<Store, 'dynamo' | 'close'>;
+
+async function openShared(dir: string): Promise<Opened> {
+  await mkdir(dir, { recursive: true, mode: 0o700 });
+  const socket = await socketFor(dir);
+  const client = clientFor(socket);
+  let stop: Stop | undefined;
+  let trying: Promise<void> | undefined;
+  const tryToServe = (): Promise<void> => {
+    trying ??= (async () => {
+      stop ??= await serveIfFree(dir, socket);
+    })().finally(() => {
+      trying = undefined;
+    });
+    return trying;
+  };
+
+  const takingOver: Around = async (call, deadline) => {
+    for (;;) {
+      try {
+        return await call();
+      } catch (error) {
+        if (!SERVER_GONE.has(codeOf(error) ?? '') || Date.now() >= deadline) throw error;
+        await tryToServe();
+        await sleep(10);
+      }
+    }
+  };
+
+  await tryToServe();
+  return {
+    dynamo: dynamoOver(client, takingOver),
+    async close() {
+      await trying;
+      client.destroy();
+      await stop?.();
+    },
+  };
+}
+
+async function openEmpty(): Promise<Opened> {
+  const dir = await mkdtemp(join(tmpdir(), 'pacer-'));
+  const socket = await socketFor(dir);
+  const client = clientFor(socket);
+  const stop = await serve(undefined, socket);
+  await createTable(client, TABLE_NAME);
+  return {
+    dynamo: dynamoOver(client),
+    async close() {
+      client.destroy();
+      await stop();
+      await rm(dir, { recursive: true, force: true });
+    },
+  };
+}

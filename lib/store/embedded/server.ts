@@ -1,0 +1,93 @@
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { rename, rm } from 'node:fs/promises';
+import type { Server } from 'node:http';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { CreateTableCommand, DescribeTableCommand, type DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { codeOf } from '../../errors.js';
+import { clientFor } from './socket.js';
+
+export const TABLE_NAME = 'pacer';
+
+export type Stop = () => Promise<void>;
+
+/** Serves the folder's data on the socket. Gives nothing if another process holds the folder. */
+export async function serveIfFree(dir: string, socket: string): Promise<Stop | undefined> {
+  const unlock = await lock(join(dir, 'lock'));
+  if (!unlock) return undefined;
+  try {
+    const data = join(dir, 'data');
+    if (!existsSync(data)) await createData(data, `${socket}0`);
+    const stop = await serve(data, socket);
+    return () => stop().finally(unlock);
+  } catch (error) {
+    await unlock();
+    throw error;
+  }
+}
+
+/** An empty LevelDB is the lock: the system frees it when its holder dies, however it dies. */
+async function lock(path: string): Promise<Stop | undefined> {
+  const { ClassicLevel } = await import('classic-level');
+  const level = new ClassicLevel(path);
+  try {
+    await level.open();
+    return () => level.close();
+  } catch (error) {
+    if (codeOf((error as Error).cause) === 'LEVEL_LOCKED') return undefined;
+    throw (error as Error).cause ?? error;
+  }
+}
+
+/** Built aside and then renamed, because a kill midway would leave the table CREATING for good. */
+async function createData(data: string, privateSocket: string): Promise<void> {
+  const draft = `${data}.new`;
+  await rm(draft, { recursive: true, force: true });
+  const stop = await serve(draft, privateSocket);
+  const client = clientFor(privateSocket);
+  try {
+    await createTable(client, TABLE_NAME);
+  } finally {
+    client.destroy();
+    await stop();
+  }
+  await rename(draft, data);
+}
+
+export async function createTable(client: DynamoDBClient, TableName: string): Promise<void> {
+  await client.send(
+    new CreateTableCommand({
+      TableName,
+      BillingMode: 'PAY_PER_REQUEST',
+      AttributeDefinitions: ['pk', 'sk'].map((AttributeName) => ({ AttributeName, AttributeType: 'S' })),
+      KeySchema: [
+        { AttributeName: 'pk', KeyType: 'HASH' },
+        { AttributeName: 'sk', KeyType: 'RANGE' },
+      ],
+    }),
+  );
+  while ((await client.send(new DescribeTableCommand({ TableName }))).Table?.TableStatus !== 'ACTIVE') await sleep(2);
+}
+
+/** With no `path`, the data lives in memory. */
+export async function serve(path: string | undefined, socket: string): Promise<Stop> {
+  const { default: dynalite } = await import('dynalite');
+  const server: Server = dynalite({ path, createTableMs: 0 });
+  server.on('request', (request, response) => {
+    // dynalite throws when a client dies in mid-request, which would take this process with it.
+    request.removeAllListeners('error').on('error', () => {});
+    if (!server.listening) response.setHeader('connection', 'close');
+  });
+  await rm(socket, { force: true });
+  await once(server.listen(socket), 'listening');
+
+  return async () => {
+    const closed = new Promise((resolve) => server.close(resolve));
+    const dropIdle = setInterval(() => server.closeIdleConnections(), 10);
+    const dropAll = setTimeout(() => server.closeAllConnections(), 2000);
+    await closed;
+    clearInterval(dropIdle);
+    clearTimeout(dropAll);
+  };
+}

@@ -1,0 +1,73 @@
+import type { AttributeValue } from '@aws-sdk/client-dynamodb';
+import { SECOND } from '../clock.js';
+
+/** The version of what is stored. Raise it when older code would misread an item, and keep reading the old ones. */
+export const FORMAT = 1;
+
+export type Key = { pk: string; sk: string };
+
+/** `body` is bytes, or anything that JSON can hold. */
+export type Draft = Key & { body: unknown; expiresAt?: number };
+
+export type Item = Key & {
+  format: number;
+  /** Changes with each conditional write. */
+  revision?: string;
+  expired: boolean;
+  content?: string | Uint8Array;
+};
+
+export type Attributes = Record<string, AttributeValue>;
+
+export class StoreError extends Error {}
+
+export class NewerFormat extends StoreError {
+  constructor({ pk, sk, format }: Item) {
+    super(`stored item ${pk}/${sk} has format ${format}, and this Pacer knows ${FORMAT}: upgrade Pacer`);
+  }
+}
+
+export const keyAttributes = ({ pk, sk }: Key): Attributes => ({ pk: { S: pk }, sk: { S: sk } });
+
+export function toAttributes({ body, expiresAt, ...key }: Draft, revision?: string): Attributes {
+  return {
+    ...keyAttributes(key),
+    format: { N: String(FORMAT) },
+    body: body instanceof Uint8Array ? { B: body } : { S: JSON.stringify(body) },
+    ...(revision && { revision: { S: revision } }),
+    ...(expiresAt !== undefined && { expiresAt: { N: String(Math.ceil(expiresAt / SECOND)) } }),
+  };
+}
+
+export function fromAttributes({ pk, sk, format, revision, expiresAt, body }: Attributes, now: number): Item {
+  return {
+    pk: pk?.S ?? '',
+    sk: sk?.S ?? '',
+    format: Number(format?.N ?? FORMAT),
+    revision: revision?.S,
+    // DynamoDB deletes expired items days late, and dynalite never does.
+    expired: Number(expiresAt?.N ?? Infinity) * SECOND <= now,
+    content: body?.B ?? body?.S,
+  };
+}
+
+export const isNewer = (item: Item): boolean => item.format > FORMAT;
+
+function contentOf(item: Item | undefined): Item['content'] {
+  if (item && isNewer(item)) throw new NewerFormat(item);
+  return item?.expired ? undefined : item?.content;
+}
+
+export function bytesOf(item: Item | undefined): Buffer | undefined {
+  const content = contentOf(item);
+  return content instanceof Uint8Array ? Buffer.from(content.buffer, content.byteOffset, content.length) : undefined;
+}
+
+export function jsonOf<Body>(item: Item | undefined): Body | undefined {
+  const content = contentOf(item);
+  try {
+    return content === undefined ? undefined : JSON.parse(content as string);
+  } catch {
+    throw new StoreError(`stored item ${item?.pk}/${item?.sk} is damaged: restore or delete it`);
+  }
+}

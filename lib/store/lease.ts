@@ -1,0 +1,31 @@
+import { type Item, jsonOf } from './item.js';
+import type { Table } from './table.js';
+
+const KEY = { pk: 'cluster', sk: 'lease' };
+
+type Lease = { passId: string; from: number; until: number; scaling?: boolean };
+
+const write = async (table: Table, seen: Item | undefined, body: Lease): Promise<boolean> =>
+  (await table.swap(seen, { ...KEY, body })) !== undefined;
+
+/** False while another pass holds the lease. */
+export async function takeLease(table: Table, passId: string, now: number, interval: number): Promise<boolean> {
+  const item = await table.get(KEY);
+  const held = jsonOf<Lease>(item);
+  // A lease from far in the future was written under a wrong clock, and must not stop passes until then.
+  if (held && now < held.until && held.from - now < interval) return false;
+  return write(table, item, { passId, from: now, until: now + interval });
+}
+
+/** True once for the pass that holds the lease, so a late or repeated `scale` call does nothing. */
+export async function claimScaling(table: Table, passId: string): Promise<boolean> {
+  const item = await table.get(KEY);
+  const held = jsonOf<Lease>(item);
+  return held?.passId === passId && held.until > 0 && !held.scaling && write(table, item, { ...held, scaling: true });
+}
+
+export async function releaseLease(table: Table, passId: string): Promise<void> {
+  const item = await table.get(KEY);
+  const held = jsonOf<Lease>(item);
+  if (held?.passId === passId) await write(table, item, { ...held, until: 0 });
+}

@@ -1,0 +1,26 @@
+import { hash } from 'node:crypto';
+import { join, resolve } from 'node:path';
+import envPaths from 'env-paths';
+import { describeAddress } from '../config/address.js';
+import { type Config, marathonAddresses } from '../config/config.js';
+import { openAwsTable, type Store } from './dynamo.js';
+import { openEmbedded } from './embedded/embedded.js';
+
+/** The named table, else the embedded store. A reader leaves no folder behind where there was none. */
+export async function openStore(config: Config, access: 'read' | 'write'): Promise<Store> {
+  return config.table ? openAwsTable(config.table) : openEmbedded(stateDirOf(config), access);
+}
+
+function stateDirOf(config: Config): string {
+  if (config.stateDir) return resolve(config.stateDir);
+  const cluster = marathonAddresses(config).map(describeAddress).sort().join(',');
+  const readable = cluster
+    .replace(/^\w+:\/\//, '')
+    .replace(/[^\w.-]+/g, '-')
+    .slice(0, 24);
+  // Where env-paths puts logs is the XDG state folder.
+  return join(
+    envPaths('pacer', { suffix: '' })[process.platform === 'linux' ? 'log' : 'data'],
+    `${readable}-${hash('sha1', cluster).slice(0, 8)}`,
+  );
+}

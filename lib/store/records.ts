@@ -1,0 +1,72 @@
+import { hash } from 'node:crypto';
+import { deflateSync, inflateSync } from 'node:zlib';
+import { DAY } from '../clock.js';
+import type { AppState } from '../decision/types.js';
+import type { AppReport } from '../report/types.js';
+import { bytesOf, type Item, isNewer, type Key, NewerFormat } from './item.js';
+import type { Table } from './table.js';
+
+/** What `scale` keeps of one app. */
+export type AppRecord = {
+  at: number;
+  report: AppReport;
+  state: AppState;
+  /** The state to go on from if an order whose reply was lost turns out to have landed. */
+  unsettled?: AppState;
+};
+
+/** Apps share items, which makes a pass a few requests however many there are. Part of the stored format. */
+const SHARDS = 32;
+const KEPT_FOR = 30 * DAY;
+
+type Shard = Record<string, AppRecord>;
+
+const shardOf = (id: string): number => Number.parseInt(hash('sha1', id).slice(0, 2), 16) % SHARDS;
+const shardKey = (index: number): Key => ({ pk: `apps#${index}`, sk: 'state' });
+
+export class Records {
+  private constructor(private readonly shards: Map<number, Shard | NewerFormat>) {}
+
+  /** Loads these apps' records, or everyone's. */
+  static async load(table: Table, ids?: readonly string[]): Promise<Records> {
+    const indexes = ids ? [...new Set(ids.map(shardOf))] : [...Array(SHARDS).keys()];
+    const items = new Map((await table.getMany(indexes.map(shardKey))).map((item) => [item.pk, item]));
+    return new Records(new Map(indexes.map((index) => [index, unpack(items.get(shardKey(index).pk))])));
+  }
+
+  get(id: string): AppRecord | NewerFormat | undefined {
+    const shard = this.shards.get(shardOf(id));
+    return shard instanceof NewerFormat ? shard : shard?.[id];
+  }
+
+  /** Stores these records beside the others that were loaded. An item in a newer format is left alone. */
+  async save(table: Table, records: readonly AppRecord[], now: number): Promise<void> {
+    const changed = new Map<number, Shard>();
+    for (const record of records) {
+      const index = shardOf(record.report.id);
+      const shard = this.shards.get(index);
+      if (!shard || shard instanceof NewerFormat) continue;
+      shard[record.report.id] = record;
+      changed.set(index, shard);
+    }
+    await table.putMany(
+      [...changed].map(([index, shard]) => ({ ...shardKey(index), body: pack(shard, now), expiresAt: now + KEPT_FOR })),
+    );
+  }
+}
+
+function pack(shard: Shard, now: number): Uint8Array {
+  const recent = Object.entries(shard).filter(([, { at }]) => now - at < DAY);
+  return deflateSync(JSON.stringify(Object.fromEntries(recent)), { level: 1 });
+}
+
+function unpack(item: Item | undefined): Shard | NewerFormat {
+  if (item && isNewer(item)) return new NewerFormat(item);
+  try {
+    const bytes = bytesOf(item);
+    return bytes ? JSON.parse(inflateSync(bytes).toString()) : {};
+  } catch {
+    // Lost state is safe: it only starts the down window again.
+    return {};
+  }
+}

@@ -1,0 +1,58 @@
+import { hash } from 'node:crypto';
+import { DAY } from '../clock.js';
+import { chunks } from '../lists.js';
+import type { CpuSnapshot } from '../signals/cpu.js';
+import { bytesOf, type Key } from './item.js';
+import type { Table } from './table.js';
+
+/**
+ * The cluster's CPU snapshots, packed into pages. A page is the number of pages, then four
+ * little-endian doubles a task. Each entry stands alone, so any mix of old and new pages is valid.
+ */
+const HEADER_BYTES = 4;
+const ENTRY_BYTES = 32;
+const ENTRIES_A_PAGE = 2000;
+
+export type Snapshots = Map<number, CpuSnapshot>;
+
+/** 52 bits, which a double holds exactly. */
+export const taskKey = (taskId: string): number => Number.parseInt(hash('sha1', taskId).slice(0, 13), 16);
+
+const pageKey = (index: number): Key => ({ pk: `cpu#${index}`, sk: 'snapshots' });
+
+export async function loadSnapshots(table: Table): Promise<Snapshots> {
+  const first = bytesOf(await table.get(pageKey(0)));
+  const snapshots: Snapshots = new Map();
+  if (!first || first.length < HEADER_BYTES) return snapshots;
+
+  const others = Array.from({ length: first.readUInt16LE() - 1 }, (_, index) => pageKey(index + 1));
+  for (const page of [first, ...(await table.getMany(others)).map(bytesOf)]) {
+    for (let at = HEADER_BYTES; page && at + ENTRY_BYTES <= page.length; at += ENTRY_BYTES) {
+      const agentTime = page.readDoubleLE(at + 16);
+      snapshots.set(page.readDoubleLE(at), {
+        cpuSeconds: page.readDoubleLE(at + 8),
+        agentTime: Number.isNaN(agentTime) ? undefined : agentTime,
+        takenAt: page.readDoubleLE(at + 24),
+      });
+    }
+  }
+  return snapshots;
+}
+
+/** Keeps every snapshot that is still usable, so an agent's silence does not erase its tasks'. */
+export async function saveSnapshots(table: Table, snapshots: Snapshots, now: number, maxAge: number): Promise<void> {
+  const pages = chunks(
+    [...snapshots].filter(([, { takenAt }]) => Math.abs(now - takenAt) <= maxAge),
+    ENTRIES_A_PAGE,
+  );
+  const drafts = pages.map((entries, index) => {
+    const body = Buffer.alloc(HEADER_BYTES + entries.length * ENTRY_BYTES);
+    body.writeUInt32LE(pages.length);
+    let at = HEADER_BYTES;
+    for (const [key, { cpuSeconds, agentTime = Number.NaN, takenAt }] of entries) {
+      for (const field of [key, cpuSeconds, agentTime, takenAt]) at = body.writeDoubleLE(field, at);
+    }
+    return { ...pageKey(index), body, expiresAt: now + DAY };
+  });
+  await table.putMany(drafts);
+}

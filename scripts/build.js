@@ -1,0 +1,31 @@
+import { chmod, readdir, rm } from 'node:fs/promises';
+import { build } from 'esbuild';
+
+const shared = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  format: 'esm',
+  minify: true,
+  // The AWS SDK's ES modules can be tree-shaken; its CommonJS build cannot.
+  mainFields: ['module', 'main'],
+  banner: { js: "import{createRequire as _cr}from'node:module';const require=_cr(import.meta.url);" },
+  logLevel: 'warning',
+};
+
+await rm('dist', { recursive: true, force: true });
+
+const functions = (await readdir('functions')).map((file) => file.replace(/\.ts$/, ''));
+await Promise.all([
+  build({
+    ...shared,
+    entryPoints: { pacer: 'lib/cli/main.ts', 'demo-task': 'lib/demo/task.ts' },
+    outdir: 'dist/cli',
+    splitting: true,
+    external: ['dynalite', 'classic-level'],
+  }),
+  ...functions.map((name) =>
+    build({ ...shared, entryPoints: [`functions/${name}.ts`], outfile: `dist/functions/${name}.mjs` }),
+  ),
+]);
+await chmod('dist/cli/pacer.js', 0o755);
