@@ -1,0 +1,157 @@
+import { describe, expect, it } from 'vitest';
+import { codes } from '../support/cli.js';
+import { HTTP_APP, startCluster } from '../support/cluster.js';
+import { inProcessPacer } from '../support/pass.js';
+import { HANG, reply } from '../support/servers.js';
+
+async function busyApp(labels = {}, env = {}) {
+  const cluster = await startCluster();
+  const added = await cluster.addApp('/web', { ...HTTP_APP, ...labels }, { http: 0.97 });
+  return { cluster, ...added, ...(await inProcessPacer({ ...cluster.env, ...env })) };
+}
+const ORDER = 'PUT /v2/apps/web {"instances":13}';
+
+describe('before an order', () => {
+  it.each([
+    ['was changed', (app) => ({ app: { ...app, version: 'new' } }), 'changed-meanwhile'],
+    ['was deleted', () => reply(404, {}), 'changed-meanwhile'],
+    ['got a deployment', (app) => ({ app: { ...app, deployments: [{ id: 'theirs' }] } }), 'deploying'],
+  ])('a second look stops it if the app %s', async (_name, answer, code) => {
+    const { cluster, app, passIn } = await busyApp();
+    cluster.intercept = ({ path }) => (path === '/v2/apps/web' ? answer(app) : undefined);
+    expect(codes(await passIn(0))).toEqual(['above-target', code]);
+    expect(cluster.writes()).toEqual([]);
+  });
+
+  it('a second look stops a scale-in if a task has gone', async () => {
+    const { cluster, app, passIn } = await busyApp({ PACER_MAX: '5' });
+    cluster.intercept = ({ path }) =>
+      path === '/v2/apps/web' ? { app: { ...app, tasks: app.tasks.slice(1) } } : undefined;
+    expect(await passIn(0)).toMatchObject({ outcome: 'held', to: 10 });
+    expect(cluster.writes()).toEqual([]);
+  });
+});
+
+describe("Marathon's answer", () => {
+  it.each([
+    [409, { message: 'locked', deployments: [{ id: 'x' }] }, 'held', 'deploying'],
+    [403, { message: 'see --max_running_deployments' }, 'held', 'deployment-limit'],
+    [403, { message: 'Not Authorized' }, 'failed', 'marathon-error'],
+    [422, { message: 'Object is not valid' }, 'failed', 'marathon-error'],
+    [503, '<html>', 'failed', 'marathon-error'],
+  ])('%i %j is %s with %s, and is not retried', async (status, body, outcome, code) => {
+    const { cluster, passIn } = await busyApp();
+    cluster.intercept = ({ method }) => (method === 'PUT' ? reply(status, body) : undefined);
+    const report = await passIn(0);
+    expect([report.outcome, report.to, codes(report).at(-1)]).toEqual([outcome, 10, code]);
+    expect(cluster.writes()).toEqual([ORDER]);
+  });
+
+  it('when lost, is settled by the next look, and its deployment is never touched', async () => {
+    const { cluster, load, passIn } = await busyApp();
+    cluster.slowDeployments = true;
+    cluster.intercept = (request) => {
+      if (request.method !== 'PUT') return undefined;
+      cluster.handleMarathon(request);
+      request.socket.destroy();
+      return HANG;
+    };
+    expect((await passIn(0)).outcome).toBe('failed');
+    load.http = 2;
+    expect(await passIn(1000)).toMatchObject({ from: 13, outcome: 'held' });
+    expect(cluster.writes()).toEqual([ORDER]);
+  });
+});
+
+describe("Pacer's own deployment", () => {
+  async function underWay() {
+    const setup = await busyApp();
+    setup.cluster.slowDeployments = true;
+    await setup.passIn(0);
+    return { ...setup, release: `DELETE /v2/deployments/${setup.app.deployments[0].id}?force=true` };
+  }
+
+  it('is forced to raise the count', async () => {
+    const { cluster, load, passIn } = await underWay();
+    load.http = 1.3;
+    await passIn(60);
+    expect(cluster.writes()).toEqual([ORDER, 'PUT /v2/apps/web?force=true {"instances":17}']);
+  });
+
+  it('is not forced while it waits for offers', async () => {
+    const { cluster, load, passIn } = await underWay();
+    load.http = 1.3;
+    cluster.queue = [{ app: { id: '/web' }, count: 3, delay: { overdue: true } }];
+    expect(codes(await passIn(60))).toContain('cluster-full');
+    expect(cluster.writes()).toEqual([ORDER]);
+  });
+
+  it.each([
+    ['paused', { ...HTTP_APP, PACER_PAUSED: 'true' }],
+    ['mislabelled', { PACER_MAX: 'x' }],
+    ['no longer managed', {}],
+  ])('is released after 15 minutes, also when the app is %s', async (_name, labels) => {
+    const { cluster, app, passIn, release } = await underWay();
+    app.labels = labels;
+    await passIn(14 * 60);
+    expect(cluster.writes()).toEqual([ORDER]);
+    await passIn(60);
+    expect(cluster.writes()).toEqual([ORDER, release]);
+  });
+
+  it('is released at once after a stuck scale-out', async () => {
+    const { cluster, passIn, release } = await underWay();
+    for (let minute = 1; minute <= 15; minute++) await passIn(60);
+    expect(codes(await passIn(60))).toContain('stuck');
+    expect(cluster.writes()).toEqual([
+      ORDER,
+      release,
+      'PUT /v2/apps/web {"instances":16}',
+      expect.stringMatching(/^DELETE .*force=true$/),
+    ]);
+  });
+
+  it('counts against the limit, under which the most overloaded go first', async () => {
+    const { cluster, pass } = await busyApp({}, { PACER_MAX_DEPLOYMENTS: '1' });
+    cluster.slowDeployments = true;
+    const { load } = await cluster.addApp('/worse', HTTP_APP, { http: 1.5 });
+    expect((await pass()).apps.map(({ outcome }) => outcome)).toEqual(['held', 'scaled']);
+    load.http = 0.8;
+    expect(codes((await pass()).apps[0])).toEqual(['above-target', 'deployment-limit']);
+  });
+});
+
+describe('a pass', () => {
+  it('is skipped while another runs, and not after it', async () => {
+    const { cluster, pass } = await busyApp();
+    let overlapping;
+    cluster.intercept = async ({ path }) => {
+      if (path === '/v2/queue') overlapping ??= await pass();
+    };
+    await pass();
+    expect(overlapping).toMatchObject({ skipped: true, apps: [] });
+    expect((await pass()).skipped).toBe(false);
+  });
+
+  it('that reaches scale twice orders once', async () => {
+    const { cluster, context, pass } = await busyApp();
+    const { scale } = context;
+    context.scale = async (request) => (await scale(request)) && scale(request);
+    expect((await pass()).error).toContain('late or twice');
+    expect(cluster.writes()).toEqual([ORDER]);
+  });
+
+  it('holds both colours of a blue/green deploy', async () => {
+    const { cluster, passIn } = await busyApp({ HAPROXY_DEPLOYMENT_GROUP: 'web' });
+    const { app: green } = await cluster.addApp('/web-green', { HAPROXY_DEPLOYMENT_GROUP: 'web' });
+    expect((await passIn(0)).reasons[1].text).toContain('/web-green');
+    cluster.resize(green, 0);
+    expect((await passIn(60)).outcome).toBe('scaled');
+  });
+
+  it('in shadow decides and does not act', async () => {
+    const { cluster, passIn } = await busyApp({}, { PACER_SHADOW: 'true' });
+    expect(await passIn(0)).toMatchObject({ outcome: 'would-scale', to: 13 });
+    expect(cluster.writes()).toEqual([]);
+  });
+});

@@ -1,0 +1,95 @@
+import { PutItemCommand } from '@aws-sdk/client-dynamodb';
+import { expect, it } from 'vitest';
+import { systemClock } from '../../lib/clock.js';
+import { dynamoOver } from '../../lib/store/dynamo.js';
+import { jsonOf, NewerFormat } from '../../lib/store/item.js';
+import { claimScaling, releaseLease, takeLease } from '../../lib/store/lease.js';
+import { Records } from '../../lib/store/records.js';
+import { loadSnapshots, saveSnapshots, taskKey } from '../../lib/store/snapshots.js';
+import { Table } from '../../lib/store/table.js';
+import { newTable } from '../support/dynamo.js';
+
+/** What the store must do on any DynamoDB. `endpoint` gives one. */
+export function storeContract(endpoint) {
+  async function open(around?) {
+    const { client, name } = await newTable(await endpoint());
+    const store = { dynamo: dynamoOver(client, around), tableName: name, description: 'the table' };
+    return { client, name, store, table: new Table(store, systemClock, Date.now() + 50_000) };
+  }
+  const key = { pk: 'a', sk: 'b' };
+
+  it('lets one of two writers win', async () => {
+    const { table } = await open();
+    const first = await table.swap(undefined, { ...key, body: 1 });
+    expect(await table.swap(undefined, { ...key, body: 2 })).toBeUndefined();
+    await table.swap(first, { ...key, body: 3 });
+    expect(await table.swap(first, { ...key, body: 4 })).toBeUndefined();
+    expect(jsonOf(await table.get(key))).toBe(3);
+  });
+
+  it('recognises its own write on a retry', async () => {
+    const { table } = await open(async (call) => (await call()) && call());
+    expect(jsonOf(await table.swap(undefined, { ...key, body: 1 }))).toBe(1);
+  });
+
+  it('reads an expired item as absent, and writes over it', async () => {
+    const { table } = await open();
+    await table.swap(undefined, { ...key, body: 1, expiresAt: Date.now() - 2000 });
+    const seen = await table.get(key);
+    expect([jsonOf(seen), jsonOf(await table.swap(seen, { ...key, body: 2 }))]).toEqual([undefined, 2]);
+  });
+
+  it('goes past the limits of one batch and one page', async () => {
+    const { table } = await open();
+    const drafts = Array.from({ length: 130 }, (_, index) => ({
+      pk: 'a',
+      sk: String(1000 + index),
+      body: 'x'.repeat(10_000),
+    }));
+    await table.putMany(drafts);
+    expect(await table.getMany(drafts)).toHaveLength(130);
+    expect((await table.query('a', '1010')).map(({ sk }) => sk)).toEqual(drafts.slice(10).map(({ sk }) => sk));
+  });
+
+  it('gives the lease to one pass at a time, until its release or expiry', async () => {
+    const { table } = await open();
+    const take = (id, now) => takeLease(table, id, now, 60_000);
+    expect([await take('a', 0), await take('b', 59_999), await take('c', 60_000)]).toEqual([true, false, true]);
+    await releaseLease(table, 'a');
+    expect([await take('d', 60_001), await claimScaling(table, 'a')]).toEqual([false, false]);
+    expect([await claimScaling(table, 'c'), await claimScaling(table, 'c')]).toEqual([true, false]);
+    await releaseLease(table, 'c');
+    expect(await take('e', 60_002)).toBe(true);
+  });
+
+  it('keeps the snapshots of 15,000 tasks exactly, and drops old ones', async () => {
+    const { table } = await open();
+    const now = Date.now();
+    const entries = Array.from({ length: 15_000 }, (_, index) => [
+      taskKey(`task-${index}`),
+      { cpuSeconds: index / 7, agentTime: index % 2 ? undefined : 1549377483.72588, takenAt: now },
+    ]);
+    await saveSnapshots(table, new Map([...entries, [1, { cpuSeconds: 1, takenAt: now - 2000 }]]), now, 1000);
+    const loaded = await loadSnapshots(table);
+    expect(entries.map(([task]) => [task, loaded.get(task)])).toEqual(entries);
+    expect(loaded.size).toBe(15_000);
+  });
+
+  it('neither reads nor overwrites an item in a newer format', async () => {
+    const { table, client, name } = await open();
+    const record = { at: Date.now(), report: { id: '/web' }, state: {} };
+    await (await Records.load(table, ['/web'])).save(table, [record], record.at);
+    expect((await Records.load(table)).get('/web')).toEqual(record);
+
+    const [{ pk, sk }] = await table.getMany(
+      Array.from({ length: 32 }, (_, index) => ({ pk: `apps#${index}`, sk: 'state' })),
+    );
+    await client.send(
+      new PutItemCommand({ TableName: name, Item: { pk: { S: pk }, sk: { S: sk }, format: { N: '99' } } }),
+    );
+    const records = await Records.load(table, ['/web']);
+    await records.save(table, [record], record.at);
+    expect(records.get('/web')).toBeInstanceOf(NewerFormat);
+    await expect(table.swap(await table.get({ pk, sk }), { pk, sk, body: 1 })).rejects.toThrow('has format 99');
+  });
+}

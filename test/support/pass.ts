@@ -1,0 +1,34 @@
+import { onTestFinished } from 'vitest';
+import { readConfig } from '../../lib/config/config.js';
+import { openNetwork } from '../../lib/network/network.js';
+import { collect } from '../../lib/pass/collect.js';
+import { connect, inProcess } from '../../lib/pass/wiring.js';
+import { openStore } from '../../lib/store/open.js';
+import { Table } from '../../lib/store/table.js';
+
+export function network() {
+  const opened = openNetwork();
+  onTestFinished(opened.close);
+  return opened.send;
+}
+
+/** The real pass in this process, over real sockets and the embedded store, on a clock that can jump ahead. */
+export async function inProcessPacer(env) {
+  const config = readConfig(env);
+  const store = await openStore(config, 'write');
+  onTestFinished(store.close);
+  let ahead = 0;
+  const clock = { now: () => Date.now() + ahead, sleep: (ms) => new Promise((done) => setTimeout(done, ms)) };
+  const context = inProcess({ ...connect(config, network()), clock }, store);
+  const pass = async (options = {}) => (await collect(context, { dryRun: false, ...options })).report;
+  return {
+    context,
+    pass,
+    table: () => new Table(store, clock, clock.now() + 20_000),
+    /** Jumps ahead, runs a pass, and gives the first app's report. */
+    async passIn(seconds) {
+      ahead += seconds * 1000;
+      return (await pass()).apps[0];
+    },
+  };
+}
