@@ -6,7 +6,7 @@ import { amend, type Proposal, type Situation } from './types.js';
 const LEAST_COVERAGE = 0.7;
 
 export const isThin = (reading: Reading, instances: number): boolean =>
-  reading.value === null || reading.measured < LEAST_COVERAGE * instances - EPSILON;
+  reading.value === null || reading.measured < LEAST_COVERAGE * Math.max(instances, reading.tasks) - EPSILON;
 
 /** No scale-in while a signal has no value, or covers too few of the instances. */
 export function requireCoverage(proposal: Proposal, { readings, instances }: Situation): Proposal {

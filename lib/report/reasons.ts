@@ -38,8 +38,8 @@ export function wordsFor(reason: Reason): string {
     case 'collection-disabled':
       return `${reason.reading.name} has no value: ${reason.reading.gap?.why ?? 'no task is running'}`;
     case 'thin-data': {
-      const { name, measured, gap } = reason.reading;
-      return `${name} covers ${measured} of ${reason.instances} instances, too few to scale in${gap ? ` (${gap.why})` : ''}`;
+      const { name, measured, tasks, gap } = reason.reading;
+      return `${name} covers ${measured} of ${Math.max(tasks, reason.instances)} instances, too few to scale in${gap ? ` (${gap.why})` : ''}`;
     }
     case 'down-window':
       return reason.watched < reason.window
