@@ -1,18 +1,34 @@
-import middy from '@middy/core';
+import { messageOf } from '../lib/errors.js';
 import { passOptionsOf } from '../lib/lambda/events.js';
+import { fanningOut } from '../lib/lambda/fan-out.js';
 import { invoke } from '../lib/lambda/invoke.js';
-import { lambdaContext, required } from '../lib/lambda/runtime.js';
+import { logPass, publishPass } from '../lib/lambda/pass-telemetry.js';
+import { connection, required, table } from '../lib/lambda/runtime.js';
+import { logger, observed } from '../lib/lambda/telemetry.js';
 import { collect } from '../lib/pass/collect.js';
 import type { CollectContext } from '../lib/pass/context.js';
-import { inProcess } from '../lib/pass/wiring.js';
+import { readEndpoints } from '../lib/pass/read.js';
 import type { Report } from '../lib/report/types.js';
 
-export const handler = middy<unknown, Report>().handler(async (event) => {
+export const handler = observed(async (event): Promise<Report> => {
   const options = passOptionsOf(event);
-  const { store, ...connection } = lambdaContext();
+  let probeFailures = 0;
   const context: CollectContext = {
-    ...inProcess(connection, store),
+    ...connection(),
+    store: table(),
+    read: fanningOut({
+      here: (job) => readEndpoints(connection(), job),
+      inProbe: (job, deadline) => invoke(required('PACER_PROBE_FUNCTION'), job, deadline),
+      onFailure(error) {
+        probeFailures++;
+        logger.warn(`a probe call failed: ${messageOf(error)}`);
+      },
+    }),
     scale: (request) => invoke(required('PACER_SCALE_FUNCTION'), request, request.times.storeBy),
   };
-  return (await collect(context, options)).report;
+
+  const pass = await collect(context, options);
+  logPass(pass.report);
+  publishPass(pass, probeFailures, options, context.config);
+  return pass.report;
 });

@@ -1,7 +1,9 @@
-import middy from '@middy/core';
 import { scaleRequestOf } from '../lib/lambda/events.js';
 import { pack } from '../lib/lambda/payload.js';
-import { lambdaContext } from '../lib/lambda/runtime.js';
+import { connection, table } from '../lib/lambda/runtime.js';
+import { observed } from '../lib/lambda/telemetry.js';
 import { scale } from '../lib/pass/scale.js';
 
-export const handler = middy().handler(async (event) => pack(await scale(lambdaContext(), scaleRequestOf(event))));
+export const handler = observed(async (event) =>
+  pack(await scale({ ...connection(), store: table() }, scaleRequestOf(event))),
+);

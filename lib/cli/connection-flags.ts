@@ -4,7 +4,9 @@ import { type Config, readConfig, type Variables } from '../config/config.js';
 /** Each variable has a flag, which wins over it. */
 const FLAGS: [flags: string, variable: string, help: string][] = [
   ['--marathon-url <urls>', 'MARATHON_URL', 'Marathon; may hold user:password@'],
-  ['--mesos-url <urls>', 'MESOS_URL', 'Mesos master; default: ask Marathon'],
+  ['--mesos-url <urls>', 'MESOS_URL', 'masters, or zk://hosts/path; default: ask Marathon'],
+  ['--dcos-url <url>', 'DCOS_URL', 'instead of both: DC/OS Admin Router'],
+  ['--credentials <json or id>', 'PACER_CREDENTIALS', 'logins and CA, or the secret that holds them'],
   ['--table <name>', 'PACER_TABLE', "the cluster's DynamoDB table"],
   ['--state-dir <dir>', 'PACER_STATE_DIR', "without a table: the embedded store's folder"],
   ['--interval <duration>', 'PACER_INTERVAL', 'time between passes; default 1m'],

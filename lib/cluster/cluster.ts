@@ -1,60 +1,103 @@
-import { SECOND } from '../clock.js';
-import { type Address, addressOf, parseUrl } from '../config/address.js';
+import { type Clock, SECOND } from '../clock.js';
+import { type Address, addressOf, below, parseUrl } from '../config/address.js';
 import { type Config, marathonAddresses } from '../config/config.js';
-import { messageOf } from '../errors.js';
+import { messageOf, UsageError } from '../errors.js';
 import { LIMITS } from '../limits.js';
 import type { Send } from '../network/request.js';
+import { withFailover } from './failover.js';
+import { Keyring, type Role } from './keyring.js';
 import { Marathon } from './marathon.js';
 import { type Agent, Master } from './master.js';
-import { connectService, type Service } from './service.js';
+import { followingRedirects } from './redirects.js';
+import { connectService, type Service, type ServiceOptions } from './service.js';
 
-const CENTRAL = { timeout: 20 * SECOND, maxBytes: LIMITS.clusterReplyBytes, peer: 'central' } as const;
 export const AGENT_TIMEOUT = 5 * SECOND;
 
-export type Cluster = {
-  marathon(): Marathon;
-  master(deadline: number): Promise<Master>;
-  agent(agent: Agent): Service;
+const CENTRAL = { peer: 'central', timeout: 20 * SECOND, maxBytes: LIMITS.clusterReplyBytes } as const;
+const ROLES: Record<Role, Omit<ServiceOptions, 'address' | 'access'>> = {
+  marathon: { name: 'Marathon', ...CENTRAL },
+  mesos: { name: 'the Mesos master', ...CENTRAL },
+  agent: { name: 'the agent', peer: 'agent', timeout: AGENT_TIMEOUT, maxBytes: LIMITS.agentReplyBytes },
 };
 
-export function connectCluster(config: Config, send: Send): Cluster {
-  const marathon = (): Marathon =>
-    new Marathon(
-      connectService(send, { ...CENTRAL, name: 'Marathon', address: marathonAddresses(config)[0] as Address }),
+/** Knows where Marathon, the masters and the agents are, and how to log in to each. */
+export class Cluster {
+  private readonly keyring: Keyring;
+  private marathonClient?: Marathon;
+  private configuredMaster?: Service;
+
+  constructor(
+    private readonly config: Config,
+    private readonly send: Send,
+    private readonly clock: Clock,
+  ) {
+    this.keyring = new Keyring(config, send);
+  }
+
+  marathon(): Marathon {
+    this.marathonClient ??= new Marathon(this.central('marathon', marathonAddresses(this.config)));
+    return this.marathonClient;
+  }
+
+  /** A discovered leader is looked up each time, since it changes. */
+  async master(deadline: number): Promise<Master> {
+    const { mesos, dcos } = this.config;
+    const peer = (address: string): Service => this.central('mesos', [this.mesosHost(address)]);
+    if (mesos && 'servers' in mesos) {
+      const { findLeader } = await import('./zookeeper.js');
+      return new Master(peer(await findLeader(mesos, deadline)), peer);
+    }
+    const addresses = mesos ?? (dcos && [below(dcos, '/mesos')]);
+    if (!addresses) return new Master(this.central('mesos', [await this.leaderNamedByMarathon(deadline)]), peer);
+    this.configuredMaster ??= this.central('mesos', addresses);
+    return new Master(this.configuredMaster, peer);
+  }
+
+  agent({ id, address }: Pick<Agent, 'id' | 'address'>): Service {
+    const { dcos } = this.config;
+    return this.connect(
+      'agent',
+      dcos && id ? below(dcos, `/agent/${encodeURIComponent(id)}`) : this.mesosHost(address),
     );
+  }
+
+  private central(role: Role, addresses: readonly Address[]): Service {
+    // A standby master names its leader as //HOST:PORT. Marathon forwards by itself, so its redirects come from a proxy.
+    const isKnown = (location: string, origin: string): boolean =>
+      (role === 'mesos' && location.startsWith('//')) || addresses.some((address) => address.origin === origin);
+    const connect = (address: Address, known: boolean): Service => this.connect(role, address, known);
+    return withFailover(
+      addresses.map((address) => followingRedirects(address, connect, isKnown)),
+      this.clock,
+    );
+  }
+
+  private connect(role: Role, address: Address, known = true): Service {
+    const own = this.keyring.accessFor(role, address);
+    const anonymous = { pass: async (by: number) => ({ ca: (await own.pass(by)).ca }), renew: async () => false };
+    return connectService(this.send, { ...ROLES[role], address, access: known ? own : anonymous });
+  }
 
   /** Masters and agents share the scheme and the login of the first configured master. */
-  const mesosHost = (hostAndPort: string): Address => ({
-    origin: `${config.mesos?.[0]?.origin.startsWith('https') ? 'https' : 'http'}://${hostAndPort}`,
-    prefix: '',
-    authorization: config.mesos?.[0]?.authorization,
-  });
-  const masterAt = (address: Address): Service =>
-    connectService(send, { ...CENTRAL, name: 'the Mesos master', address });
+  private mesosHost(hostAndPort: string): Address {
+    const first = Array.isArray(this.config.mesos) ? this.config.mesos[0] : undefined;
+    return {
+      origin: `${first?.origin.startsWith('https') ? 'https' : 'http'}://${hostAndPort}`,
+      prefix: '',
+      login: first?.login,
+    };
+  }
 
-  async function leaderNamedByMarathon(deadline: number): Promise<Address> {
+  private async leaderNamedByMarathon(deadline: number): Promise<Address> {
+    if (!this.config.marathon) {
+      throw new UsageError('no Mesos master to talk to: set MESOS_URL, MARATHON_URL or DCOS_URL');
+    }
     try {
-      const url = await marathon().mesosLeaderUrl(deadline);
+      const url = await this.marathon().mesosLeaderUrl(deadline);
       if (!url) throw new Error('Marathon names no Mesos leader');
       return addressOf(parseUrl(url));
     } catch (error) {
       throw new Error(`cannot find the Mesos master (${messageOf(error)}): set MESOS_URL`);
     }
   }
-
-  return {
-    marathon,
-    master: async (deadline) =>
-      new Master(masterAt(config.mesos?.[0] ?? (await leaderNamedByMarathon(deadline))), (peer) =>
-        masterAt(mesosHost(peer)),
-      ),
-    agent: ({ address }) =>
-      connectService(send, {
-        name: 'the agent',
-        address: mesosHost(address),
-        peer: 'agent',
-        timeout: AGENT_TIMEOUT,
-        maxBytes: LIMITS.agentReplyBytes,
-      }),
-  };
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { messageOf } from '../errors.js';
-import { NetworkError } from '../network/request.js';
+import { neverSent } from '../network/request.js';
 import type { App, UnreadableApp } from './app.js';
 import { parseApp } from './parse-app.js';
 import { type Answer, describeRefusal, readJson, type Service, tryJson } from './service.js';
@@ -74,9 +74,8 @@ export class Marathon {
     try {
       return scaleResultOf(await this.call({ method: 'PUT', path, body: JSON.stringify({ instances }), deadline }));
     } catch (error) {
-      const { cause } = error as Error;
       return {
-        status: cause instanceof NetworkError && cause.neverSent ? 'refused' : 'unknown',
+        status: neverSent(error) ? 'refused' : 'unknown',
         message: messageOf(error),
       };
     }

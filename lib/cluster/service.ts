@@ -12,28 +12,42 @@ export type Answer = Reply & { from: string };
 /** Marathon, the master or one agent. */
 export type Service = (call: Call) => Promise<Answer>;
 
-export type ServiceOptions = Pick<Request, 'timeout' | 'maxBytes' | 'peer'> & { name: string; address: Address };
+/** How to be let in at one address. */
+export type Access = {
+  pass(deadline: number): Promise<{ authorization?: string; ca?: string }>;
+  /** Called after a 401. False if there is nothing new to try. */
+  renew(deadline: number): Promise<boolean>;
+};
 
-export function connectService(send: Send, { name, address, ...limits }: ServiceOptions): Service {
+export type ServiceOptions = Pick<Request, 'timeout' | 'maxBytes' | 'peer'> & {
+  name: string;
+  address: Address;
+  access: Access;
+};
+
+export function connectService(send: Send, { name, address, access, ...limits }: ServiceOptions): Service {
   const from = `${name} at ${describeAddress(address)}`;
-  return async (call) => {
+
+  async function attempt(call: Call): Promise<Answer> {
+    const { authorization, ca } = await access.pass(call.deadline);
     const headers = {
       accept: 'application/json',
       ...(call.body && { 'content-type': 'application/json' }),
-      ...(address.authorization && { authorization: address.authorization }),
+      ...(authorization && { authorization }),
     };
     try {
-      const reply = await send({
-        ...limits,
-        ...call,
-        origin: address.origin,
-        path: address.prefix + call.path,
-        headers,
-      });
-      return { ...reply, from };
+      return {
+        ...(await send({ ...limits, ...call, origin: address.origin, path: address.prefix + call.path, headers, ca })),
+        from,
+      };
     } catch (error) {
       throw new Error(`${from}: ${messageOf(error)}`, { cause: error });
     }
+  }
+
+  return async (call) => {
+    const answer = await attempt(call);
+    return answer.status === 401 && (await access.renew(call.deadline)) ? attempt(call) : answer;
   };
 }
 

@@ -5,15 +5,17 @@ export type Address = {
   origin: string;
   /** Empty, or a path with no trailing slash. */
   prefix: string;
-  /** The Authorization header for the `user:password@` that the URL had. */
-  authorization?: string;
+  /** The `user:password@` that the URL had. */
+  login?: Login;
 };
 
-export const basicAuth = (user: string, password: string): string =>
-  `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
+export type Login = { username: string; password: string };
 
-export function parseUrl(text: string): URL {
-  const url = URL.parse(/^[a-z]+:\/\//i.test(text) ? text : `http://${text}`);
+export const basicAuth = ({ username, password }: Login): string =>
+  `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
+
+export function parseUrl(text: string, scheme = 'http'): URL {
+  const url = URL.parse(/^[a-z]+:\/\//i.test(text) ? text : `${scheme}://${text}`);
   // An @ after the host means that part of a password was read as the host.
   if (url && /^https?:$/.test(url.protocol) && !`${url.pathname}${url.hash}`.includes('@')) return url;
   throw new BadValue('write http://HOST:PORT or https://HOST:PORT, and percent-encode any , / ? or # in a password');
@@ -23,7 +25,7 @@ export function addressOf(url: URL): Address {
   const { origin, pathname, username, password } = url;
   const address = { origin, prefix: pathname.replace(/\/+$/, '') };
   return username || password
-    ? { ...address, authorization: basicAuth(percentDecode(username), percentDecode(password)) }
+    ? { ...address, login: { username: percentDecode(username), password: percentDecode(password) } }
     : address;
 }
 
@@ -33,7 +35,14 @@ export function splitList(text: string): string[] {
   return parts.filter(Boolean);
 }
 
-export const parseAddresses = (text: string): Address[] => splitList(text).map((part) => addressOf(parseUrl(part)));
+/** The addresses are peers, so a login that is written once serves them all. */
+export function parseAddresses(text: string): Address[] {
+  const addresses = splitList(text).map((part) => addressOf(parseUrl(part)));
+  const login = addresses.find((address) => address.login)?.login;
+  return addresses.map((address) => ({ login, ...address }));
+}
+
+export const below = ({ origin, prefix }: Address, path: string): Address => ({ origin, prefix: prefix + path });
 
 /** Safe to print: it holds no credentials. */
 export const describeAddress = ({ origin, prefix }: Address): string => origin + prefix;

@@ -1,14 +1,21 @@
 import { HOUR, MINUTE } from '../clock.js';
 import { UsageError } from '../errors.js';
-import { BadValue, boolean, clean, count, duration, type Parser } from '../settings/values.js';
+import { BadValue, boolean, clean, count, duration, oneOf, type Parser } from '../settings/values.js';
 import { quote } from '../text.js';
-import { type Address, parseAddresses } from './address.js';
+import { type Address, addressOf, below, parseAddresses, parseUrl } from './address.js';
+import { isZooKeeperUrl, parseZooKeeperUrl, type ZooKeeperUrl } from './zookeeper-url.js';
 
 export type Variables = Record<string, string | undefined>;
 
+export type MetricLevel = 'cluster' | 'apps' | 'agents';
+
 export type Config = {
   marathon?: Address[];
-  mesos?: Address[];
+  mesos?: Address[] | ZooKeeperUrl;
+  dcos?: Address;
+  /** JSON, or the id of a secret. */
+  credentials?: string;
+  metrics: MetricLevel[];
   table?: string;
   stateDir?: string;
   interval: number;
@@ -38,7 +45,10 @@ export function readConfig(variables: Variables): Config {
 
   return {
     marathon: read('MARATHON_URL', parseAddresses),
-    mesos: read('MESOS_URL', parseAddresses),
+    mesos: read('MESOS_URL', (text) => (isZooKeeperUrl(text) ? parseZooKeeperUrl(text) : parseAddresses(text))),
+    dcos: read('DCOS_URL', (text) => addressOf(parseUrl(text, 'https'))),
+    credentials: variables.PACER_CREDENTIALS?.trim() || undefined,
+    metrics: read('PACER_METRICS', (text) => text.split(/\s*,\s*/).map(oneOf('cluster', 'apps', 'agents'))) ?? [],
     table: read('PACER_TABLE', String),
     stateDir: read('PACER_STATE_DIR', String),
     interval: read('PACER_INTERVAL', interval) ?? MINUTE,
@@ -50,5 +60,6 @@ export function readConfig(variables: Variables): Config {
 
 export function marathonAddresses(config: Config): Address[] {
   if (config.marathon) return config.marathon;
+  if (config.dcos) return [below(config.dcos, '/service/marathon')];
   throw new UsageError('no Marathon to talk to: set MARATHON_URL or pass --marathon-url, such as http://marathon:8080');
 }

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { normalizeId } from '../cluster/app.js';
 import { describeMismatch } from '../cluster/service.js';
 import { UsageError } from '../errors.js';
+import type { ReadJob } from '../pass/read.js';
 import type { ScaleRequest } from '../pass/scale.js';
 import type { PassOptions } from '../pass/survey.js';
 import { unpack } from './payload.js';
@@ -49,3 +50,6 @@ const scaleOutline = z.object({
 });
 
 export const scaleRequestOf = (event: unknown): ScaleRequest => fromCollect(scaleOutline, event);
+
+export const readJobOf = (event: unknown): ReadJob =>
+  fromCollect(z.object({ agents: list, probes: list, deadline: z.number() }), event);

@@ -8,7 +8,7 @@ import { onFirstUse } from './runtime.js';
 // One attempt: the SDK would otherwise run a function again after a reset or a timeout.
 const client = onFirstUse(() => {
   const { requestHandler } = awsClientConfig(15 * MINUTE);
-  const agent = { maxSockets: 400 };
+  const agent = { maxSockets: 400, maxFreeSockets: 32 };
   return new LambdaClient({
     maxAttempts: 1,
     requestHandler: { ...requestHandler, httpAgent: agent, httpsAgent: agent },

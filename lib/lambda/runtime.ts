@@ -1,7 +1,6 @@
-import { type Config, readConfig } from '../config/config.js';
+import { readConfig } from '../config/config.js';
 import { UsageError } from '../errors.js';
 import { openNetwork } from '../network/network.js';
-import type { Context } from '../pass/context.js';
 import { connect } from '../pass/wiring.js';
 import { openAwsTable } from '../store/dynamo.js';
 
@@ -20,8 +19,6 @@ export function required(name: string): string {
   return value;
 }
 
-const config = onFirstUse((): Config => readConfig(process.env));
+export const connection = onFirstUse(() => connect(readConfig(process.env), openNetwork().send));
 
-export const lambdaContext = onFirstUse(
-  (): Context => ({ ...connect(config(), openNetwork().send), store: openAwsTable(required('PACER_TABLE')) }),
-);
+export const table = onFirstUse(() => openAwsTable(required('PACER_TABLE')));

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { rootCertificates } from 'node:tls';
+import { createSecureContext, rootCertificates } from 'node:tls';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { Agent } from 'undici';
+import Agent from 'undici/lib/dispatcher/agent.js';
 import { SECOND } from '../clock.js';
 import { codeOf } from '../errors.js';
 import { MIB } from '../limits.js';
@@ -22,23 +22,31 @@ const CAUSES: Record<string, string> = {
 
 export type Network = { send: Send; close(): Promise<void> };
 
-export function openNetwork(ca?: string): Network {
-  const dispatcher = new Agent({
-    connect: { timeout: CONNECT_TIMEOUT, ca: ca ? [...rootCertificates, ca] : undefined },
-    headersTimeout: 0,
-    bodyTimeout: 0,
-  });
+export function openNetwork(): Network {
+  const dispatchers = new Map<string | undefined, Agent>();
+  function dispatcherFor(ca: string | undefined): Agent {
+    const known = dispatchers.get(ca);
+    if (known) return known;
+    const connect = {
+      timeout: CONNECT_TIMEOUT,
+      secureContext: ca ? createSecureContext({ ca: [...rootCertificates, ca] }) : undefined,
+    };
+    const dispatcher = new Agent({ connect, headersTimeout: 0, bodyTimeout: 0 });
+    dispatchers.set(ca, dispatcher);
+    return dispatcher;
+  }
+
   const descriptors = descriptorLimit();
   const share = (part: number): LimitFunction => pLimit(Math.ceil(descriptors * part));
   const sockets = { central: share(1 / 16), agent: share(3 / 8), task: share(3 / 8) };
   const start = (request: Request, listener: Listener): void =>
     request.origin.startsWith('tcp:')
       ? overTcp(CONNECT_TIMEOUT, request, listener)
-      : overHttp(dispatcher, request, listener);
+      : overHttp(dispatcherFor(request.ca), request, listener);
 
   return {
     send: (request) => sockets[request.peer](exchange, request, start),
-    close: () => dispatcher.destroy(),
+    close: async () => void (await Promise.all([...dispatchers.values()].map((dispatcher) => dispatcher.destroy()))),
   };
 }
 
@@ -115,5 +123,8 @@ function classify(error: Error, connected: boolean): NetworkError {
   const code = codeOf(error) ?? '';
   if (!connected && (code === 'UND_ERR_CONNECT_TIMEOUT' || code === 'ETIMEDOUT')) return connectTimeout();
   const cause = error.name === 'HTTPParserError' ? 'reply is not HTTP' : (CAUSES[code] ?? (error.message || code));
-  return new NetworkError(connected ? 'broken' : 'unreachable', cause);
+  const fix = /SELF_SIGNED|UNABLE_TO_(VERIFY|GET_ISSUER)/.test(code)
+    ? ' (for a private CA, put it in PACER_CREDENTIALS)'
+    : '';
+  return new NetworkError(connected ? 'broken' : 'unreachable', cause + fix);
 }

@@ -6,6 +6,8 @@ export type Request = {
   method?: 'GET' | 'PUT' | 'POST' | 'DELETE';
   headers?: Record<string, string>;
   body?: string;
+  /** A certificate authority to trust beside the usual ones, in PEM form. */
+  ca?: string;
   /** How long the peer gets, from the moment that a socket is free. */
   timeout: number;
   /** The instant at which the caller stops waiting, whatever the peer does. */
@@ -38,10 +40,12 @@ export class NetworkError extends Error {
   ) {
     super(message);
   }
+}
 
-  get neverSent(): boolean {
-    return this.failure === 'unreachable' || this.failure === 'connect-timeout';
-  }
+/** True if the error, or what caused it, shows that the request never left. */
+export function neverSent(error: unknown): boolean {
+  if (error instanceof NetworkError) return error.failure === 'unreachable' || error.failure === 'connect-timeout';
+  return error instanceof Error && neverSent(error.cause);
 }
 
 export const hostAndPort = (host: string, port: number): string =>

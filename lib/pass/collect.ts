@@ -12,8 +12,6 @@ import { timetable } from './timetable.js';
 export type Pass = Omit<ScaleReply, 'apps' | 'error'> & {
   report: Report;
   measured: Survey['measured'];
-  /** `scale` threw, or its answer never came. */
-  scaleFailed: boolean;
 };
 
 /** One pass. It throws only when it can't list the apps or use the store, and then nothing is scaled. */
@@ -26,7 +24,6 @@ export async function collect(context: CollectContext, options: PassOptions): Pr
   const passOf = ({ apps, error, ...rest }: ScaleReply, skipped = false): Pass => ({
     ...rest,
     measured: [],
-    scaleFailed: false,
     report: {
       startedAt: new Date(times.startedAt).toISOString(),
       durationMs: clock.now() - times.startedAt,
@@ -61,6 +58,6 @@ export async function collect(context: CollectContext, options: PassOptions): Pr
     return { ...passOf(reply), measured };
   } catch (error) {
     // `scale` may still be at work, so the lease is left to expire.
-    return { ...passOf(failAll(request, `scaling failed: ${messageOf(error)}`)), measured, scaleFailed: true };
+    return { ...passOf(failAll(request, `scaling failed: ${messageOf(error)}`)), measured };
   }
 }

@@ -6,8 +6,10 @@ import type { Store } from '../store/dynamo.js';
 import type { ReadJob, ReadResults } from './read.js';
 import type { ScaleReply, ScaleRequest } from './scale.js';
 
+export type Connection = { config: Config; clock: Clock; send: Send; cluster: Cluster };
+
 /** Everything outside that a pass touches. */
-export type Context = { config: Config; clock: Clock; send: Send; cluster: Cluster; store: Store };
+export type Context = Connection & { store: Store };
 
 /** `collect` calls these in-process in a terminal, and as other functions on Lambda. */
 export type CollectContext = Context & {

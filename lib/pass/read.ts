@@ -3,7 +3,7 @@ import type { Agent } from '../cluster/master.js';
 import { messageOf } from '../errors.js';
 import type { ProbeResult } from '../signals/probed.js';
 import { type Probe, probeTask } from '../sources/task-probe.js';
-import type { Context } from './context.js';
+import type { Connection } from './context.js';
 
 export type AgentRead = { agent: Agent; taskIds: string[] };
 export type AgentResult = { readAt: number; statistics: (Statistics | null)[] } | { fault: string };
@@ -14,7 +14,7 @@ export type ReadJob = { agents: AgentRead[]; probes: Probe[]; deadline: number }
 export type ReadResults = { agents: AgentResult[]; probes: ProbeResult[] };
 
 /** Reads everything at once. An endpoint's failure is its result, so this never rejects. */
-export async function readEndpoints(context: Omit<Context, 'store'>, job: ReadJob): Promise<ReadResults> {
+export async function readEndpoints(context: Connection, job: ReadJob): Promise<ReadResults> {
   const { cluster, clock, send } = context;
   const readAgent = ({ agent, taskIds }: AgentRead): Promise<AgentResult> =>
     readStatistics(cluster.agent(agent), agent, taskIds, job.deadline).then(

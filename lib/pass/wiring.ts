@@ -1,20 +1,20 @@
 import { systemClock } from '../clock.js';
-import { connectCluster } from '../cluster/cluster.js';
+import { Cluster } from '../cluster/cluster.js';
 import type { Config } from '../config/config.js';
 import type { Send } from '../network/request.js';
 import type { Store } from '../store/dynamo.js';
-import type { CollectContext, Context } from './context.js';
+import type { CollectContext, Connection } from './context.js';
 import { readEndpoints } from './read.js';
 import { scale } from './scale.js';
 
-export const connect = (config: Config, send: Send): Omit<Context, 'store'> => ({
+export const connect = (config: Config, send: Send): Connection => ({
   config,
   clock: systemClock,
   send,
-  cluster: connectCluster(config, send),
+  cluster: new Cluster(config, send, systemClock),
 });
 
-export function inProcess(connection: Omit<Context, 'store'>, store: Store): CollectContext {
+export function inProcess(connection: Connection, store: Store): CollectContext {
   const context = { ...connection, store };
   return { ...context, read: (job) => readEndpoints(context, job), scale: (request) => scale(context, request) };
 }

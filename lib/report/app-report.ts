@@ -19,7 +19,11 @@ export function reportApp(app: Subject, outcome: Outcome, reasons: readonly Reas
       measured,
       tasks,
     })),
-    reasons: reasons.map((reason) => ({ code: reason.code, text: printable(wordsFor(reason)) })),
+    reasons: reasons.map((reason) => ({
+      code: reason.code,
+      text: printable(wordsFor(reason)),
+      ...('twin' in reason && { twin: reason.twin }),
+    })),
   };
 }
 

@@ -23,5 +23,6 @@ export type AppReport = {
   to: number;
   outcome: Outcome;
   signals: SignalReport[];
-  reasons: { code: ReasonCode; text: string }[];
+  /** `twin` names the other colour, on a blue/green hold. */
+  reasons: { code: ReasonCode; text: string; twin?: string }[];
 };

@@ -1,0 +1,64 @@
+import { type Address, basicAuth } from '../config/address.js';
+import type { Config } from '../config/config.js';
+import type { Credentials } from '../config/credentials.js';
+import { loadCredentials } from '../config/secrets.js';
+import type { Send } from '../network/request.js';
+import { logIn } from './dcos-login.js';
+import type { Access } from './service.js';
+
+export type Role = 'marathon' | 'mesos' | 'agent';
+
+type Session = Credentials & { token?: string };
+
+/** Holds the credentials and the DC/OS token, and gives each endpoint only its own. */
+export class Keyring {
+  private session?: Promise<Session>;
+  private renewedFor?: number;
+
+  constructor(
+    private readonly config: Config,
+    private readonly send: Send,
+  ) {}
+
+  accessFor(role: Role, address: Address): Access {
+    return {
+      pass: async (deadline) => {
+        const session = await this.current(deadline);
+        return { ca: session.ca, authorization: this.authorization(session, role, address) };
+      },
+      renew: async (deadline) => {
+        if (!this.config.credentials && !this.config.dcos) return false;
+        // Requests of one phase share a deadline, and so one renewal: 500 agents must not log in 500 times.
+        if (this.renewedFor !== deadline) this.session = undefined;
+        this.renewedFor = deadline;
+        await this.current(deadline);
+        return true;
+      },
+    };
+  }
+
+  private authorization(session: Session, role: Role, address: Address): string | undefined {
+    if (session.token && address.origin === this.config.dcos?.origin) return `token=${session.token}`;
+    if (role === 'agent' && session.agent) return basicAuth(session.agent);
+    const login = address.login ?? session[role === 'marathon' ? 'marathon' : 'mesos'];
+    return login && basicAuth(login);
+  }
+
+  private current(deadline: number): Promise<Session> {
+    this.session ??= this.open(deadline).catch((error) => {
+      this.session = undefined;
+      throw error;
+    });
+    return this.session;
+  }
+
+  private async open(deadline: number): Promise<Session> {
+    const { dcos } = this.config;
+    const credentials = await loadCredentials(this.config.credentials, deadline);
+    const account = dcos?.login ? { uid: dcos.login.username, password: dcos.login.password } : credentials.dcos;
+    return {
+      ...credentials,
+      token: dcos && account && (await logIn(this.send, dcos, account, credentials.ca, deadline)),
+    };
+  }
+}

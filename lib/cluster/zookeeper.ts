@@ -1,0 +1,66 @@
+import { promisify } from 'node:util';
+import zookeeper, { type Client } from 'node-zookeeper-client';
+import * as z from 'zod';
+import { SECOND } from '../clock.js';
+import type { ZooKeeperUrl } from '../config/zookeeper-url.js';
+import { messageOf } from '../errors.js';
+import { byText } from '../lists.js';
+import { hostAndPort } from '../network/request.js';
+import { tryJson } from './service.js';
+
+const TIMEOUT = 5 * SECOND;
+const CONTENDER = /^(json\.)?info_\d{10}$/;
+
+const masterInfoSchema = z.object({
+  pid: z.string().optional(),
+  address: z.object({ hostname: z.string().optional(), ip: z.string().optional(), port: z.number() }).optional(),
+});
+
+/** `host:port` of the leading master. All servers are asked at once, so a dead one costs no time. */
+export async function findLeader({ servers, path, login }: ZooKeeperUrl, deadline: number): Promise<string> {
+  const clients = servers.map((server) => zookeeper.createClient(server, { sessionTimeout: TIMEOUT, retries: 0 }));
+  let timer: NodeJS.Timeout | undefined;
+  const timeUp = new Promise<never>((_resolve, reject) => {
+    timer = setTimeout(() => reject(new Error('no server answered')), Math.min(TIMEOUT, deadline - Date.now()));
+  });
+  try {
+    const client = await Promise.race([...clients.map((one) => connected(one, login)), timeUp]);
+    return await Promise.race([readLeader(client, path), timeUp]);
+  } catch (error) {
+    const cause = (error as Error).name === 'NO_NODE' ? 'there is no such path' : messageOf(error);
+    throw new Error(`ZooKeeper at zk://${servers.join(',')}${path}: ${cause}`);
+  } finally {
+    clearTimeout(timer);
+    for (const client of clients) client.close();
+  }
+}
+
+function connected(client: Client, login: string | undefined): Promise<Client> {
+  if (login) client.addAuthInfo('digest', Buffer.from(login));
+  client.connect();
+  return new Promise((resolve) => client.once('connected', () => resolve(client)));
+}
+
+async function readLeader(client: Client, path: string): Promise<string> {
+  const children = await promisify<string[]>((done) => client.getChildren(path, done as never))();
+  // The contender with the lowest sequence number leads.
+  const [leader] = children.filter((name) => CONTENDER.test(name)).sort((a, b) => byText(a.slice(-10), b.slice(-10)));
+  if (!leader) throw new Error('no master is registered there');
+
+  const data = await promisify<Buffer | undefined>((done) => client.getData(`${path}/${leader}`, done as never))();
+  const address = data && (leader.startsWith('json.') ? addressInJson(data) : addressInProtobuf(data));
+  if (!address) throw new Error(`${leader} names no master`);
+  return address;
+}
+
+function addressInJson(data: Buffer): string | undefined {
+  const { address, pid } = masterInfoSchema.safeParse(tryJson(data.toString())).data ?? {};
+  const host = address?.ip ?? address?.hostname;
+  return address && host ? hostAndPort(host, address.port) : pid?.split('@')[1];
+}
+
+/** Before Mesos 0.24 the node is a protobuf, in which the pid's length is the byte before it. */
+function addressInProtobuf(data: Buffer): string | undefined {
+  const start = data.indexOf('master@');
+  return start > 0 ? data.toString('utf8', start, start + data.readUInt8(start - 1)).split('@')[1] : undefined;
+}

@@ -1,0 +1,61 @@
+type Panel = { title: string; stat: 'Sum' | 'Maximum' | 'Minimum'; metrics: string[] };
+
+const PANELS: Panel[] = [
+  { title: 'Passes and orders', stat: 'Sum', metrics: ['PassesFinished', 'AppsScaled'] },
+  { title: 'Faults', stat: 'Sum', metrics: ['OrdersRefused', 'ScaleFailures', 'ProbeFailures'] },
+  { title: 'Seconds a pass', stat: 'Maximum', metrics: ['PassSeconds'] },
+  { title: 'Managed apps', stat: 'Maximum', metrics: ['AppsManaged'] },
+  {
+    title: 'Apps in trouble',
+    stat: 'Maximum',
+    metrics: [
+      'AppsFailed',
+      'AppsWithWrongSettings',
+      'AppsWithoutData',
+      'AppsOverTargetAtMax',
+      'AppsWaitingForOffers',
+      'AppsHeldByBlueGreen',
+    ],
+  },
+];
+
+const FUNCTIONS = ['collect', 'probe', 'scale'];
+
+export function dashboardBody(stack: string, region: string): string {
+  const chart = (title: string, stat: string, metrics: string[][]): object => ({
+    type: 'metric',
+    width: 8,
+    height: 6,
+    properties: { title, stat, metrics, region, period: 60, view: 'timeSeries' },
+  });
+  const query = [
+    `SOURCE '/aws/lambda/${stack}-collect'`,
+    "filter message = 'decision' and outcome in ['scaled', 'failed']",
+    'fields @timestamp, app, outcome, `from`, `to`, reasons.0.text',
+    'sort @timestamp desc',
+    'limit 50',
+  ].join(' | ');
+
+  return JSON.stringify({
+    widgets: [
+      ...PANELS.map(({ title, stat, metrics }) =>
+        chart(
+          title,
+          stat,
+          metrics.map((name) => ['Pacer', name, 'service', stack]),
+        ),
+      ),
+      chart(
+        'Function errors',
+        'Sum',
+        FUNCTIONS.map((name) => ['AWS/Lambda', 'Errors', 'FunctionName', `${stack}-${name}`]),
+      ),
+      {
+        type: 'log',
+        width: 24,
+        height: 8,
+        properties: { title: 'Latest changes and failures', region, query, view: 'table' },
+      },
+    ],
+  });
+}

@@ -1,0 +1,157 @@
+# Two topics, so that one team's typo never hides an outage. Passes come anywhere within their
+# minute, so a minute can have no data point: that is why M is below N.
+Resources:
+  PageTopic:
+    Type: AWS::SNS::Topic
+    Properties:
+      TopicName: ${self:custom.stack}-page
+      Subscription: ${file(dist/deploy.cjs):pageSubscriptions}
+  NoticeTopic:
+    Type: AWS::SNS::Topic
+    Properties:
+      TopicName: ${self:custom.stack}-notice
+      Subscription: ${file(dist/deploy.cjs):noticeSubscriptions}
+
+  # Paging
+
+  OrdersRefusedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: &page
+        <<: &any-in-a-minute
+          Namespace: Pacer
+          Dimensions: [{ Name: service, Value: "${self:custom.stack}" }]
+          Statistic: Maximum
+          Period: 60
+          ComparisonOperator: GreaterThanOrEqualToThreshold
+          Threshold: 1
+          TreatMissingData: notBreaching
+        DatapointsToAlarm: 2
+        EvaluationPeriods: 5
+        AlarmActions: [!Ref PageTopic]
+        OKActions: [!Ref PageTopic]
+      AlarmName: ${self:custom.stack}-orders-refused
+      MetricName: OrdersRefused
+      DatapointsToAlarm: 3
+      AlarmDescription: >-
+        Marathon refuses Pacer's orders, so apps are not being scaled. Read the marathon-error reasons
+        in collect's log. Check Marathon's leader, its running deployments and the permissions of Pacer's account.
+  NoPassAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: *page
+      AlarmName: ${self:custom.stack}-no-pass
+      MetricName: PassesFinished
+      Statistic: Sum
+      ComparisonOperator: LessThanThreshold
+      TreatMissingData: breaching
+      DatapointsToAlarm: 5
+      AlarmDescription: >-
+        No pass has finished for five minutes, so every app stays at its present size. Read collect's log.
+        If it is empty, check that the schedule is enabled and that Lambda is not throttled. Scale by hand meanwhile.
+  ScaleCallsFailAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: *page
+      AlarmName: ${self:custom.stack}-scale-calls-fail
+      MetricName: ScaleFailures
+      AlarmDescription: >-
+        Calls to scale fail, are throttled or can't use the table. Read the error on the "pass" line in collect's log.
+        Check Lambda's concurrency limit, and that the subnets reach the Lambda and DynamoDB APIs.
+  CollectFailsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: &function-errors { <<: *page, Namespace: AWS/Lambda, MetricName: Errors, Statistic: Sum }
+      AlarmName: ${self:custom.stack}-collect-fails
+      Dimensions: [{ Name: FunctionName, Value: !Ref CollectLambdaFunction }]
+      AlarmDescription: >-
+        collect can't list the apps or use the table, so nothing is scaled. Read the ERROR line in its log,
+        and check that Marathon and DynamoDB can be reached from its subnets.
+  ProbeFailsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: *function-errors
+      AlarmName: ${self:custom.stack}-probe-fails
+      Dimensions: [{ Name: FunctionName, Value: !Ref ProbeLambdaFunction }]
+      AlarmDescription: >-
+        probe fails, so some tasks go unmeasured and their apps may not scale. Read its log, and raise its memory if it ran out.
+  ScaleFailsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: *function-errors
+      AlarmName: ${self:custom.stack}-scale-fails
+      Dimensions: [{ Name: FunctionName, Value: !Ref ScaleLambdaFunction }]
+      AlarmDescription: >-
+        scale fails, so nothing is scaled. Read the ERROR line in its log, and check that the table exists and is not throttled.
+
+  # Not paging
+
+  WrongSettingsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: &notice
+        <<: *any-in-a-minute
+        DatapointsToAlarm: 10
+        EvaluationPeriods: 15
+        AlarmActions: [!Ref NoticeTopic]
+        OKActions: [!Ref NoticeTopic]
+      AlarmName: ${self:custom.stack}-wrong-settings
+      MetricName: AppsWithWrongSettings
+      DatapointsToAlarm: 3
+      EvaluationPeriods: 5
+      AlarmDescription: >-
+        An app has a wrong setting and is not being scaled. Run pacer run --dry-run to see the label and its fix, and tell the app's owner.
+  NoDataAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: *notice
+      AlarmName: ${self:custom.stack}-no-data
+      MetricName: AppsWithoutData
+      AlarmDescription: >-
+        A signal has had no value for ten minutes, so its app can't follow that load. Read the no-data reason in
+        collect's log, and check that the agents and task ports can be reached from Pacer's subnets.
+  AtMaxAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: *notice
+      AlarmName: ${self:custom.stack}-over-target-at-max
+      MetricName: AppsOverTargetAtMax
+      AlarmDescription: >-
+        An app is over its target and at its max. Check that the load is real and not a slow dependency, then raise max.
+  ClusterFullAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: *notice
+      AlarmName: ${self:custom.stack}-cluster-full
+      MetricName: AppsWaitingForOffers
+      AlarmDescription: >-
+        Ordered instances have waited for offers for ten minutes. Add agents or loosen the app's constraints;
+        the cluster-full reason names what is short.
+  BlueGreenAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: *notice
+      AlarmName: ${self:custom.stack}-blue-green-hold
+      MetricName: AppsHeldByBlueGreen
+      Period: 300
+      DatapointsToAlarm: 13
+      EvaluationPeriods: 14
+      AlarmDescription: >-
+        Two colours of an app have both had instances for over an hour, and neither is being scaled.
+        Finish or roll back the deploy, so that one colour is at zero.
+  AppsFailAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: *notice
+      AlarmName: ${self:custom.stack}-apps-fail
+      MetricName: AppsFailed
+      AlarmDescription: >-
+        An app keeps failing for a reason other than its settings, and is not being scaled. Read the WARN lines in collect's log.
+  ProbeCallsFailAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: *notice
+      AlarmName: ${self:custom.stack}-probe-calls-fail
+      MetricName: ProbeFailures
+      AlarmDescription: >-
+        Calls to probe are throttled or time out, so some tasks go unmeasured. Raise the account's Lambda concurrency limit.
