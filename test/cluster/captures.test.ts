@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
+import { systemClock } from '../../lib/clock.js';
 import { readStatistics } from '../../lib/cluster/agent.js';
-import { connectCluster } from '../../lib/cluster/cluster.js';
+import { Cluster } from '../../lib/cluster/cluster.js';
 import { findPort, taskAddress } from '../../lib/cluster/ports.js';
 import { readConfig } from '../../lib/config/config.js';
 import { uwsgiValue } from '../../lib/signals/uwsgi.js';
@@ -13,7 +14,9 @@ const soon = () => Date.now() + 10_000;
 /** Replies are only parsed here: nothing connects to a host that they name. */
 async function answering(routes) {
   const { url, address } = await serve(({ path }) => routes[path]);
-  return { address, ...connectCluster(readConfig({ MARATHON_URL: url, MESOS_URL: url }), network()) };
+  return Object.assign(new Cluster(readConfig({ MARATHON_URL: url, MESOS_URL: url }), network(), systemClock), {
+    address,
+  });
 }
 const appsOf = async (apps) => (await answering({ '/v2/apps': { apps } })).marathon().listApps(soon());
 const queueOf = async (queue) => (await answering({ '/v2/queue': { queue } })).marathon().launchQueue(soon());

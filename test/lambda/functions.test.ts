@@ -1,0 +1,174 @@
+import { describe, expect, it } from 'vitest';
+import { codes } from '../support/cli.js';
+import { HTTP_APP, startCluster } from '../support/cluster.js';
+import { SCHEDULED } from '../support/lambda/aws.js';
+import { reply } from '../support/servers.js';
+import { startFunctions } from '../support/stack.js';
+
+const THROTTLED = [429, { 'x-amzn-errortype': 'TooManyRequestsException' }, '{"message":"Rate Exceeded."}'];
+
+async function setUp({ instances = 10, agents = 1, labels = {}, env = {} } = {}) {
+  const cluster = await startCluster({ agents });
+  await cluster.addApp(
+    '/web',
+    { PACER_MAX: '5000', PACER_HTTP: '80%', ...labels },
+    { instances, http: 0.96, memory: 0.25 },
+  );
+  await cluster.addApp('/quiet', HTTP_APP);
+  const aws = await startFunctions({ MARATHON_URL: cluster.marathon.url, ...env });
+  const figure = (name) =>
+    aws
+      .metrics()
+      .filter((metric) => metric.name === name)
+      .map(({ value }) => value);
+  const invoked = (name) => aws.calls.filter(({ resource }) => resource === `pacer-test-${name}`).length;
+  return { cluster, aws, figure, invoked };
+}
+
+describe('a scheduled event', () => {
+  it.each([
+    { instances: 10, agents: 2, probes: 0 },
+    { instances: 1500, agents: 310, probes: 6 + 2 },
+  ])('ends in the same order as in-process, with $probes probe calls', async ({ instances, agents, probes }) => {
+    const { cluster, aws, invoked } = await setUp({ instances, agents, labels: { PACER_MEMORY: '50%' } });
+    const inProcess = await cluster.run('--dry-run');
+    const report = await aws.invoke('collect', SCHEDULED);
+
+    expect(cluster.writes()).toEqual([`PUT /v2/apps/web {"instances":${instances * 1.2}}`]);
+    expect(report.apps).toEqual(
+      inProcess.apps.map((app) => ({ ...app, outcome: app.outcome.replace('would-scale', 'scaled') })),
+    );
+    expect(report.apps[1].signals.map(({ measured }) => measured)).toEqual([instances, instances]);
+    expect([invoked('probe'), invoked('scale')]).toEqual([probes, 1]);
+  });
+
+  it('logs a line for each decision, holds included, and one heartbeat', async () => {
+    const { aws, figure } = await setUp();
+    await aws.invoke('collect', SCHEDULED);
+    expect(aws.logs().filter(({ message }) => message === 'decision')).toMatchObject([
+      { app: '/quiet', outcome: 'held', reasons: [{ code: 'within-tolerance' }] },
+      { app: '/web', outcome: 'scaled', from: 10, to: 12 },
+    ]);
+    expect(['PassesFinished', 'AppsScaled', 'ScaleFailures'].map(figure)).toEqual([[1], [1], [0]]);
+    expect(new Set(aws.metrics().flatMap(({ dimensions }) => Object.keys(dimensions)))).toEqual(new Set(['service']));
+  });
+
+  it('publishes each app only when asked', async () => {
+    const { aws, figure } = await setUp({ env: { PACER_METRICS: 'apps' } });
+    await aws.invoke('collect', SCHEDULED);
+    expect(figure('Instances')).toEqual([10, 12]);
+  });
+
+  it('that overlaps another is no heartbeat', async () => {
+    const { cluster, aws, figure } = await setUp();
+    let second;
+    cluster.intercept = async ({ path }) => {
+      if (path === '/v2/queue') second ??= await aws.invoke('collect', SCHEDULED);
+    };
+    await aws.invoke('collect', SCHEDULED);
+    expect([second.skipped, figure('PassesFinished')]).toEqual([true, [1]]);
+  });
+});
+
+describe('by hand', () => {
+  it('a dry run returns the report, writes nothing and is no heartbeat', async () => {
+    const { cluster, aws } = await setUp();
+    expect(await aws.invoke('collect', { dryRun: true, apps: ['web'] })).toMatchObject({
+      dryRun: true,
+      apps: [{ to: 12, outcome: 'would-scale' }],
+    });
+    expect([cluster.writes(), aws.metrics(), aws.calls.filter(({ action }) => /Put|Write/.test(action))]).toEqual([
+      [],
+      [],
+      [],
+    ]);
+  });
+
+  it('a payload that is not exactly right is refused', async () => {
+    const { cluster, aws } = await setUp();
+    const wrong = [
+      { dryrun: true },
+      { dryRun: 'true' },
+      { apps: [] },
+      '{"dryRun":true',
+      [],
+      { ...SCHEDULED, dryrun: true },
+      { ...SCHEDULED, detail: { dryRun: true } },
+    ];
+    for (const payload of wrong) await expect(aws.invoke('collect', payload)).rejects.toThrow('payload refused');
+    for (const name of ['probe', 'scale'])
+      await expect(aws.invoke(name, { dryRun: true })).rejects.toThrow('invoke collect instead');
+    expect(cluster.marathon.requests).toEqual([]);
+  });
+});
+
+describe('failures', () => {
+  it('a throttled probe leaves its tasks unmeasured, and the pass goes on', async () => {
+    const { aws, figure, invoked } = await setUp({ instances: 590 });
+    aws.intercept = (name) => (name === 'probe' && invoked('probe') === 1 ? THROTTLED : undefined);
+    const { apps } = await aws.invoke('collect', SCHEDULED);
+    expect(apps[0].signals[0].measured + apps[1].signals[0].measured).toBe(300);
+    expect([apps[1].to, invoked('probe'), figure('ProbeFailures')]).toEqual([708, 2, [1]]);
+  });
+
+  it.each([
+    ['throttled', THROTTLED],
+    ['failed', [200, { 'x-amz-function-error': 'Unhandled' }, '{"errorMessage":"out of memory"}']],
+  ])('a %s scale fails its apps, is not retried, and feeds the paging alarm', async (_name, answer) => {
+    const { aws, figure, invoked } = await setUp();
+    aws.intercept = () => answer;
+    const { apps } = await aws.invoke('collect', SCHEDULED);
+    expect(apps.map((app) => [app.outcome, app.to, ...codes(app)])).toEqual(
+      Array(2).fill(['failed', 10, 'scale-error']),
+    );
+    expect([invoked('scale'), figure('ScaleFailures'), figure('PassesFinished')]).toEqual([1, [1], []]);
+  });
+
+  it('collect throws when it cannot list the apps', async () => {
+    const { cluster, aws } = await setUp();
+    cluster.intercept = () => reply(503);
+    await expect(aws.invoke('collect', SCHEDULED)).rejects.toThrow('answered 503');
+    expect(aws.logs()).toMatchObject([{ level: 'ERROR' }]);
+  });
+
+  it('each trouble has its own metric', async () => {
+    const { cluster, aws, figure } = await setUp();
+    await cluster.addApp('/typo', { PACER_MAX: 'many' });
+    await cluster.addApp('/blind', HTTP_APP, { http: reply(500) });
+    await cluster.addApp('/capped', { ...HTTP_APP, PACER_MAX: '10' }, { http: 1 });
+    await cluster.addApp('/blue', { ...HTTP_APP, HAPROXY_DEPLOYMENT_GROUP: 'g' });
+    await cluster.addApp('/green', { HAPROXY_DEPLOYMENT_GROUP: 'g' });
+    cluster.queue = [{ app: { id: '/quiet' }, count: 1, delay: { overdue: true } }];
+    cluster.intercept = ({ method }) => (method === 'PUT' ? reply(403) : undefined);
+    await aws.invoke('collect', SCHEDULED);
+    const names = [
+      'OrdersRefused',
+      'AppsFailed',
+      'AppsWithWrongSettings',
+      'AppsWithoutData',
+      'AppsOverTargetAtMax',
+      'AppsWaitingForOffers',
+      'AppsHeldByBlueGreen',
+    ];
+    expect(names.map(figure)).toEqual(Array(7).fill([1]));
+  });
+});
+
+it.each(['pacer/login', '/pacer/login'])('reads the secret %s once, and again after a 401', async (id) => {
+  const { cluster, aws } = await setUp({ env: { PACER_CREDENTIALS: id } });
+  const rotate = (password) => {
+    aws.secrets[id] = { marathon: { username: 'pacer', password } };
+    cluster.intercept = ({ headers }) =>
+      headers.authorization === `Basic ${btoa(`pacer:${password}`)}` ? undefined : reply(401);
+  };
+  for (const password of ['first-password', 'first-password', 'second-password']) {
+    rotate(password);
+    expect((await aws.invoke('collect', SCHEDULED)).apps[1].outcome).toBe('scaled');
+  }
+  const action = id.startsWith('/') ? 'ssm:GetParameter' : 'secretsmanager:GetSecretValue';
+  expect(aws.calls.filter(({ by, resource }) => by === 'collect' && resource === id)).toMatchObject([
+    { action },
+    { action },
+  ]);
+  expect(aws.lines.join()).not.toContain('-password');
+});

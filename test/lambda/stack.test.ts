@@ -1,0 +1,122 @@
+import { describe, expect, it } from 'vitest';
+import { startCluster } from '../support/cluster.js';
+import { SCHEDULED, STACK, TABLE } from '../support/lambda/aws.js';
+import { packageStack, resourcesOf, startFunctions } from '../support/stack.js';
+
+let packaged;
+const plainTemplate = async () => {
+  packaged ??= await packageStack({ MARATHON_URL: 'http://127.0.0.1:1' });
+  return packaged.template;
+};
+
+describe('the template, from MARATHON_URL alone', () => {
+  it('keeps its table, and never retries late', async () => {
+    const template = await plainTemplate();
+    expect(template.Resources.Table).toMatchObject({
+      DeletionPolicy: 'Retain',
+      Properties: {
+        BillingMode: 'PAY_PER_REQUEST',
+        TimeToLiveSpecification: { AttributeName: 'expiresAt', Enabled: true },
+        PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true },
+      },
+    });
+    const noRetry = { MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60 };
+    const rules = resourcesOf(template, 'AWS::Events::Rule');
+    expect(rules).toMatchObject([{ ScheduleExpression: 'rate(1 minute)', Targets: [{ RetryPolicy: noRetry }] }]);
+    expect(resourcesOf(template, 'AWS::Lambda::EventInvokeConfig')).toMatchObject(rules.map(() => noRetry));
+    expect(new Set(resourcesOf(template, 'AWS::Logs::LogGroup').map((group) => group.RetentionInDays))).toEqual(
+      new Set([30]),
+    );
+  });
+
+  it("pages for Pacer's own failures, and for nothing that one app's owner can cause", async () => {
+    const alarms = resourcesOf(await plainTemplate(), 'AWS::CloudWatch::Alarm');
+    const paging = alarms.filter(({ AlarmActions }) => AlarmActions[0].Ref === 'PageTopic');
+    expect(new Set(paging.map(({ MetricName }) => MetricName))).toEqual(
+      new Set(['Errors', 'ScaleFailures', 'PassesFinished', 'OrdersRefused']),
+    );
+    expect(alarms.filter(({ TreatMissingData }) => TreatMissingData === 'breaching')).toMatchObject([
+      { MetricName: 'PassesFinished', Period: 60, DatapointsToAlarm: 5, ComparisonOperator: 'LessThanThreshold' },
+    ]);
+    for (const alarm of alarms) {
+      expect(alarm.DatapointsToAlarm, alarm.AlarmName).toBeGreaterThan(1);
+      expect(alarm.DatapointsToAlarm, alarm.AlarmName).toBeLessThanOrEqual(alarm.EvaluationPeriods);
+      expect(alarm.AlarmDescription, alarm.AlarmName).toMatch(/\. (Read|Run|Check|Add|Finish|Raise) /);
+    }
+  });
+});
+
+it.each([
+  [{}, [], 'set MARATHON_URL'],
+  [{ MARATHON_URL: 'm.invalid' }, ['--param', 'subnet=subnet-1'], 'use subnets'],
+])('packaging refuses %j %j', async (env, args, message) => {
+  await expect(packageStack(env, args)).rejects.toThrow(message);
+});
+
+describe('the bundles, run as the template configures them', () => {
+  const capitalized = (name) => name[0].toUpperCase() + name.slice(1);
+
+  /** The names that a role's statement covers. */
+  function namesOf(template, resource) {
+    const logical = resource['Fn::GetAtt']?.[0];
+    if (logical) return logical === 'Table' ? TABLE : template.Resources[logical].Properties.FunctionName;
+    return resource['Fn::Sub'].split(':').at(-1).replace('-??????', '');
+  }
+
+  function grantsOf(template, name) {
+    const role = template.Resources[`${capitalized(name)}LambdaFunction`].Properties.Role['Fn::Sub'].match(/\w+/)[0];
+    const attached = resourcesOf(template, 'AWS::IAM::Policy').filter(({ Roles }) =>
+      Roles.some(({ Ref }) => Ref === role),
+    );
+    return [...template.Resources[role].Properties.Policies, ...attached]
+      .flatMap(({ PolicyDocument }) => PolicyDocument.Statement)
+      .flatMap(({ Action, Resource }) =>
+        [Action].flat().flatMap((action) => [Resource].flat().map((one) => `${action} ${namesOf(template, one)}`)),
+      )
+      .filter((grant) => !grant.startsWith('logs:'));
+  }
+
+  function watchedMetrics(template) {
+    const nameOf = (value) => (value.Ref ? template.Resources[value.Ref].Properties.FunctionName : value);
+    const { widgets } = JSON.parse(template.Resources.Dashboard.Properties.DashboardBody);
+    return [
+      ...resourcesOf(template, 'AWS::CloudWatch::Alarm').map(({ Namespace, MetricName, Dimensions }) => [
+        Namespace,
+        MetricName,
+        ...Dimensions.flatMap(({ Name, Value }) => [Name, nameOf(Value)]),
+      ]),
+      ...widgets.flatMap(({ properties }) => properties.metrics ?? []),
+    ].map((parts) => parts.join(' '));
+  }
+
+  it('use exactly what their roles allow, and emit every metric that an alarm or the dashboard names', async () => {
+    const cluster = await startCluster({ agents: 301 });
+    // Enough tasks for probe calls, and for a second page of snapshots.
+    await cluster.addApp('/big', { PACER_MAX: '5000' }, { instances: 2100 });
+    await cluster.addApp('/web', { PACER_MAX: '900', PACER_HTTP: '80%' }, { instances: 310, http: 0.96 });
+
+    const { template } = await packageStack({ MARATHON_URL: cluster.marathon.url, PACER_CREDENTIALS: 'pacer/login' });
+    const functions = resourcesOf(template, 'AWS::Lambda::Function');
+    const names = functions.map(({ FunctionName }) => FunctionName.replace(`${STACK}-`, ''));
+    const aws = await startFunctions({}, (name) => {
+      const variables = Object.entries(functions[names.indexOf(name)].Environment.Variables);
+      return Object.fromEntries(variables.map(([key, value]) => [key, value.Ref === 'Table' ? TABLE : value]));
+    });
+    aws.secrets['pacer/login'] = {};
+    await aws.invoke('collect', SCHEDULED);
+    await aws.invoke('collect', SCHEDULED);
+
+    for (const name of names) {
+      const used = aws.calls.filter(({ by }) => by === name).map(({ action, resource }) => `${action} ${resource}`);
+      expect(new Set(used), name).toEqual(new Set(grantsOf(template, name)));
+    }
+    const emitted = [
+      ...aws
+        .metrics()
+        .map(({ namespace, name, dimensions }) => [namespace, name, ...Object.entries(dimensions).flat()].join(' ')),
+      ...functions.map(({ FunctionName }) => `AWS/Lambda Errors FunctionName ${FunctionName}`),
+    ];
+    expect(watchedMetrics(template).length).toBeGreaterThan(20);
+    expect(watchedMetrics(template).filter((metric) => !emitted.includes(metric))).toEqual([]);
+  }, 120_000);
+});

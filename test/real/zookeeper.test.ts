@@ -1,0 +1,66 @@
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import zookeeper from 'node-zookeeper-client';
+import { expect, it, onTestFinished } from 'vitest';
+import { startCluster } from '../support/cluster.js';
+import { SCHEDULED } from '../support/lambda/aws.js';
+import { describeWith } from '../support/needs.js';
+import { freePort, serve, startProgram, tempDir } from '../support/servers.js';
+import { startFunctions } from '../support/stack.js';
+
+async function startZooKeeper() {
+  const [dir, port] = [tempDir(), await freePort()];
+  const config = join(dir, 'zoo.cfg');
+  writeFileSync(config, `dataDir=${dir}\nclientPort=${port}\nclientPortAddress=127.0.0.1\nadmin.enableServer=false\n`);
+  await startProgram(
+    'java',
+    ['-cp', '/usr/share/java/zookeeper.jar', 'org.apache.zookeeper.server.ZooKeeperServerMain', config],
+    port,
+  );
+  const client = zookeeper.createClient(`127.0.0.1:${port}`);
+  client.connect();
+  await once(client, 'connected');
+  onTestFinished(() => client.close());
+  const create = promisify(client.create.bind(client));
+  await create('/mesos');
+  await create('/mesos/log_replicas');
+  return {
+    port,
+    remove: promisify(client.remove.bind(client)),
+    contend: (prefix, data) => create(`/mesos/${prefix}`, Buffer.from(data), zookeeper.CreateMode.EPHEMERAL_SEQUENTIAL),
+  };
+}
+
+describeWith(['zkServer.sh'], 'a real ZooKeeper', () => {
+  it('leads a warm function to each new leader, past a dead server', async () => {
+    const [zk, cluster] = [await startZooKeeper(), await startCluster()];
+    await cluster.addApp('/web', { PACER_MAX: '50', PACER_MEMORY: '50%' }, { memory: 0.5 });
+    const masters = [
+      await serve(cluster.handleMaster),
+      await serve(cluster.handleMaster),
+      await serve(cluster.handleMaster),
+    ];
+    const json = ({ port }) =>
+      JSON.stringify({ ip: 16_777_343, port, address: { ip: '127.0.0.1', hostname: 'master.invalid', port } });
+    const protobuf = ({ address }) => `\n\x02id"${String.fromCharCode(7 + address.length)}master@${address}2\x060.23.0`;
+    const nodes = [
+      await zk.contend('json.info_', json(masters[0])),
+      await zk.contend('json.info_', json(masters[1])),
+      await zk.contend('info_', protobuf(masters[2])),
+    ];
+    const MESOS_URL = `zk://127.0.0.1:${await freePort()},127.0.0.1:${zk.port}/mesos`;
+    const aws = await startFunctions({ MARATHON_URL: cluster.marathon.url, MESOS_URL });
+
+    for (const [leader, node] of nodes.entries()) {
+      expect((await aws.invoke('collect', SCHEDULED)).apps[0].signals[1].measured).toBe(10);
+      expect(masters.map(({ requests }) => requests.length)).toEqual(
+        masters.map((_, index) => Number(index <= leader)),
+      );
+      await zk.remove(node);
+    }
+    expect((await cluster.run('', { MESOS_URL })).apps[0].reasons[0].text).toContain('no master is registered');
+    expect((await cluster.run('', { MESOS_URL: `${MESOS_URL}x` })).apps[0].reasons[0].text).toContain('no such path');
+  }, 120_000);
+});

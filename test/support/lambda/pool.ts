@@ -1,0 +1,42 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { resolve } from 'node:path';
+import { createInterface } from 'node:readline';
+import pLimit from 'p-limit';
+
+const MOST_AT_ONCE = 8;
+
+/** A function as Lambda runs it: a process for each concurrent call, kept warm, with 1,024 descriptors. */
+export function functionPool(name, env, onLine) {
+  const idle = [];
+  const all = [];
+  const limit = pLimit(MOST_AT_ONCE);
+
+  async function coldStart() {
+    const command = [process.execPath, resolve('test/support/lambda/worker.js'), resolve(`dist/functions/${name}.mjs`)];
+    const child = spawn('sh', ['-c', 'ulimit -n 1024; exec "$@"', 'sh', ...command], {
+      env,
+      stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
+    });
+    all.push(child);
+    for (const input of [child.stdout, child.stderr]) {
+      createInterface({ input }).on('line', (line) => (line.startsWith('END ') ? child.emit('logged') : onLine(line)));
+    }
+    await once(child, 'message');
+    return child;
+  }
+
+  return {
+    call: (message) =>
+      limit(async () => {
+        const child = idle.pop() ?? (await coldStart());
+        child.send(message);
+        const [[result]] = await Promise.all([once(child, 'message'), once(child, 'logged')]);
+        idle.push(child);
+        return result;
+      }),
+    stop() {
+      for (const child of all) child.kill('SIGKILL');
+    },
+  };
+}
