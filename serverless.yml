@@ -61,6 +61,19 @@ functions:
       POWERTOOLS_SERVICE_NAME: ${self:custom.stack}
       PACER_TABLE: !Ref Table
 
+  monitor:
+    description: Sends the master's KPIs and agent aggregates to CloudWatch
+    handler: dist/functions/monitor.handler
+    package: { patterns: [dist/functions/monitor.mjs] }
+    role: !Sub ${MonitorRole.Arn}
+    environment:
+      POWERTOOLS_SERVICE_NAME: ${self:custom.stack}
+      PACER_TABLE: !Ref Table
+    events:
+      - schedule: rate(1 minute)
+    maximumRetryAttempts: 0
+    maximumEventAge: 60
+
 resources:
   - ${file(dist/deploy.cjs):optionalPolicies}
 
@@ -83,6 +96,9 @@ resources:
             - Id: collect
               Arn: !GetAtt CollectLambdaFunction.Arn
               RetryPolicy: &no-late-retry { MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60 }
+      MonitorEventsRuleSchedule1:
+        Properties:
+          Targets: [{ Id: monitor, Arn: !GetAtt MonitorLambdaFunction.Arn, RetryPolicy: *no-late-retry }]
     Outputs:
       TableName: { Description: PACER_TABLE for the pacer command, Value: !Ref Table }
       PageTopic: { Description: Alarms that should wake someone, Value: !Ref PageTopic }
@@ -134,6 +150,17 @@ resources:
                   - Effect: Allow
                     Action: ["dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:BatchGetItem", "dynamodb:BatchWriteItem"]
                     Resource: !GetAtt Table.Arn
+      MonitorRole:
+        Type: AWS::IAM::Role
+        Properties:
+          <<: *lambda-role
+          Policies:
+            - PolicyName: monitor
+              PolicyDocument:
+                Version: "2012-10-17"
+                Statement:
+                  - { <<: *write-logs, Resource: !GetAtt MonitorLogGroup.Arn }
+                  - { Effect: Allow, Action: ["dynamodb:GetItem", "dynamodb:PutItem"], Resource: !GetAtt Table.Arn }
 
   # The dashboard, whose panels are in lib/deploy/dashboard.ts
   - Resources:

@@ -8,6 +8,7 @@ export const LIMITS = {
   agentReplyBytes: 16 * MIB,
   uwsgiReplyBytes: 4 * MIB,
   httpReplyBytes: 1 * MIB,
+  settingsFileBytes: 4 * MIB,
   settingLength: 4096,
   instances: 1_000_000,
 };

@@ -83,6 +83,25 @@ Resources:
       Dimensions: [{ Name: FunctionName, Value: !Ref ScaleLambdaFunction }]
       AlarmDescription: >-
         scale fails, so nothing is scaled. Read the ERROR line in its log, and check that the table exists and is not throttled.
+  MonitorFailsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: *function-errors
+      AlarmName: ${self:custom.stack}-monitor-fails
+      Dimensions: [{ Name: FunctionName, Value: !Ref MonitorLambdaFunction }]
+      AlarmDescription: >-
+        monitor fails, so cluster metrics are missing and a lost Mesos leader could go unseen. Read the ERROR line in its log.
+  NoLeaderAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: *page
+      AlarmName: ${self:custom.stack}-no-leader
+      MetricName: LeaderElected
+      ComparisonOperator: LessThanThreshold
+      DatapointsToAlarm: 3
+      AlarmDescription: >-
+        No leading Mesos master can be reached, so CPU and memory go unmeasured and tasks may not launch.
+        Read the WARN line in monitor's log. Check the masters, ZooKeeper's quorum and the route from Pacer's subnets.
 
   # Not paging
 

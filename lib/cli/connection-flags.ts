@@ -19,9 +19,9 @@ export function addConnectionFlags(program: Command): void {
   for (const [flags, variable, help] of FLAGS) program.addOption(new Option(flags, `${help} [${variable}]`));
 }
 
-export function configOf(command: Command): Config {
+export function configOf(command: Command, defaults: Variables = {}): Config {
   const given = command.optsWithGlobals();
-  const variables: Variables = { ...process.env };
+  const variables: Variables = { ...defaults, ...process.env };
   for (const [flags, variable] of FLAGS) {
     const value = given[new Option(flags).attributeName()];
     if (value !== undefined) variables[variable] = String(value);

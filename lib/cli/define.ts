@@ -1,4 +1,6 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
+import { messageOf } from '../errors.js';
+import { clean, type Parser } from '../settings/values.js';
 
 /** Starts a command whose help ends in examples. */
 export function define(program: Command, usage: string, summary: string, examples: readonly string[]): Command {
@@ -14,3 +16,14 @@ export function define(program: Command, usage: string, summary: string, example
 export const JSON_FLAG = ['--json', 'print one JSON document'] as const;
 
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+/** Reads a flag's value as a setting's would be read. */
+export const parsedBy =
+  <Value>(parse: Parser<Value>): Parser<Value> =>
+  (text) => {
+    try {
+      return parse(clean(text));
+    } catch (error) {
+      throw new InvalidArgumentError(messageOf(error).replace(/^./, (first) => first.toUpperCase()));
+    }
+  };

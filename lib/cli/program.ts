@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { addClusterCommands } from './cluster-commands.js';
 import { addConnectionFlags, configOf } from './connection-flags.js';
 import { define, JSON_FLAG, repeated } from './define.js';
 import { complain } from './output.js';
@@ -28,5 +29,6 @@ export function buildProgram(): Command {
     .option(...JSON_FLAG)
     .action(async (flags) => (await import('./commands/demo.js')).demo(flags));
 
+  addClusterCommands(program);
   return program;
 }

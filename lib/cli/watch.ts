@@ -1,4 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, UsageError } from '../errors.js';
+import { complain } from './output.js';
 
 /** Aborts on Ctrl-C, on a request to terminate, and when the terminal or the pipe's reader goes away. */
 export function whenInterrupted(): AbortSignal {
@@ -12,15 +14,28 @@ export function whenInterrupted(): AbortSignal {
 export const sleepUnless = (signal: AbortSignal, duration: number): Promise<void> =>
   sleep(Math.max(0, duration), undefined, { signal }).catch(() => {});
 
-/** Runs `step` once each interval until interrupted. A step that has begun is finished. */
+/** Runs `step` once each interval until interrupted. A step that has begun is finished, and one that fails is reported. */
 export async function eachInterval(
   interval: number,
-  step: () => Promise<void>,
+  step: () => Promise<unknown>,
   stop = whenInterrupted(),
 ): Promise<void> {
   while (!stop.aborted) {
     const next = performance.now() + interval;
-    await step();
+    await step().catch((error) => {
+      if (error instanceof UsageError) throw error;
+      complain(messageOf(error));
+    });
     await sleepUnless(stop, next - performance.now());
   }
+}
+
+/** `step` says whether all went well, which decides the exit code of a single run. When watching, the next step is the retry. */
+export async function onceOrWatching(
+  watch: boolean | undefined,
+  interval: number,
+  step: () => Promise<boolean>,
+): Promise<void> {
+  if (watch) await eachInterval(interval, step);
+  else if (!(await step())) process.exitCode = 1;
 }

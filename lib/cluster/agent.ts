@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Agent } from './master.js';
-import { readJson, type Service } from './service.js';
+import { getEither, readJson, type Service } from './service.js';
 
 /** One task at one moment. A field that the agent did not report is absent, never 0. */
 export type Statistics = {
@@ -9,6 +9,11 @@ export type Statistics = {
   userSeconds?: number;
   systemSeconds?: number;
   rssBytes?: number;
+  diskBytes?: number;
+  threads?: number;
+  periods?: number;
+  throttledPeriods?: number;
+  throttledSeconds?: number;
 };
 
 const rowsSchema = z.array(z.unknown());
@@ -31,10 +36,7 @@ export async function readStatistics(
   taskIds: readonly string[],
   deadline: number,
 ): Promise<(Statistics | null)[]> {
-  const [path, otherPath] = statisticsPaths(agent);
-  const first = await call({ path, deadline });
-  const answer = first.status === 404 ? await call({ path: otherPath, deadline }) : first;
-
+  const answer = await getEither(call, ...statisticsPaths(agent), deadline);
   const rows = new Map((readJson(answer, rowsSchema) as Row[]).map((row) => [row?.executor_id, row?.statistics]));
   return taskIds.map((id) => {
     // A custom executor's id is the task's with a prefix.
@@ -45,6 +47,11 @@ export async function readStatistics(
       userSeconds: figure(row.cpus_user_time_secs),
       systemSeconds: figure(row.cpus_system_time_secs),
       rssBytes: figure(row.mem_rss_bytes),
+      diskBytes: figure(row.disk_used_bytes),
+      threads: figure(row.threads),
+      periods: figure(row.cpus_nr_periods),
+      throttledPeriods: figure(row.cpus_nr_throttled),
+      throttledSeconds: figure(row.cpus_throttled_time_secs),
     };
   });
 }

@@ -10,6 +10,9 @@ export type Task = {
   healthy: boolean;
 };
 
+/** A task in any state. */
+export type ListedTask = Pick<Task, 'id' | 'host'> & { state: string; startedAt?: number };
+
 /** A port that the app declares, and where each task listens on it. */
 export type Port = { name?: string } & ({ hostPortIndex: number } | { containerPort: number });
 
@@ -27,6 +30,7 @@ export type App = {
   lastConfigChangeAt?: number;
   /** Running tasks only. */
   tasks: Task[];
+  notRunning: ListedTask[];
   /** Tasks that are running or on their way up. */
   launched: number;
 };

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { type Answer, readJson, type Service } from './service.js';
+import { parseSnapshot, SNAPSHOT_PATH, type Snapshot } from './metrics.js';
+import { type Answer, getEither, readJson, type Service } from './service.js';
 
 export type Agent = {
   id: string;
@@ -9,6 +10,9 @@ export type Agent = {
   version?: string;
 };
 
+/** The leading master's own state, and the way to it. */
+export type Leader = { state: State; call: Service };
+
 const agentSchema = z.object({
   id: z.string(),
   pid: z.string(),
@@ -16,9 +20,10 @@ const agentSchema = z.object({
   version: z.string().nullish(),
 });
 const agentsSchema = z.object({ slaves: z.array(agentSchema) });
-const stateSchema = z.object({
+const stateSchema = z.looseObject({
   pid: z.string().nullish(),
   leader: z.string().nullish(),
+  version: z.string().nullish(),
   slaves: z.array(agentSchema).default([]),
 });
 
@@ -34,32 +39,64 @@ export class Master {
   ) {}
 
   async agents(deadline: number): Promise<Agent[]> {
+    return (await this.roster(deadline)).agents;
+  }
+
+  /** The agents and the leader's metrics, where possible without its state, which is costly on a large cluster. */
+  async overview(deadline: number): Promise<{ agents: Agent[]; snapshot: Snapshot; leader: string }> {
+    const { agents, call } = await this.roster(deadline);
+    const answer = await getSnapshot(call, deadline);
+    const snapshot = parseSnapshot(answer);
+    if (leads(snapshot)) return { agents, snapshot, leader: answer.from };
+    const leader = await this.leader(deadline);
+    return { agents, snapshot: await this.statistics(leader, deadline), leader: leader.state.leader ?? '' };
+  }
+
+  async leader(deadline: number): Promise<Leader> {
+    let call = this.call;
+    for (let hops = 0; ; hops++) {
+      // Mesos has only the `.json` name up to 0.24, and only the plain one from 1.8.
+      const answer = await getEither(call, '/master/state', '/master/state.json', deadline);
+      const state = readJson(answer, stateSchema);
+      // Before Mesos 1.0 a standby answers with its own empty state.
+      if (state.leader && (state.pid ?? state.leader) === state.leader) return { state, call: answer.via };
+      if (!state.leader || hops === 2) throw new Error(`${answer.from} knows of no elected leader`);
+      call = this.peer(addressOfPid(state.leader));
+    }
+  }
+
+  /** The leader's metrics. Up to Mesos 0.22 they include the old KPIs under their own names. */
+  async statistics({ state, call }: Leader, deadline: number): Promise<Snapshot> {
+    const isOld = /^0\.(1\d|2[0-2])\./.test(state.version ?? '');
+    const read = async (from: Service): Promise<Snapshot> =>
+      parseSnapshot(
+        await (isOld ? getEither(from, OLD_STATISTICS, SNAPSHOT_PATH, deadline) : getSnapshot(from, deadline)),
+      );
+
+    const first = await read(call);
+    // A standby never redirects this call, and a load balancer may well pick one.
+    const snapshot = leads(first) ? first : await read(this.peer(addressOfPid(state.leader ?? '')));
+    if (!leads(snapshot)) throw new Error(`the Mesos master ${state.leader} is no longer the elected leader`);
+    return snapshot;
+  }
+
+  private async roster(deadline: number): Promise<{ agents: Agent[]; call: Service }> {
     const answer = await this.call({ path: '/master/slaves', deadline });
-    const listed = answer.status === 404 ? [] : readJson(answer, agentsSchema).slaves;
-    // Before Mesos 1.0 a standby answers with its own empty list.
-    const agents = listed.length > 0 ? listed : (await this.leader(deadline)).state.slaves;
-    return agents.map(({ id, pid, hostname, version }) => ({
+    const slaves = answer.status === 404 ? [] : readJson(answer, agentsSchema).slaves;
+    const { state, call } = slaves.length > 0 ? { state: { slaves }, call: answer.via } : await this.leader(deadline);
+    const agents = state.slaves.map(({ id, pid, hostname, version }) => ({
       id,
       hostname: hostname ?? id,
       address: addressOfPid(pid),
       version: version ?? undefined,
     }));
-  }
-
-  private async leader(deadline: number): Promise<{ state: State; call: Service }> {
-    let call = this.call;
-    for (let hops = 0; ; hops++) {
-      const answer = await getState(call, deadline);
-      const state = readJson(answer, stateSchema);
-      if (state.leader && (state.pid ?? state.leader) === state.leader) return { state, call };
-      if (!state.leader || hops === 2) throw new Error(`${answer.from} knows of no elected leader`);
-      call = this.peer(addressOfPid(state.leader));
-    }
+    return { agents, call };
   }
 }
 
-/** Mesos has only the `.json` name up to 0.24, and only the plain one from 1.8. */
-async function getState(call: Service, deadline: number): Promise<Answer> {
-  const answer = await call({ path: '/master/state', deadline });
-  return answer.status === 404 ? call({ path: '/master/state.json', deadline }) : answer;
-}
+const OLD_STATISTICS = '/master/stats.json';
+
+const leads = (snapshot: Snapshot): boolean => (snapshot['master/elected'] ?? snapshot.elected) !== 0;
+
+const getSnapshot = (call: Service, deadline: number): Promise<Answer> =>
+  getEither(call, SNAPSHOT_PATH, OLD_STATISTICS, deadline);

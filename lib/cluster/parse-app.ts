@@ -62,6 +62,14 @@ export function parseApp(json: unknown): App | UnreadableApp {
     lastScalingAt: instant(app.versionInfo?.lastScalingAt),
     lastConfigChangeAt: instant(app.versionInfo?.lastConfigChangeAt),
     tasks: launched.flatMap((task) => runningTask(task, Boolean(app.healthChecks?.length)) ?? []),
+    notRunning: (app.tasks ?? [])
+      .filter((task) => stateOf(task) !== 'TASK_RUNNING')
+      .map((task) => ({
+        id: task.id,
+        host: task.host ?? '',
+        state: stateOf(task),
+        startedAt: instant(task.startedAt),
+      })),
     launched: launched.length,
   };
 }

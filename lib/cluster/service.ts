@@ -6,8 +6,8 @@ import { printable, shorten } from '../text.js';
 
 export type Call = Pick<Request, 'path' | 'method' | 'body' | 'deadline'>;
 
-/** A reply that knows who sent it, for error messages. */
-export type Answer = Reply & { from: string };
+/** A reply that knows who sent it: by name for messages, and as the service to ask again. */
+export type Answer = Reply & { from: string; via: Service };
 
 /** Marathon, the master or one agent. */
 export type Service = (call: Call) => Promise<Answer>;
@@ -39,16 +39,24 @@ export function connectService(send: Send, { name, address, access, ...limits }:
       return {
         ...(await send({ ...limits, ...call, origin: address.origin, path: address.prefix + call.path, headers, ca })),
         from,
+        via: service,
       };
     } catch (error) {
       throw new Error(`${from}: ${messageOf(error)}`, { cause: error });
     }
   }
 
-  return async (call) => {
+  async function service(call: Call): Promise<Answer> {
     const answer = await attempt(call);
     return answer.status === 401 && (await access.renew(call.deadline)) ? attempt(call) : answer;
-  };
+  }
+  return service;
+}
+
+/** For an endpoint that some Mesos versions know by another name. */
+export async function getEither(call: Service, path: string, otherPath: string, deadline: number): Promise<Answer> {
+  const answer = await call({ path, deadline });
+  return answer.status === 404 ? answer.via({ path: otherPath, deadline }) : answer;
 }
 
 export function tryJson(text: string): unknown {

@@ -17,9 +17,24 @@ const PANELS: Panel[] = [
       'AppsHeldByBlueGreen',
     ],
   },
+  { title: 'Mesos leader', stat: 'Minimum', metrics: ['LeaderElected'] },
+  { title: 'Agents', stat: 'Maximum', metrics: ['AgentsActive', 'AgentsInactive', 'AgentsUnreachable'] },
+  {
+    title: 'Allocated',
+    stat: 'Maximum',
+    metrics: ['CpusAllocatedPercent', 'MemoryAllocatedPercent', 'DiskAllocatedPercent'],
+  },
+  { title: 'Free CPUs', stat: 'Minimum', metrics: ['FreeCpus', 'LargestSlotCpus'] },
+  { title: 'Free memory', stat: 'Minimum', metrics: ['FreeMemoryMegabytes', 'LargestSlotMemoryMegabytes'] },
+  { title: 'Running tasks', stat: 'Maximum', metrics: ['TasksRunning'] },
+  {
+    title: 'Tasks that ended',
+    stat: 'Maximum',
+    metrics: ['TasksFailedPerMinute', 'TasksFinishedPerMinute', 'TasksKilledPerMinute', 'TasksLostPerMinute'],
+  },
 ];
 
-const FUNCTIONS = ['collect', 'probe', 'scale'];
+const FUNCTIONS = ['collect', 'probe', 'scale', 'monitor'];
 
 export function dashboardBody(stack: string, region: string): string {
   const chart = (title: string, stat: string, metrics: string[][]): object => ({

@@ -31,7 +31,7 @@ const PARAMETERS = {
   credentialsKey: 'PACER_CREDENTIALS_KEY',
 };
 
-const ROLES = ['CollectRole', 'ProbeRole', 'ScaleRole'];
+const ROLES = ['CollectRole', 'ProbeRole', 'ScaleRole', 'MonitorRole'];
 
 function parameter({ options }: Framework, name: keyof typeof PARAMETERS): string[] {
   const given = new Map(options.param?.map((pair) => pair.split(/=(.*)/) as [string, string]));

@@ -3,13 +3,12 @@ import { injectLambdaContext } from '@aws-lambda-powertools/logger/middleware';
 import { Metrics } from '@aws-lambda-powertools/metrics';
 import middy from '@middy/core';
 import { messageOf } from '../errors.js';
+import type { Figures } from '../monitor/figures.js';
 
 /** Every metric has the dimension `service`, which the stack sets to its own name. */
 const serviceName = process.env.POWERTOOLS_SERVICE_NAME || 'pacer';
 
 export const logger = new Logger({ serviceName });
-
-export type Figures = Record<string, number | undefined>;
 
 /** Writes one line in embedded metric format. A figure that is unknown is left out, never sent as 0. */
 export function publish(figures: Figures, dimensions: Record<string, string> = {}): void {
@@ -21,8 +20,9 @@ export function publish(figures: Figures, dimensions: Record<string, string> = {
   if (metrics.hasStoredMetrics()) metrics.publishStoredMetrics();
 }
 
-const unitOf = (name: string): 'Seconds' | 'Percent' | 'Count' =>
-  name.endsWith('Seconds') ? 'Seconds' : name.endsWith('Percent') ? 'Percent' : 'Count';
+const UNITS = ['Seconds', 'Percent', 'Megabytes'] as const;
+
+const unitOf = (name: string): (typeof UNITS)[number] | 'Count' => UNITS.find((unit) => name.endsWith(unit)) ?? 'Count';
 
 /** A handler that logs its failure and still throws it, so that Lambda's error metric moves. */
 export const observed = <Result>(

@@ -4,7 +4,7 @@ import type { Agent } from '../cluster/master.js';
 import { messageOf } from '../errors.js';
 import { groupBy } from '../lists.js';
 import type { Missing } from '../signals/reading.js';
-import type { CollectContext } from './context.js';
+import type { CollectContext, Connection } from './context.js';
 import type { AgentResult } from './read.js';
 
 /** One statistics row, or why there is none. */
@@ -12,7 +12,7 @@ export type Row = { statistics: Statistics; readAt: number } | Missing;
 
 export type RowOf = (task: Task) => Row;
 
-type Reader = Pick<CollectContext, 'config' | 'cluster' | 'read'>;
+export type Reader = Connection & Pick<CollectContext, 'read'>;
 
 const DISABLED: Missing = { missing: 'task resource collection is disabled', kind: 'collection-disabled' };
 const UNLISTED: Missing = { missing: 'the Mesos master does not list its agent' };

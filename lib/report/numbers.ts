@@ -25,3 +25,10 @@ export function timeSpan(duration: number): string {
     })
     .join('');
 }
+
+/** In binary units, as Marathon counts `mem`. */
+export function bytes(count: number): string {
+  const power = Math.min(4, Math.floor(Math.log2(Math.max(1, count)) / 10));
+  const value = count / 1024 ** power;
+  return `${Number(value.toFixed(value < 10 ? 1 : 0))}${'BKMGT'[power]}`;
+}

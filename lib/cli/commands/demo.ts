@@ -7,14 +7,13 @@ import { Fleet } from '../../demo/fleet.js';
 import { APP, CPU_MS_A_REQUEST, INTERVAL, requestRate, SECONDS } from '../../demo/scenario.js';
 import { startStandIn } from '../../demo/stand-in.js';
 import { sendTraffic } from '../../demo/traffic.js';
-import { messageOf } from '../../errors.js';
 import { collect } from '../../pass/collect.js';
 import type { CollectContext } from '../../pass/context.js';
 import { DEMO_HEAD, demoIntro, demoRow, demoSummary } from '../../report/demo-text.js';
 import type { Report } from '../../report/types.js';
-import { complain, note, print, printJson, screen } from '../output.js';
-import { withContext } from '../session.js';
+import { note, print, printJson, screen } from '../output.js';
 import { eachInterval, sleepUnless, whenInterrupted } from '../watch.js';
+import { withContext } from '../with-context.js';
 
 export async function demo({ json }: { json?: boolean }): Promise<void> {
   const show = json ? note : print;
@@ -63,7 +62,7 @@ async function play(
   }
 
   await sleepUnless(interrupted, SECOND);
-  await eachInterval(context.config.interval, () => step().catch((error) => complain(messageOf(error))), over.signal);
+  await eachInterval(context.config.interval, step, over.signal);
   traffic.stop();
   return passes;
 }

@@ -1,14 +1,13 @@
 import { normalizeId } from '../../cluster/app.js';
 import { type Config, marathonAddresses } from '../../config/config.js';
-import { messageOf } from '../../errors.js';
 import { collect } from '../../pass/collect.js';
 import type { CollectContext } from '../../pass/context.js';
 import { hasFailure } from '../../report/app-report.js';
 import { renderPass } from '../../report/pass-text.js';
 import type { Report } from '../../report/types.js';
 import { complain, print, printJson, screen } from '../output.js';
-import { withContext } from '../session.js';
-import { eachInterval } from '../watch.js';
+import { onceOrWatching } from '../watch.js';
+import { withContext } from '../with-context.js';
 
 type Flags = { dryRun?: boolean; app?: string[]; watch?: boolean; json?: boolean };
 
@@ -25,17 +24,7 @@ export async function run(config: Config, { dryRun = false, app, watch, json }: 
     return report;
   }
 
-  await withContext(config, dryRun ? 'read' : 'write', async (context) => {
-    if (watch) {
-      // The next pass is the retry.
-      await eachInterval(config.interval, () =>
-        pass(context).then(
-          () => {},
-          (error) => complain(messageOf(error)),
-        ),
-      );
-    } else if (hasFailure(await pass(context))) {
-      process.exitCode = 1;
-    }
-  });
+  await withContext(config, dryRun ? 'read' : 'write', (context) =>
+    onceOrWatching(watch, config.interval, async () => !hasFailure(await pass(context))),
+  );
 }

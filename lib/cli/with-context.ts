@@ -1,8 +1,8 @@
 import type { Config } from '../config/config.js';
-import { openNetwork } from '../network/network.js';
 import type { CollectContext } from '../pass/context.js';
-import { connect, inProcess } from '../pass/wiring.js';
+import { inProcess } from '../pass/wiring.js';
 import { openStore } from '../store/open.js';
+import { withConnection } from './with-connection.js';
 
 /** Opens the network and the store for the length of `use`. */
 export async function withContext<Result>(
@@ -11,10 +11,5 @@ export async function withContext<Result>(
   use: (context: CollectContext) => Promise<Result>,
 ): Promise<Result> {
   const store = await openStore(config, access);
-  const network = openNetwork();
-  try {
-    return await use(inProcess(connect(config, network.send), store));
-  } finally {
-    await Promise.all([network.close(), store.close()]);
-  }
+  return withConnection(config, (connection) => use(inProcess(connection, store))).finally(store.close);
 }

@@ -1,0 +1,13 @@
+import { clean } from '../settings/values.js';
+
+/** The master that a Mesos flags file names: its `--master=` line, else its `--zk=` line. The last of each counts. */
+export function masterInConf(text: string): string | undefined {
+  const flags = new Map<string, string>();
+  for (const line of text.split(/[\r\n]+/)) {
+    const [, name, rest = ''] = /^--(master|zk)(?:\s*=|\s)(.*)/i.exec(line.trim()) ?? [];
+    // What follows the value may be a comment, or a shell's line continuation.
+    const value = clean(rest.split(/\s#/)[0]?.trim().replace(/\\$/, '') ?? '');
+    if (name && value) flags.set(name.toLowerCase(), value);
+  }
+  return flags.get('master') ?? flags.get('zk');
+}

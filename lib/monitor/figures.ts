@@ -1,0 +1,53 @@
+import type { Snapshot } from '../cluster/metrics.js';
+import { sum } from '../lists.js';
+import type { AgentMetrics } from './agents.js';
+import { statistic } from './kpis.js';
+
+/** CloudWatch metrics by name. One that is unknown is undefined, never 0. */
+export type Figures = Partial<Record<string, number>>;
+
+const inPercent = (share: number | undefined): number | undefined => (share === undefined ? undefined : share * 100);
+
+export const masterFigures = (snapshot: Snapshot): Figures => ({
+  AgentsActive: statistic(snapshot, 'activated_slaves'),
+  AgentsInactive: statistic(snapshot, 'deactivated_slaves'),
+  TasksRunning: statistic(snapshot, 'tasks_running'),
+  CpusAllocatedPercent: inPercent(statistic(snapshot, 'cpus_percent')),
+  MemoryAllocatedPercent: inPercent(statistic(snapshot, 'mem_percent')),
+  DiskAllocatedPercent: inPercent(statistic(snapshot, 'disk_percent')),
+});
+
+/** Named after the rates that they become. */
+export const masterCounters = (snapshot: Snapshot): Figures => ({
+  TasksFailedPerMinute: statistic(snapshot, 'failed_tasks'),
+  TasksFinishedPerMinute: statistic(snapshot, 'finished_tasks'),
+  TasksKilledPerMinute: statistic(snapshot, 'killed_tasks'),
+  TasksLostPerMinute: statistic(snapshot, 'lost_tasks'),
+});
+
+/** Executors' overhead can take an agent's use past its total. */
+function free({ metrics }: AgentMetrics, resource: 'cpus' | 'mem'): number | undefined {
+  const [total, used] = [metrics[`slave/${resource}_total`], metrics[`slave/${resource}_used`]];
+  return total === undefined || used === undefined ? undefined : Math.max(0, total - used);
+}
+
+export const agentFigures = (agent: AgentMetrics): Figures => ({
+  AgentFreeCpus: free(agent, 'cpus'),
+  AgentFreeMemoryMegabytes: free(agent, 'mem'),
+  AgentLoad: agent.metrics['system/load_1min'],
+});
+
+export function aggregateFigures(agents: readonly AgentMetrics[]): Figures {
+  const AgentsUnreachable = agents.filter(({ error }) => error).length;
+  if (AgentsUnreachable > 0 && AgentsUnreachable === agents.length) return { AgentsUnreachable };
+  const spare = agents.map((agent) => ({ cpus: free(agent, 'cpus') ?? 0, mem: free(agent, 'mem') ?? 0 }));
+  // A task needs some of each on one agent.
+  const slots = spare.filter(({ cpus, mem }) => cpus > 0 && mem > 0);
+  return {
+    AgentsUnreachable,
+    FreeCpus: sum(spare.map(({ cpus }) => cpus)),
+    FreeMemoryMegabytes: sum(spare.map(({ mem }) => mem)),
+    LargestSlotCpus: Math.max(0, ...slots.map(({ cpus }) => cpus)),
+    LargestSlotMemoryMegabytes: Math.max(0, ...slots.map(({ mem }) => mem)),
+  };
+}

@@ -1,0 +1,54 @@
+import { HOUR, SECOND } from '../clock.js';
+import type { Snapshot } from '../cluster/metrics.js';
+import { messageOf } from '../errors.js';
+import type { Context } from '../pass/context.js';
+import { jsonOf } from '../store/item.js';
+import { Table } from '../store/table.js';
+import { type AgentMetrics, readAgents } from './agents.js';
+import { aggregateFigures, type Figures, masterCounters, masterFigures } from './figures.js';
+import { statistic } from './kpis.js';
+import { type Counters, ratesAMinute } from './rates.js';
+
+const TIME_FOR_MASTER = 20 * SECOND;
+const TIME_FOR_ALL = 45 * SECOND;
+const COUNTERS_KEY = { pk: 'cluster', sk: 'master-counters' };
+
+export type ClusterSample = { figures: Figures; agents: AgentMetrics[]; noLeader?: string; storeError?: string };
+
+/** One minute's view of the cluster. A missing leader is a finding, not a failure. */
+export async function sampleCluster(context: Context): Promise<ClusterSample> {
+  const { cluster, clock } = context;
+  const start = clock.now();
+  const overview = await cluster
+    .master(start + TIME_FOR_MASTER)
+    .then((master) => master.overview(start + TIME_FOR_MASTER))
+    .catch(messageOf);
+  if (typeof overview === 'string') return { figures: { LeaderElected: 0 }, agents: [], noLeader: overview };
+
+  const [agents, rates] = await Promise.all([
+    readAgents(cluster, overview.agents, start + TIME_FOR_ALL),
+    advanceCounters(context, overview.leader, overview.snapshot, start + TIME_FOR_ALL).catch(messageOf),
+  ]);
+  const figures = { LeaderElected: 1, ...masterFigures(overview.snapshot), ...aggregateFigures(agents) };
+  return typeof rates === 'string'
+    ? { figures, agents, storeError: rates }
+    : { figures: { ...figures, ...rates }, agents };
+}
+
+async function advanceCounters(
+  { store, clock }: Context,
+  leader: string,
+  snapshot: Snapshot,
+  deadline: number,
+): Promise<Figures> {
+  const table = new Table(store, clock, deadline);
+  const current: Counters = {
+    at: clock.now(),
+    leader,
+    uptimeSeconds: statistic(snapshot, 'uptime'),
+    values: masterCounters(snapshot),
+  };
+  const seen = await table.get(COUNTERS_KEY);
+  const rates = ratesAMinute(jsonOf<Counters>(seen), current);
+  return (await table.swap(seen, { ...COUNTERS_KEY, body: current, expiresAt: current.at + HOUR })) ? rates : {};
+}
