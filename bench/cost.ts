@@ -22,7 +22,7 @@ for (const apps of [10, 100, 1000]) {
   const { aws } = deployed;
   for (let pass = -2; pass < PASSES; pass++) {
     if (pass === 0) deployed.forget();
-    await deployed.minute();
+    await deployed.minute({ withMonitor: true });
   }
   const used = {
     write: unitsOf(aws.calls, /Put|Write/) / PASSES,

@@ -30,9 +30,10 @@ export async function startDeployed(shape) {
   let minutes = 0;
   return {
     aws,
-    async minute() {
+    async minute({ withMonitor = false } = {}) {
       aws.clockAhead = Math.max(aws.clockAhead, start + ++minutes * 60_000 - Date.now());
       await standIn.moveClock(aws.clockAhead);
+      if (withMonitor) await aws.invoke('monitor', SCHEDULED);
       return aws.invoke('collect', SCHEDULED);
     },
     forget() {

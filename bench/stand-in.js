@@ -14,6 +14,9 @@ const {
 } = JSON.parse(process.argv[2]);
 const LATENCY_MS = 20;
 const LONG_AGO = '2026-01-01T00:00:00.000Z';
+const AGENT_METRICS = '{"slave/cpus_total":32,"slave/cpus_used":30,"slave/mem_total":64000,"slave/mem_used":27200}';
+const MASTER_KEYS =
+  'elected slaves_active slaves_inactive cpus_percent mem_percent disk_percent tasks_running tasks_failed tasks_finished tasks_killed tasks_lost';
 
 async function listen(answer) {
   const server = createServer(async (request, response) => {
@@ -31,7 +34,9 @@ const started = Date.now();
 const agents = [];
 for (let index = 0; index < agentCount; index++) {
   const agent = { id: `${randomUUID()}-S${index}`, taskIds: [] };
-  agent.port = await listen(() => (index < hungAgents ? undefined : statistics(agent)));
+  agent.port = await listen((path) =>
+    index < hungAgents ? undefined : path === '/metrics/snapshot' ? AGENT_METRICS : statistics(agent),
+  );
   agents.push(agent);
 }
 
@@ -117,7 +122,7 @@ for (const [path, body] of Object.entries({
   '/v2/info': { marathon_config: { mesos_leader_ui_url: `http://127.0.0.1:${port}/` } },
   '/master/slaves': { slaves },
   '/master/state': { pid: leader, leader, slaves },
-  '/metrics/snapshot': { 'master/elected': 1 },
+  '/metrics/snapshot': Object.fromEntries(MASTER_KEYS.split(' ').map((key) => [`master/${key}`, 1])),
 })) {
   replies.set(path, Buffer.from(JSON.stringify(body)));
 }

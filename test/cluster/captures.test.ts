@@ -141,7 +141,7 @@ describeWith(['../shared'], 'recorded Mesos and uWSGI replies', () => {
       (id) => `dev_infra_asgard_api.${id}`,
     );
     expect(await statistics('agent-containers', '/monitor/statistics', ids)).toMatchObject([
-      { timestamp: 1549377483.72588, userSeconds: 6.98, rssBytes: 4_493_312 },
+      { timestamp: 1549377483.72588, userSeconds: 6.98, rssBytes: 4_493_312, periods: 21_233, throttledPeriods: 14 },
       { timestamp: 1549377483.75575, userSeconds: 176541.14, rssBytes: 184_496_128 },
     ]);
   });

@@ -22,7 +22,9 @@ describe('the template, from MARATHON_URL alone', () => {
     });
     const noRetry = { MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60 };
     const rules = resourcesOf(template, 'AWS::Events::Rule');
-    expect(rules).toMatchObject([{ ScheduleExpression: 'rate(1 minute)', Targets: [{ RetryPolicy: noRetry }] }]);
+    expect(rules).toMatchObject(
+      Array(2).fill({ ScheduleExpression: 'rate(1 minute)', Targets: [{ RetryPolicy: noRetry }] }),
+    );
     expect(resourcesOf(template, 'AWS::Lambda::EventInvokeConfig')).toMatchObject(rules.map(() => noRetry));
     expect(new Set(resourcesOf(template, 'AWS::Logs::LogGroup').map((group) => group.RetentionInDays))).toEqual(
       new Set([30]),
@@ -33,7 +35,7 @@ describe('the template, from MARATHON_URL alone', () => {
     const alarms = resourcesOf(await plainTemplate(), 'AWS::CloudWatch::Alarm');
     const paging = alarms.filter(({ AlarmActions }) => AlarmActions[0].Ref === 'PageTopic');
     expect(new Set(paging.map(({ MetricName }) => MetricName))).toEqual(
-      new Set(['Errors', 'ScaleFailures', 'PassesFinished', 'OrdersRefused']),
+      new Set(['Errors', 'ScaleFailures', 'PassesFinished', 'OrdersRefused', 'LeaderElected']),
     );
     expect(alarms.filter(({ TreatMissingData }) => TreatMissingData === 'breaching')).toMatchObject([
       { MetricName: 'PassesFinished', Period: 60, DatapointsToAlarm: 5, ComparisonOperator: 'LessThanThreshold' },
@@ -103,8 +105,10 @@ describe('the bundles, run as the template configures them', () => {
       return Object.fromEntries(variables.map(([key, value]) => [key, value.Ref === 'Table' ? TABLE : value]));
     });
     aws.secrets['pacer/login'] = {};
-    await aws.invoke('collect', SCHEDULED);
-    await aws.invoke('collect', SCHEDULED);
+    const keys =
+      'elected slaves_active slaves_inactive cpus_percent mem_percent disk_percent tasks_running tasks_failed tasks_finished tasks_killed tasks_lost';
+    cluster.metrics = Object.fromEntries(keys.split(' ').map((key) => [`master/${key}`, 1]));
+    for (const name of ['collect', 'monitor', 'collect', 'monitor']) await aws.invoke(name, SCHEDULED);
 
     for (const name of names) {
       const used = aws.calls.filter(({ by }) => by === name).map(({ action, resource }) => `${action} ${resource}`);

@@ -26,7 +26,7 @@ describeWith(['moto_server'], 'on moto', () => {
 
     const { Functions } = await new LambdaClient({ endpoint: endpoint() }).send(new ListFunctionsCommand());
     expect(Functions.map(({ FunctionName }) => FunctionName).sort()).toEqual(
-      ['collect', 'probe', 'scale'].map((name) => `pacer-moto-${name}`),
+      ['collect', 'monitor', 'probe', 'scale'].map((name) => `pacer-moto-${name}`),
     );
     const { TableNames } = await dynamoClient({ endpoint: endpoint() }).send(new ListTablesCommand());
     const PACER_TABLE = TableNames.find((name) => name.startsWith('pacer-moto'));
