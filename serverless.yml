@@ -122,8 +122,19 @@ resources:
                   - <<: &write-logs { Effect: Allow, Action: ["logs:CreateLogStream", "logs:PutLogEvents"] }
                     Resource: !GetAtt CollectLogGroup.Arn
                   - Effect: Allow
-                    Action: ["dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:BatchGetItem", "dynamodb:BatchWriteItem"]
+                    Action:
+                      [
+                        "dynamodb:GetItem",
+                        "dynamodb:PutItem",
+                        "dynamodb:BatchGetItem",
+                        "dynamodb:BatchWriteItem",
+                        "dynamodb:Query",
+                      ]
                     Resource: !GetAtt Table.Arn
+                  # An app may name any queue of this account and region. These calls read no message.
+                  - Effect: Allow
+                    Action: ["sqs:GetQueueUrl", "sqs:GetQueueAttributes"]
+                    Resource: !Sub arn:${AWS::Partition}:sqs:${AWS::Region}:${AWS::AccountId}:*
                   - Effect: Allow
                     Action: lambda:InvokeFunction
                     Resource: [!GetAtt ProbeLambdaFunction.Arn, !GetAtt ScaleLambdaFunction.Arn]

@@ -8,6 +8,7 @@ import { logger, observed } from '../lib/lambda/telemetry.js';
 import { collect } from '../lib/pass/collect.js';
 import type { CollectContext } from '../lib/pass/context.js';
 import { readEndpoints } from '../lib/pass/read.js';
+import { announce } from '../lib/pass/webhook.js';
 import type { Report } from '../lib/report/types.js';
 
 export const handler = observed(async (event): Promise<Report> => {
@@ -30,5 +31,7 @@ export const handler = observed(async (event): Promise<Report> => {
   const pass = await collect(context, options);
   logPass(pass.report);
   publishPass(pass, probeFailures, options, context.config);
+  const undelivered = await announce(context, pass.news ?? []);
+  if (undelivered) logger.warn(undelivered);
   return pass.report;
 });

@@ -1,4 +1,4 @@
-import { SECOND } from './clock.js';
+import { HOUR, SECOND } from './clock.js';
 
 type Timeouts = { connectionTimeout: number; requestTimeout: number; throwOnRequestTimeout: true };
 
@@ -10,5 +10,5 @@ export function awsClientConfig(requestTimeout = 10 * SECOND): { requestHandler:
 }
 
 export const sendBy = (deadline: number): { abortSignal: AbortSignal } => ({
-  abortSignal: AbortSignal.timeout(Math.max(0, Math.ceil(deadline - Date.now()))),
+  abortSignal: AbortSignal.timeout(Math.min(HOUR, Math.max(0, Math.ceil(deadline - Date.now())))),
 });

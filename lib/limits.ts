@@ -9,6 +9,9 @@ export const LIMITS = {
   uwsgiReplyBytes: 4 * MIB,
   httpReplyBytes: 1 * MIB,
   settingsFileBytes: 4 * MIB,
+  outsideReplyBytes: 64 * MIB,
+  nesting: 64,
+  mergedFields: 1000,
   settingLength: 4096,
   instances: 1_000_000,
 };

@@ -21,3 +21,6 @@ export function nearestWord(typed: string, known: readonly string[]): string | u
   if (distance(typed, nearest) <= Math.min(2, nearest.length / 2 + 0.5)) return nearest;
   return known.filter((word) => typed.startsWith(word) || typed.endsWith(word)).sort((a, b) => b.length - a.length)[0];
 }
+
+/** With its UUID cut to the first eight digits. */
+export const shortTaskId = (id: string): string => id.replace(/(\p{AHex}{8})(-\p{AHex}{4}){3}-\p{AHex}{12}/u, '$1');

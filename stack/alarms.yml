@@ -102,6 +102,15 @@ Resources:
       AlarmDescription: >-
         No leading Mesos master can be reached, so CPU and memory go unmeasured and tasks may not launch.
         Read the WARN line in monitor's log. Check the masters, ZooKeeper's quorum and the route from Pacer's subnets.
+  OutageAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: *page
+      AlarmName: ${self:custom.stack}-outage
+      MetricName: Outage
+      AlarmDescription: >-
+        Most apps lost half their load within five minutes, so no app scales in for 30 minutes. Check the load balancers,
+        DNS and shared dependencies. Run pacer pause --only in to hold longer, or pacer resume if the fall is real.
 
   # Not paging
 

@@ -18,13 +18,15 @@ const argv = process.argv.map(withDashes);
 try {
   await buildProgram().parseAsync(argv);
 } catch (error) {
-  if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? 0 : 2;
-  } else {
-    complain(messageOf(error));
-    if (argv.includes('--json')) printJson({ error: messageOf(error) });
-    process.exitCode = error instanceof UsageError ? 2 : 1;
-  }
+  const isWrongCall = error instanceof UsageError || error instanceof CommanderError;
+  const wasHelp = error instanceof CommanderError && /help|version/.test(error.code);
+  // A mistyped flag's value may be a password.
+  const message = messageOf(error)
+    .replace(/^error: /, '')
+    .replace(/^(unknown option '[^=']*)=.*'/, "$1'");
+  if (!wasHelp) complain(message);
+  if (!wasHelp && argv.includes('--json')) printJson({ error: message });
+  process.exitCode = wasHelp && error.exitCode === 0 ? 0 : isWrongCall ? 2 : 1;
 }
 
 // A connection attempt that was given up on would keep the process alive for seconds.

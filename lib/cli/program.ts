@@ -3,7 +3,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { addClusterCommands } from './cluster-commands.js';
 import { addConnectionFlags, configOf } from './connection-flags.js';
 import { define, JSON_FLAG, repeated } from './define.js';
-import { complain } from './output.js';
+import { addSettingsCommands, addViewCommands } from './operator-commands.js';
 
 /** Each command's code is loaded when it runs, so that none pays for another's libraries. */
 export function buildProgram(): Command {
@@ -11,7 +11,7 @@ export function buildProgram(): Command {
     .description('Keeps every Marathon app at the size its load needs.')
     .version(manifest.version)
     .exitOverride()
-    .configureOutput({ outputError: (text) => complain(text.replace(/^error: /, '').trim()) });
+    .configureOutput({ outputError: () => {} });
   addConnectionFlags(program);
 
   define(program, 'run', 'measure, decide and scale', [
@@ -29,6 +29,8 @@ export function buildProgram(): Command {
     .option(...JSON_FLAG)
     .action(async (flags) => (await import('./commands/demo.js')).demo(flags));
 
+  addViewCommands(program);
+  addSettingsCommands(program);
   addClusterCommands(program);
   return program;
 }

@@ -61,6 +61,14 @@ export class Cluster {
     );
   }
 
+  /** A source of outside signals. It gets its own URL's login and the private CA, and none of the cluster's logins. */
+  outside(name: string, addresses: readonly Address[]): Service {
+    const options = { name, peer: 'central', timeout: 10 * SECOND, maxBytes: LIMITS.outsideReplyBytes } as const;
+    const connect = (address: Address): Service =>
+      connectService(this.send, { ...options, address, access: this.keyring.guestAccess(address.login) });
+    return withFailover(addresses.map(connect), this.clock);
+  }
+
   private central(role: Role, addresses: readonly Address[]): Service {
     // A standby master names its leader as //HOST:PORT. Marathon forwards by itself, so its redirects come from a proxy.
     const isKnown = (location: string, origin: string): boolean =>
@@ -73,9 +81,8 @@ export class Cluster {
   }
 
   private connect(role: Role, address: Address, known = true): Service {
-    const own = this.keyring.accessFor(role, address);
-    const anonymous = { pass: async (by: number) => ({ ca: (await own.pass(by)).ca }), renew: async () => false };
-    return connectService(this.send, { ...ROLES[role], address, access: known ? own : anonymous });
+    const access = known ? this.keyring.accessFor(role, address) : this.keyring.guestAccess();
+    return connectService(this.send, { ...ROLES[role], address, access });
   }
 
   /** Masters and agents share the scheme and the login of the first configured master. */

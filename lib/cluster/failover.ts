@@ -1,33 +1,54 @@
 import type { Clock } from '../clock.js';
 import { messageOf } from '../errors.js';
 import { neverSent } from '../network/request.js';
-import { type Answer, describeRefusal, type Service } from './service.js';
+import { type Answer, type Call, describeRefusal, type Service } from './service.js';
 
-/**
- * Tries each address in turn, starting with the one that answered last. A write moves on only
- * if it was never sent: any other failure may have landed, and must not be repeated.
- */
+/** Uses whichever address answers, starting with the one that answered last. */
 export function withFailover(services: readonly Service[], clock: Clock): Service {
-  let preferred = 0;
-  return async (call) => {
-    const isRead = (call.method ?? 'GET') === 'GET';
-    const first = preferred;
-    const faults: string[] = [];
-    for (let left = services.length; ; left--) {
-      const index = (first + services.length - left) % services.length;
-      // A hung address may use its share of the time and no more.
-      const deadline = isRead && left > 1 ? clock.now() + (call.deadline - clock.now()) / left : call.deadline;
-      try {
-        const answer: Answer = await (services[index] as Service)({ ...call, deadline });
-        if (answer.status < 500) preferred = index;
-        if (answer.status < 500 || !isRead || left === 1) return answer;
-        faults.push(describeRefusal(answer));
-      } catch (error) {
-        if (!isRead && !neverSent(error)) throw error;
-        faults.push(messageOf(error));
-        if (left === 1)
-          throw faults.length === 1 ? error : new Error([...new Set(faults)].join('; '), { cause: error });
-      }
-    }
+  const [only] = services;
+  if (only && services.length === 1) return only;
+
+  let order = [...services];
+  const prefer = (service: Service, answer: Answer): Answer => {
+    if (answer.status < 500) order = [service, ...order.filter((other) => other !== service)];
+    return answer;
   };
+
+  /** A slow address is joined by the next, not given up on: they may all be waiting for one slow leader. */
+  function read(call: Call): Promise<Answer> {
+    const waiting = [...order];
+    const patience = (call.deadline - clock.now()) / (2 * waiting.length);
+    const faults: string[] = [];
+    return new Promise((resolve, reject) => {
+      function askNext(): void {
+        const service = waiting.shift();
+        if (!service) return;
+        const left = waiting.length;
+        if (left > 0) void clock.sleep(patience).then(() => waiting.length === left && askNext());
+        service(call)
+          .then((answer) => {
+            if (answer.status >= 500) throw new Error(describeRefusal(answer));
+            waiting.length = 0;
+            resolve(prefer(service, answer));
+          })
+          .catch((error) => {
+            if (faults.push(messageOf(error)) === services.length) reject(new Error([...new Set(faults)].join('; ')));
+            else askNext();
+          });
+      }
+      askNext();
+    });
+  }
+
+  /** A write moves on only if it was never sent: after any other failure it may have landed. */
+  async function write(call: Call, [service, ...others]: Service[] = order): Promise<Answer> {
+    try {
+      return prefer(service as Service, await (service as Service)(call));
+    } catch (error) {
+      if (others.length > 0 && neverSent(error)) return write(call, others);
+      throw error;
+    }
+  }
+
+  return (call) => ((call.method ?? 'GET') === 'GET' ? read(call) : write(call));
 }

@@ -1,4 +1,4 @@
-import { type Address, basicAuth } from '../config/address.js';
+import { type Address, basicAuth, type Login } from '../config/address.js';
 import type { Config } from '../config/config.js';
 import type { Credentials } from '../config/credentials.js';
 import { loadCredentials } from '../config/secrets.js';
@@ -34,6 +34,14 @@ export class Keyring {
         await this.current(deadline);
         return true;
       },
+    };
+  }
+
+  /** The private CA and this login, if any, and nothing else. */
+  guestAccess(login?: Login): Access {
+    return {
+      pass: async (deadline) => ({ ca: (await this.current(deadline)).ca, authorization: login && basicAuth(login) }),
+      renew: async () => false,
     };
   }
 

@@ -17,6 +17,7 @@ export type ScaleResult =
 const appsSchema = z.object({ apps: z.array(z.unknown()) });
 const appSchema = z.object({ app: z.looseObject({}) });
 const infoSchema = z.object({ marathon_config: z.object({ mesos_leader_ui_url: z.string().nullish() }).nullish() });
+const podsSchema = z.array(z.object({ id: z.string(), labels: z.record(z.string(), z.unknown()).default({}) }));
 const acceptedSchema = z.object({ deploymentId: z.string() });
 const queueSchema = z.object({
   queue: z.array(
@@ -62,6 +63,12 @@ export class Marathon {
       waiting.set(app.id, { count, forOffers: delay?.overdue === true, shortOf });
     }
     return waiting;
+  }
+
+  /** Marathon has pods from 1.4. */
+  async listPods(deadline: number): Promise<z.infer<typeof podsSchema>> {
+    const answer = await this.call({ path: '/v2/pods', deadline });
+    return answer.status === 404 ? [] : readJson(answer, podsSchema);
   }
 
   async mesosLeaderUrl(deadline: number): Promise<string | undefined> {

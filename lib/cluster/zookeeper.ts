@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import { promisify } from 'node:util';
 import zookeeper, { type Client } from 'node-zookeeper-client';
 import * as z from 'zod';
@@ -21,24 +22,44 @@ export async function findLeader({ servers, path, login }: ZooKeeperUrl, deadlin
   const clients = servers.map((server) => zookeeper.createClient(server, { sessionTimeout: TIMEOUT, retries: 0 }));
   let timer: NodeJS.Timeout | undefined;
   const timeUp = new Promise<never>((_resolve, reject) => {
-    timer = setTimeout(() => reject(new Error('no server answered')), Math.min(TIMEOUT, deadline - Date.now()));
+    timer = setTimeout(() => reject(new Error(NO_SERVER)), Math.min(TIMEOUT, deadline - Date.now()));
   });
   try {
-    const client = await Promise.race([...clients.map((one) => connected(one, login)), timeUp]);
+    const client = await Promise.race([
+      Promise.any(clients.map((one) => connected(one, login))).catch(noServer),
+      timeUp,
+    ]);
     return await Promise.race([readLeader(client, path), timeUp]);
   } catch (error) {
     const cause = (error as Error).name === 'NO_NODE' ? 'there is no such path' : messageOf(error);
     throw new Error(`ZooKeeper at zk://${servers.join(',')}${path}: ${cause}`);
   } finally {
     clearTimeout(timer);
-    for (const client of clients) client.close();
+    clients.forEach(hangUp);
   }
 }
+
+const NO_SERVER = 'no server answered';
+const noServer = (): Promise<never> => Promise.reject(new Error(NO_SERVER));
+
+type Innards = { connect(): void; socket?: Socket };
+
+/** The library offers no way to stop reconnecting, nor to abandon a handshake. */
+const innardsOf = (client: Client): Innards => (client as Client & { connectionManager: Innards }).connectionManager;
 
 function connected(client: Client, login: string | undefined): Promise<Client> {
   if (login) client.addAuthInfo('digest', Buffer.from(login));
   client.connect();
-  return new Promise((resolve) => client.once('connected', () => resolve(client)));
+  return new Promise((resolve, reject) => {
+    client.once('connected', () => resolve(client));
+    innardsOf(client).connect = reject;
+  });
+}
+
+/** After `close` in mid-handshake, the library misreads the server's greeting and throws where nothing can catch it. */
+function hangUp(client: Client): void {
+  if (client.getState() === zookeeper.State.SYNC_CONNECTED) client.close();
+  else innardsOf(client).socket?.destroy();
 }
 
 async function readLeader(client: Client, path: string): Promise<string> {

@@ -46,3 +46,12 @@ export const below = ({ origin, prefix }: Address, path: string): Address => ({ 
 
 /** Safe to print: it holds no credentials. */
 export const describeAddress = ({ origin, prefix }: Address): string => origin + prefix;
+
+/** An address with the one path that is ever asked for. */
+export type Endpoint = Address & { path: string };
+
+export const endpointOf = (url: URL, defaultPath = '/'): Endpoint => ({
+  ...addressOf(url),
+  prefix: '',
+  path: url.pathname === '/' && !url.search ? defaultPath : url.pathname + url.search,
+});

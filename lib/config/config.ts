@@ -2,7 +2,16 @@ import { HOUR, MINUTE } from '../clock.js';
 import { UsageError } from '../errors.js';
 import { BadValue, boolean, clean, count, duration, oneOf, type Parser } from '../settings/values.js';
 import { quote } from '../text.js';
-import { type Address, addressOf, below, parseAddresses, parseUrl } from './address.js';
+import {
+  type Address,
+  addressOf,
+  below,
+  type Endpoint,
+  endpointOf,
+  parseAddresses,
+  parseUrl,
+  splitList,
+} from './address.js';
 import { isZooKeeperUrl, parseZooKeeperUrl, type ZooKeeperUrl } from './zookeeper-url.js';
 
 export type Variables = Record<string, string | undefined>;
@@ -16,6 +25,9 @@ export type Config = {
   /** JSON, or the id of a secret. */
   credentials?: string;
   metrics: MetricLevel[];
+  haproxy?: Endpoint[];
+  prometheus?: Address[];
+  webhook?: Endpoint;
   table?: string;
   stateDir?: string;
   interval: number;
@@ -28,6 +40,12 @@ function interval(text: string): number {
   const value = duration(text);
   if (value < 100 || value > HOUR) throw new BadValue('write a duration from 100ms to 1h');
   return value;
+}
+
+/** The address of HAProxy's statistics page is as good as that of its CSV. */
+function balancer(text: string): Endpoint {
+  const endpoint = endpointOf(parseUrl(text), '/haproxy?stats');
+  return endpoint.path.includes('csv') ? endpoint : { ...endpoint, path: `${endpoint.path};csv` };
 }
 
 /** The only place that interprets Pacer's variables. An empty one counts as unset. */
@@ -49,6 +67,9 @@ export function readConfig(variables: Variables): Config {
     dcos: read('DCOS_URL', (text) => addressOf(parseUrl(text, 'https'))),
     credentials: variables.PACER_CREDENTIALS?.trim() || undefined,
     metrics: read('PACER_METRICS', (text) => text.split(/\s*,\s*/).map(oneOf('cluster', 'apps', 'agents'))) ?? [],
+    haproxy: read('PACER_HAPROXY_URL', (text) => [...new Set(splitList(text))].map(balancer)),
+    prometheus: read('PACER_PROMETHEUS_URL', parseAddresses),
+    webhook: read('PACER_WEBHOOK_URL', (text) => endpointOf(parseUrl(text, 'https'))),
     table: read('PACER_TABLE', String),
     stateDir: read('PACER_STATE_DIR', String),
     interval: read('PACER_INTERVAL', interval) ?? MINUTE,

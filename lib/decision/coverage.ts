@@ -1,12 +1,15 @@
-import type { Reading } from '../signals/reading.js';
+import { isOutside, type Reading } from '../signals/reading.js';
 import { EPSILON } from './need.js';
 import type { Reason } from './reasons.js';
 import { amend, type Proposal, type Situation } from './types.js';
 
 const LEAST_COVERAGE = 0.7;
 
-export const isThin = (reading: Reading, instances: number): boolean =>
-  reading.value === null || reading.measured < LEAST_COVERAGE * Math.max(instances, reading.tasks) - EPSILON;
+/** An outside signal is a sum, which any missing source makes too small. */
+export function isThin(reading: Reading, instances: number): boolean {
+  const wanted = isOutside(reading) ? reading.tasks : LEAST_COVERAGE * Math.max(instances, reading.tasks);
+  return reading.value === null || reading.measured < wanted - EPSILON;
+}
 
 /** No scale-in while a signal has no value, or covers too few of the instances. */
 export function requireCoverage(proposal: Proposal, { readings, instances }: Situation): Proposal {

@@ -1,9 +1,11 @@
-import type { Reading } from '../signals/reading.js';
-import { applyBounds } from './bounds.js';
+import { isOutside, type Reading } from '../signals/reading.js';
+import { applyBounds, trackExpiredMax } from './bounds.js';
 import { requireCoverage } from './coverage.js';
 import { holdRecentPeak, recordNeed, unbrokenWindow } from './down-window.js';
 import { type Need, targetNeed } from './need.js';
 import { capIfNoEffect, memoryAfterScaleOut, stillWithoutEffect } from './no-effect.js';
+import { holdThroughOutage } from './outage.js';
+import { allowZero, outsideNeed } from './outside.js';
 import { isSuspended, obeyPause } from './pause.js';
 import { trackRestore, undoStaleCount } from './restore.js';
 import { holdUnlessSafe } from './safe-to-act.js';
@@ -12,27 +14,43 @@ import { limitStep } from './steps.js';
 import { isStuck, trackStuck } from './stuck.js';
 import { type AppState, amend, type Decision, type Proposal, type Situation } from './types.js';
 
+/** Told each rule's name and what stood after it. */
+export type OnStep = (rule: string, proposal: Proposal) => void;
+
 /** The whole decision for one app. Pure: no I/O and no clock. */
-export function decide(situation: Situation, previous: AppState): Decision {
-  const { instances, readings, lastConfigChangeAt } = situation;
-  if (isSuspended(situation)) {
+export function decide(given: Situation, previous: AppState, onStep?: OnStep): Decision {
+  const { instances, lastConfigChangeAt } = given;
+  const step = (rule: string, proposal: Proposal): Proposal => {
+    onStep?.(rule, proposal);
+    return proposal;
+  };
+  if (isSuspended(given)) {
     const state = { instances, lastConfigChangeAt };
-    return { count: 0, reasons: [{ code: 'suspended' }], state, stateIfOrdered: state };
+    return { ...step('suspension', { count: 0, reasons: [{ code: 'suspended' }] }), state, stateIfOrdered: state };
   }
 
+  // An app that sleeps at zero has no tasks to ask.
+  const situation = instances === 0 ? { ...given, readings: given.readings.filter(isOutside) } : given;
   const state = remember(situation, previous);
-  const needs = readings.map((reading) => needOf(reading, situation, state));
+  const needs = allowZero(situation.readings.map((reading) => needOf(reading, situation, state)));
 
-  let proposal = requireCoverage(largest(needs), situation);
-  state.window = recordNeed(state.window, needToRemember(proposal, needs, situation), situation);
-  proposal = holdRecentPeak(proposal, state.window, situation);
-  proposal = limitStep(proposal, situation);
-  proposal = undoStaleCount(proposal, state.restore, situation);
-  proposal = applyBounds(proposal, situation);
-  proposal = obeyPause(proposal, situation);
-  proposal = holdUnlessSafe(proposal, situation);
+  const need = step('largest need', largest(needs));
+  const wanted = step('enough data', requireCoverage(need, situation));
+  state.window = recordNeed(state.window, needToRemember(wanted, needs, situation), situation);
+  let proposal = step('down window', holdRecentPeak(wanted, state.window, situation));
+  proposal = step('outage guard', holdThroughOutage(proposal, wanted.count, situation));
+  proposal = step('step limits', limitStep(proposal, situation));
+  proposal = step('stale redeploy', undoStaleCount(proposal, state.restore, situation));
+  proposal = step('min, max, schedule', applyBounds(proposal, situation, state));
+  proposal = step('pause', obeyPause(proposal, situation));
+  const { count, reasons } = step('safe to act', holdUnlessSafe(proposal, situation));
 
-  return { ...proposal, state, stateIfOrdered: afterOrder(proposal, needs, situation, state) };
+  return {
+    count,
+    reasons,
+    state,
+    stateIfOrdered: count === instances ? state : afterOrder({ count, reasons }, needs, situation, state),
+  };
 }
 
 /** What still holds of the earlier state, given what this pass sees. */
@@ -40,6 +58,7 @@ function remember(situation: Situation, previous: AppState): AppState {
   const { instances, readings, lastConfigChangeAt } = situation;
   const window = unbrokenWindow(previous, situation);
   return {
+    decidedAt: situation.now,
     instances,
     lastConfigChangeAt,
     window,
@@ -47,10 +66,12 @@ function remember(situation: Situation, previous: AppState): AppState {
     ...trackStuck(situation, previous, window !== undefined),
     memoryScaleOut: stillWithoutEffect(previous, readings),
     restore: trackRestore(situation, previous),
+    leftAboveMax: trackExpiredMax(situation, previous),
   };
 }
 
 function needOf(reading: Reading, situation: Situation, state: AppState): Need {
+  if (isOutside(reading)) return outsideNeed(reading, situation);
   const { serving, instances } = situation;
   let need = targetNeed(reading, situation, false);
   if (isStuck(situation, state)) {

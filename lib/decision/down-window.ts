@@ -2,12 +2,14 @@ import { type AppState, amend, type NeedWindow, type Proposal, type Situation } 
 
 const LONGEST_GAP_IN_INTERVALS = 3;
 
-/** The window so far, unless history was lost, passes stopped for a while, or someone else changed the count. */
-export function unbrokenWindow({ window, instances }: AppState, situation: Situation): NeedWindow | undefined {
-  if (!window || instances !== situation.instances) return undefined;
-  const gap = situation.now - window.last;
-  return gap >= 0 && gap <= LONGEST_GAP_IN_INTERVALS * situation.interval ? window : undefined;
+/** True if this pass follows the last one with no long gap. */
+export function isUnbroken({ window }: AppState, { now, interval }: Situation): boolean {
+  return window !== undefined && now >= window.last && now - window.last <= LONGEST_GAP_IN_INTERVALS * interval;
 }
+
+/** The window so far, unless history was lost, passes stopped for a while, or someone else changed the count. */
+export const unbrokenWindow = (state: AppState, situation: Situation): NeedWindow | undefined =>
+  state.instances === situation.instances && isUnbroken(state, situation) ? state.window : undefined;
 
 export function recordNeed(window: NeedWindow | undefined, need: number, { now, settings }: Situation): NeedWindow {
   // A need that a later one has matched can never be the highest again.

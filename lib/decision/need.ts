@@ -1,4 +1,4 @@
-import type { Reading } from '../signals/reading.js';
+import { isOutside, type Reading } from '../signals/reading.js';
 import type { Reason } from './reasons.js';
 import type { Proposal, Situation } from './types.js';
 
@@ -12,10 +12,11 @@ const SATURATION = 0.98;
 /** One signal's own wish. */
 export type Need = Proposal & { reading: Reading };
 
-export const isSaturated = ({ value, target }: Reading): boolean =>
-  value !== null && value >= SATURATION - EPSILON && target < SATURATION;
+export const isSaturated = (reading: Reading): boolean =>
+  (reading.value ?? 0) >= SATURATION - EPSILON && reading.target < SATURATION && !isOutside(reading);
 
-export const isOverTarget = ({ value, target }: Reading): boolean => value !== null && value > target + EPSILON;
+export const isOverTarget = (reading: Reading, instances: number): boolean =>
+  isOutside(reading) ? reading.load > instances + EPSILON : (reading.value ?? 0) > reading.target + EPSILON;
 
 export const netTarget = ({ target, offset }: Reading): number => target - offset;
 
@@ -32,7 +33,7 @@ export const highLoad = (reading: Reading, instances: number): number =>
 
 /** Grow on what is certain, shrink on what is certain. With `stuck`, starting instances are given up on. */
 export function targetNeed(reading: Reading, { instances, settings }: Situation, stuck: boolean): Need {
-  if (reading.value === null) return { reading, count: instances, reasons: [noValueReason(reading, instances)] };
+  if (reading.value === null) return { reading, count: instances, reasons: noValueReasons(reading, instances) };
 
   const target = netTarget(reading);
   const low = Math.max(lowLoad(reading), stuck ? netMean(reading) * instances : 0);
@@ -62,14 +63,16 @@ function whyUnchanged(reading: Reading, instances: number, beyondTolerance: (loa
   });
   if (!beyondTolerance(netMean(reading) * instances)) return [level('within-tolerance')];
 
-  const reasons = [level(isOverTarget(reading) ? 'above-target' : 'below-target')];
+  const reasons = [level(isOverTarget(reading, instances) ? 'above-target' : 'below-target')];
   const unmeasured = instances - reading.measured;
   if (unmeasured > reading.silent) reasons.push({ code: 'starting', reading, instances });
   return reasons;
 }
 
-function noValueReason(reading: Reading, instances: number): Reason {
+export function noValueReasons(reading: Reading, instances: number): Reason[] {
   const kind = reading.gap?.kind ?? 'no-data';
-  if (kind === 'starting') return { code: 'starting', reading, instances };
-  return { code: kind === 'too-soon' ? 'first-sample' : kind, reading };
+  const starting: Reason = { code: 'starting', reading, instances };
+  if (kind === 'starting') return [starting];
+  if (kind === 'never-healthy') return [starting, { code: 'no-data', reading }];
+  return [{ code: kind === 'too-soon' ? 'first-sample' : kind, reading }];
 }

@@ -1,10 +1,10 @@
 import { amend, type Proposal, type Situation } from './types.js';
 
 /** A paused app does not move in the paused direction, even to `min` or `max`. */
-export function obeyPause(proposal: Proposal, { instances, settings: { paused } }: Situation): Proposal {
+export function obeyPause(proposal: Proposal, { instances, pauseNote, settings: { paused } }: Situation): Proposal {
   const direction = proposal.count > instances ? 'out' : proposal.count < instances ? 'in' : undefined;
   const stopped = paused === true || paused === direction;
-  return stopped ? amend(proposal, instances, { code: 'paused', direction: paused }) : proposal;
+  return stopped ? amend(proposal, instances, { code: 'paused', direction: paused, note: pauseNote }) : proposal;
 }
 
 /** At zero with a higher `min`, someone has stopped the app on purpose. */

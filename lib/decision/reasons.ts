@@ -12,8 +12,10 @@ export type Reason =
   | { code: 'thin-data'; reading: Reading; instances: number }
   | { code: 'down-window'; window: number; watched: number; peak: number }
   | { code: 'step-limit'; step: number }
-  | { code: 'restored' | 'at-min' | 'at-max'; count: number }
-  | { code: 'paused'; direction: Pause }
+  | { code: 'restored' | 'at-min' | 'schedule'; count: number }
+  | { code: 'at-max'; count: number; lenient: boolean }
+  | { code: 'outage'; until: number }
+  | { code: 'paused'; direction: Pause; note?: string }
   | { code: 'suspended' }
   | { code: 'deploying'; cause: 'other' | 'own' | 'unlaunched' | 'released' }
   | { code: 'deploying'; cause: 'blue-green'; twin: string }

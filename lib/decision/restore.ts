@@ -1,5 +1,6 @@
 import { SECOND } from '../clock.js';
 import { isThin } from './coverage.js';
+import { isUnbroken } from './down-window.js';
 import { isOverTarget } from './need.js';
 import { type AppState, amend, type Proposal, type Situation } from './types.js';
 
@@ -8,6 +9,8 @@ type Restore = AppState['restore'];
 /** Notices a redeploy whose JSON carried a stale `instances`, and remembers the count that it replaced. */
 export function trackRestore(situation: Situation, state: AppState): Restore {
   const { instances, deployments, now, settings } = situation;
+  // After a break in passes, a plain scale may have come before the redeploy, unseen.
+  if (!isUnbroken(state, situation)) return undefined;
   let restore = state.restore;
   if (state.instances !== undefined && instances !== state.instances) {
     const count = Math.max(state.instances, restore?.count ?? 0);
@@ -29,6 +32,6 @@ function wasRedeployed({ lastConfigChangeAt, lastScalingAt }: Situation, state: 
 
 export function undoStaleCount(proposal: Proposal, restore: Restore, { readings, instances }: Situation): Proposal {
   if (restore?.until === undefined || proposal.count >= restore.count) return proposal;
-  const coping = readings.every((reading) => !isThin(reading, instances) && !isOverTarget(reading));
+  const coping = readings.every((reading) => !isThin(reading, instances) && !isOverTarget(reading, instances));
   return coping ? proposal : amend(proposal, restore.count, { code: 'restored', count: restore.count });
 }

@@ -16,7 +16,11 @@ export function trackStuck(
   const undecided = readings.some(({ gap }) => gap?.kind === 'too-soon');
   const recovered = state.stuckWith === undefined || serving > state.stuckWith || serving >= instances;
   return {
-    overTargetSince: readings.some(isOverTarget) ? (since ?? now) : undecided ? since : undefined,
+    overTargetSince: readings.some((reading) => isOverTarget(reading, instances))
+      ? (since ?? now)
+      : undecided
+        ? since
+        : undefined,
     stuckWith: recovered ? undefined : state.stuckWith,
   };
 }

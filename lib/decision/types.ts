@@ -19,6 +19,10 @@ export type Observation = {
   lastConfigChangeAt?: number;
   /** The other colour of a blue/green deploy in progress. */
   twin?: string;
+  /** When a timed `max` last ran out. */
+  maxExpiredAt?: number;
+  /** Where a stored pause comes from. */
+  pauseNote?: string;
 };
 
 /** The deployment that Pacer's last order started, while it runs. */
@@ -26,6 +30,7 @@ export type OwnDeployment = { id: string; at: number; scaleOut: boolean; stuck: 
 
 /** What the decision remembers of one app between passes. An empty object is a safe start. */
 export type AppState = {
+  decidedAt?: number;
   /** The count that the last pass left behind. */
   instances?: number;
   lastConfigChangeAt?: number;
@@ -36,13 +41,14 @@ export type AppState = {
   /** How many tasks were serving at the last `stuck` scale-out. */
   stuckWith?: number;
   memoryScaleOut?: { count: number; mean: number; lifted: boolean };
+  leftAboveMax?: number;
   /** `until` is set once the redeploy has ended. */
   restore?: { count: number; until?: number };
 };
 
 export type NeedWindow = { since: number; last: number; needs: [at: number, count: number][] };
 
-export type Situation = Observation & { now: number; interval: number; own?: OwnDeployment };
+export type Situation = Observation & { now: number; interval: number; own?: OwnDeployment; outageUntil?: number };
 
 export type Proposal = { count: number; reasons: Reason[] };
 

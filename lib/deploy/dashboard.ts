@@ -2,7 +2,7 @@ type Panel = { title: string; stat: 'Sum' | 'Maximum' | 'Minimum'; metrics: stri
 
 const PANELS: Panel[] = [
   { title: 'Passes and orders', stat: 'Sum', metrics: ['PassesFinished', 'AppsScaled'] },
-  { title: 'Faults', stat: 'Sum', metrics: ['OrdersRefused', 'ScaleFailures', 'ProbeFailures'] },
+  { title: 'Faults', stat: 'Sum', metrics: ['OrdersRefused', 'ScaleFailures', 'ProbeFailures', 'Outage'] },
   { title: 'Seconds a pass', stat: 'Maximum', metrics: ['PassSeconds'] },
   { title: 'Managed apps', stat: 'Maximum', metrics: ['AppsManaged'] },
   {

@@ -19,6 +19,9 @@ const PASSED_ON = [
   'PACER_MAX_DEPLOYMENTS',
   'PACER_DISABLE_TASK_RESOURCE_COLLECTION',
   'PACER_METRICS',
+  'PACER_HAPROXY_URL',
+  'PACER_PROMETHEUS_URL',
+  'PACER_WEBHOOK_URL',
 ];
 
 /** Each `--param` and the variable that can stand in for it. */

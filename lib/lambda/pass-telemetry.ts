@@ -4,6 +4,7 @@ import type { Pass } from '../pass/collect.js';
 import type { PassOptions } from '../pass/survey.js';
 import { type Trouble, troublesOf } from '../report/trouble.js';
 import type { AppReport, Report } from '../report/types.js';
+import { shareOfTarget } from '../signals/reading.js';
 import { logger, publish } from './telemetry.js';
 
 /** One line a decision, holds included, and one for the pass. */
@@ -15,7 +16,7 @@ export function logPass({ apps, startedAt, ...pass }: Report): void {
 }
 
 export function publishPass(
-  { report, refusedOrders }: Pass,
+  { report, refusedOrders, outageUntil }: Pass,
   probeFailures: number,
   options: PassOptions,
   config: Config,
@@ -33,6 +34,7 @@ export function publishPass(
   publish({
     ...faults,
     PassesFinished: 1,
+    Outage: outageUntil === undefined ? 0 : 1,
     PassSeconds: report.durationMs / SECOND,
     AppsManaged: report.apps.length,
     AppsScaled: report.apps.filter(({ outcome }) => outcome === 'scaled').length,
@@ -46,7 +48,7 @@ export function publishPass(
   if (config.metrics.includes('apps')) report.apps.forEach(publishApp);
 }
 
-function publishApp({ id, to, signals }: AppReport): void {
-  const shares = signals.flatMap(({ value, target }) => (value === null ? [] : [value / target]));
+function publishApp({ id, from, to, signals }: AppReport): void {
+  const shares = signals.flatMap((signal) => shareOfTarget(signal, from) ?? []);
   publish({ Instances: to, OfTargetPercent: shares.length > 0 ? 100 * Math.max(...shares) : undefined }, { app: id });
 }

@@ -5,6 +5,7 @@ import Agent from 'undici/lib/dispatcher/agent.js';
 import { SECOND } from '../clock.js';
 import { codeOf } from '../errors.js';
 import { MIB } from '../limits.js';
+import { NameCache } from './lookup.js';
 import { NetworkError, type Reply, type Request, type Send } from './request.js';
 import { type Listener, overHttp, overTcp } from './transports.js';
 
@@ -22,13 +23,14 @@ const CAUSES: Record<string, string> = {
 
 export type Network = { send: Send; close(): Promise<void> };
 
-export function openNetwork(): Network {
+export function openNetwork(names = new NameCache()): Network {
   const dispatchers = new Map<string | undefined, Agent>();
   function dispatcherFor(ca: string | undefined): Agent {
     const known = dispatchers.get(ca);
     if (known) return known;
     const connect = {
       timeout: CONNECT_TIMEOUT,
+      lookup: names.lookup,
       secureContext: ca ? createSecureContext({ ca: [...rootCertificates, ca] }) : undefined,
     };
     const dispatcher = new Agent({ connect, headersTimeout: 0, bodyTimeout: 0 });
@@ -41,11 +43,18 @@ export function openNetwork(): Network {
   const sockets = { central: share(1 / 16), agent: share(3 / 8), task: share(3 / 8) };
   const start = (request: Request, listener: Listener): void =>
     request.origin.startsWith('tcp:')
-      ? overTcp(CONNECT_TIMEOUT, request, listener)
+      ? overTcp({ timeout: CONNECT_TIMEOUT, lookup: names.lookup }, request, listener)
       : overHttp(dispatcherFor(request.ca), request, listener);
 
   return {
-    send: (request) => sockets[request.peer](exchange, request, start),
+    send: (request) =>
+      sockets[request.peer](exchange, request, start).catch((error: NetworkError) => {
+        // A slow name server says nothing about how busy a task is.
+        const stalled =
+          error.failure === 'connect-timeout' &&
+          names.wasPending(new URL(request.origin).hostname, Date.now() - CONNECT_TIMEOUT / 2);
+        throw stalled ? new NetworkError('unreachable', 'host name lookup timed out') : error;
+      }),
     close: async () => void (await Promise.all([...dispatchers.values()].map((dispatcher) => dispatcher.destroy()))),
   };
 }

@@ -1,4 +1,4 @@
-import { connect } from 'node:net';
+import { connect, type LookupFunction } from 'node:net';
 import type { Dispatcher } from 'undici';
 import type { Request } from './request.js';
 
@@ -25,9 +25,13 @@ export function overHttp(dispatcher: Dispatcher, request: Request, listener: Lis
   );
 }
 
-export function overTcp(connectTimeout: number, request: Request, listener: Listener): void {
+export function overTcp(
+  options: { timeout: number; lookup: LookupFunction },
+  request: Request,
+  listener: Listener,
+): void {
   const { hostname, port } = new URL(request.origin);
-  const socket = connect({ host: hostname.replace(/^\[|\]$/g, ''), port: Number(port), timeout: connectTimeout });
+  const socket = connect({ host: hostname.replace(/^\[|\]$/g, ''), port: Number(port), ...options });
   socket.on('timeout', () => socket.destroy(Object.assign(new Error('connect timeout'), { code: 'ETIMEDOUT' })));
   socket.on('connect', () => {
     socket.setTimeout(0);

@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import type { Reason } from '../decision/reasons.js';
 import { reportApp } from '../report/app-report.js';
 import type { AppReport } from '../report/types.js';
+import { shareOfTarget } from '../signals/reading.js';
 import { type OrderResult, placeOrder } from './order.js';
 import type { Plan } from './plan.js';
 import type { Scaling } from './scale.js';
@@ -12,7 +13,8 @@ export type Result = Pick<OrderResult, 'refused' | 'unsettled'> & { plan: Plan; 
 
 const wantsChange = ({ app, decision }: Plan): boolean => decision.count !== app.instances;
 
-const overload = ({ app }: Plan): number => Math.max(...app.readings.map(({ value, target }) => (value ?? 0) / target));
+const overload = ({ app }: Plan): number =>
+  Math.max(...app.readings.map((reading) => shareOfTarget(reading, app.instances) ?? 0));
 
 const growing = ({ app, decision }: Plan): number => Number(decision.count > app.instances);
 

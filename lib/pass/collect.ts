@@ -50,6 +50,7 @@ export async function collect(context: CollectContext, options: PassOptions): Pr
     passId,
     dryRun,
     only: options.apps,
+    explain: options.explain,
     times: dryRun ? timetable(clock.now(), config.interval) : times,
   };
   try {

@@ -3,24 +3,31 @@ import type { Config } from '../config/config.js';
 import { groupBy } from '../lists.js';
 import { reportApp } from '../report/app-report.js';
 import type { AppReport } from '../report/types.js';
-import { entriesOfLabels, InvalidSettings } from '../settings/entry.js';
+import { InvalidSettings } from '../settings/entry.js';
 import { checkFit } from '../settings/fit.js';
-import { type Resolved, resolveSettings } from '../settings/resolve.js';
+import type { Effective, StoredSettings } from '../settings/stored.js';
+import { StoreError } from '../store/item.js';
 import { nearestWord } from '../text.js';
 
-export type Managed = Resolved & { app: App; twin?: string };
+export type Managed = Effective & { app: App; twin?: string };
 
 export type Enrolment = { managed: Managed[]; failed: AppReport[] };
 
 type Listed = App | UnreadableApp;
 
 /** Sorts Marathon's apps into those to scale and those that fail on their settings. `only` narrows it to some ids. */
-export function enrol(apps: readonly Listed[], config: Config, only?: readonly string[]): Enrolment {
+export function enrol(
+  apps: readonly Listed[],
+  stored: StoredSettings,
+  config: Config,
+  now: number,
+  only?: readonly string[],
+): Enrolment {
   const enrolment: Enrolment = { managed: [], failed: [] };
   const twinOf = findTwins(apps);
   const fail = (
     app: Pick<App, 'id' | 'instances'>,
-    code: 'invalid-settings' | 'marathon-error' | 'not-managed',
+    code: 'invalid-settings' | 'marathon-error' | 'not-managed' | 'store-error',
     detail: string,
   ): void => {
     enrolment.failed.push(reportApp(app, 'failed', [{ code, detail }]));
@@ -28,19 +35,23 @@ export function enrol(apps: readonly Listed[], config: Config, only?: readonly s
 
   for (const app of only ? apps.filter(({ id }) => only.includes(id)) : apps) {
     try {
-      const resolved = resolveSettings(entriesOfLabels(app.labels));
+      const resolved = stored.resolve(app, now);
       if (!resolved) {
-        if (only) fail(app, 'not-managed', 'this app is not managed: give it the label PACER_MAX');
+        if (only)
+          fail(app, 'not-managed', 'this app is not managed: give it the label PACER_MAX, or store max with pacer set');
       } else if (isReadable(app)) {
         checkFit(resolved, app);
-        resolved.settings.shadow ||= config.shadow;
+        if (config.shadow) {
+          resolved.settings.shadow = true;
+          resolved.entries.shadow = { key: 'shadow', text: 'true', source: 'PACER_SHADOW' };
+        }
         enrolment.managed.push({ ...resolved, app, twin: twinOf(app) });
       } else {
         fail(app, 'marathon-error', `Marathon sent this app in an unexpected shape (${app.fault})`);
       }
     } catch (error) {
-      if (!(error instanceof InvalidSettings)) throw error;
-      fail(app, 'invalid-settings', error.message);
+      if (!(error instanceof InvalidSettings || error instanceof StoreError)) throw error;
+      fail(app, error instanceof StoreError ? 'store-error' : 'invalid-settings', error.message);
     }
   }
 

@@ -7,7 +7,7 @@ import type { CollectContext } from './context.js';
 import type { Subject } from './measure.js';
 import { type Row, type RowOf, readRows } from './task-statistics.js';
 
-const SECOND_LOOK_AFTER = 3 * SECOND;
+export const SECOND_LOOK_AFTER = 3 * SECOND;
 
 /** A warm task's CPU use, with the snapshots that it came from. */
 export type CpuSample = { sample: Sample; previous?: CpuSnapshot; current?: CpuSnapshot };
@@ -51,13 +51,13 @@ export function measureCpu(subject: Subject, rowOf: RowOf, snapshots: Snapshots,
   return withoutBogus(subject, samples);
 }
 
-const lacksSnapshots = (samples: readonly CpuSample[]): boolean =>
-  samples.some(({ sample }) => !hasValue(sample) && (sample.kind === 'first-sample' || sample.kind === 'too-soon')) &&
-  !samples.some(({ sample }) => hasValue(sample));
+export const lacksSnapshots = (samples: readonly Sample[]): boolean =>
+  !samples.some(hasValue) &&
+  samples.some((sample) => 'kind' in sample && (sample.kind === 'first-sample' || sample.kind === 'too-soon'));
 
 /** A dry run stores no snapshot, so where it found none to use it reads the agents again. */
 export async function takeSecondLook(context: CollectContext, cpu: Map<Subject, CpuSample[]>): Promise<void> {
-  const lacking = [...cpu].filter(([, samples]) => lacksSnapshots(samples));
+  const lacking = [...cpu].filter(([, samples]) => lacksSnapshots(samples.map(({ sample }) => sample)));
   if (lacking.length === 0) return;
 
   await context.clock.sleep(SECOND_LOOK_AFTER);

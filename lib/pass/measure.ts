@@ -1,11 +1,13 @@
+import { MINUTE } from '../clock.js';
 import type { Task } from '../cluster/app.js';
 import { TASK_SIGNALS, type TaskSignal } from '../settings/keys.js';
 import { meanOfOlder, memoryUse } from '../signals/memory.js';
-import { type Reading, type Sample, STARTING, summarize } from '../signals/reading.js';
+import { NEVER_HEALTHY, type Reading, type Sample, STARTING, summarize } from '../signals/reading.js';
 import type { Snapshots } from '../store/snapshots.js';
 import type { CollectContext } from './context.js';
 import type { Managed } from './enrol.js';
 import { type CpuSample, measureCpu, takeSecondLook } from './measure-cpu.js';
+import { measureOutside } from './measure-outside.js';
 import { measureProbed } from './measure-probed.js';
 import { type Row, readRows } from './task-statistics.js';
 
@@ -19,7 +21,7 @@ export type Measured = Subject & {
   cpu?: CpuSample[];
 };
 
-type Options = { now: number; deadline: number; dryRun: boolean; snapshots: Snapshots };
+export type MeasureOptions = { now: number; deadline: number; dryRun: boolean; snapshots: Snapshots };
 
 export const withWarmTasks = (managed: Managed, now: number): Subject => ({
   ...managed,
@@ -29,7 +31,7 @@ export const withWarmTasks = (managed: Managed, now: number): Subject => ({
 export async function measure(
   context: CollectContext,
   managed: readonly Managed[],
-  options: Options,
+  options: MeasureOptions,
 ): Promise<Measured[]> {
   const { now, deadline, dryRun, snapshots } = options;
   const subjects = managed.map((one) => withWarmTasks(one, now));
@@ -44,7 +46,11 @@ export async function measure(
     if (dryRun) await takeSecondLook(context, cpu);
     return { rowOf, cpu };
   };
-  const [{ rowOf, cpu }, probed] = await Promise.all([fromAgents(), measureProbed(context, subjects, deadline)]);
+  const [{ rowOf, cpu }, probed, outsideOf] = await Promise.all([
+    fromAgents(),
+    measureProbed(context, subjects, deadline),
+    measureOutside(context, subjects, options),
+  ]);
 
   return subjects.map((subject) => {
     const { app, settings, warm } = subject;
@@ -53,8 +59,8 @@ export async function measure(
       memory: settings.memory ? warm.map((task) => memorySample(rowOf(task), app.mem)) : undefined,
       ...probed.get(subject),
     };
-    const readings = TASK_SIGNALS.flatMap((signal) => readingOf(subject, signal, samples[signal]) ?? []);
-    return { ...subject, readings, samples, cpu: cpu.get(subject) };
+    const readings = TASK_SIGNALS.flatMap((signal) => readingOf(subject, signal, samples[signal], now) ?? []);
+    return { ...subject, readings: [...readings, ...outsideOf(subject)], samples, cpu: cpu.get(subject) };
   });
 }
 
@@ -65,6 +71,7 @@ function readingOf(
   { app, settings, warm }: Subject,
   signal: TaskSignal,
   samples: readonly Sample[] | undefined,
+  now: number,
 ): Reading | undefined {
   const target = settings[signal];
   if (!samples || target === undefined) return undefined;
@@ -74,7 +81,14 @@ function readingOf(
     healthy,
     startedAt,
   }));
-  const starting = Array(app.tasks.length - warm.length).fill({ sample: STARTING, warm: false, healthy: false });
+  const overdue = app.tasks.some(
+    ({ servingSince, startedAt }) => servingSince === undefined && now - startedAt > 10 * MINUTE,
+  );
+  const starting = Array(app.tasks.length - warm.length).fill({
+    sample: overdue ? NEVER_HEALTHY : STARTING,
+    warm: false,
+    healthy: false,
+  });
   const tasks = [...measured, ...starting];
   if (signal !== 'memory') return summarize(signal, target, settings.offset, tasks);
   return { ...summarize(signal, target, 0, tasks), olderMean: meanOfOlder(measured, app.lastScalingAt) };

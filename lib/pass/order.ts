@@ -15,30 +15,67 @@ export type OrderResult = {
   refused?: boolean;
   /** The PUT may have landed. It is not repeated: the next look at the app settles it. */
   unsettled?: boolean;
+  deploymentId?: string;
 };
 
 const held = (reason: Reason): OrderResult => ({ outcome: 'held', reasons: [reason] });
 const changed = (detail: string): OrderResult => held({ code: 'changed-meanwhile', detail });
 const OUT_OF_TIME = held({ code: 'out-of-time', detail: 'the pass ran out of time before it came to this order' });
 
-/** The only place that changes a count in Marathon. Never rejects: one app's failure stops no other. */
-export async function placeOrder(scaling: Scaling, plan: Plan): Promise<OrderResult> {
-  try {
-    const look = await lookAgain(scaling, plan);
-    return 'outcome' in look ? look : await recordAndSend(scaling, plan, look.force);
-  } catch (error) {
-    const code = error instanceof StoreError ? 'store-error' : 'marathon-error';
-    return { outcome: 'failed', reasons: [{ code, detail: messageOf(error) }], refused: true };
-  }
+const ANOTHER_PASS = changed('another pass is ordering this app');
+
+function failure(error: unknown): OrderResult {
+  const code = error instanceof StoreError ? 'store-error' : 'marathon-error';
+  return { outcome: 'failed', reasons: [{ code, detail: messageOf(error) }], refused: true };
 }
 
-/** Marathon has no compare-and-set, so this is as near as one gets. */
-async function lookAgain(
+/** The only place that changes a count in Marathon. Never rejects: one app's failure stops no other. */
+export const placeOrder = (scaling: Scaling, plan: Plan): Promise<OrderResult> =>
+  recordAndSend(scaling, plan).catch(failure);
+
+async function recordAndSend(scaling: Scaling, plan: Plan): Promise<OrderResult> {
+  const { clock, table } = scaling;
+  const { actBy, answerBy, startedAt } = scaling.request.times;
+  const { app, decision } = plan;
+  if (clock.now() >= actBy) return OUT_OF_TIME;
+
+  const seen = await table.get(orderKey(app.id));
+  const last = jsonOf<Order>(seen);
+  if (last?.version === app.version && clock.now() < (last.pendingUntil ?? 0)) return ANOTHER_PASS;
+  const order: Order = {
+    at: startedAt,
+    version: app.version,
+    from: app.instances,
+    to: decision.count,
+    deployment: last?.deployment,
+  };
+  const intent = await writeOrder(table, app.id, seen, { ...order, pendingUntil: answerBy });
+  if (!intent) return ANOTHER_PASS;
+
+  const result = await lookAgainAndSend(scaling, plan).catch(failure);
+  const { deploymentId: id } = result;
+  const stuck = decision.reasons.some(({ code }) => code === 'stuck');
+  const deployment = id ? { id, at: startedAt, scaleOut: order.to > order.from, stuck } : order.deployment;
+  const notes: Reason[] = await writeOrder(table, app.id, intent, { ...order, deployment }).then(
+    () => [],
+    (error) => [{ code: 'store-error', detail: `could not record how the order went: ${messageOf(error)}` }],
+  );
+  // The instances that never arrive would keep a stuck scale-out's deployment open too.
+  const released = id && stuck ? [await release(scaling, id)] : [];
+  return {
+    ...result,
+    reasons: [...result.reasons, ...notes, ...released.map(({ reason }) => reason)],
+    refused: result.refused || released.some(({ refused }) => refused),
+  };
+}
+
+/** Marathon has no compare-and-set, so nothing comes between this look and the PUT. */
+async function lookAgainAndSend(
   { cluster, clock, request }: Scaling,
   { app, decision, own }: Plan,
-): Promise<OrderResult | { force: boolean }> {
-  if (clock.now() >= request.times.actBy) return OUT_OF_TIME;
-  const fresh = await cluster.marathon().getApp(app.id, request.times.actBy);
+): Promise<OrderResult> {
+  const { actBy, answerBy } = request.times;
+  const fresh = await cluster.marathon().getApp(app.id, answerBy);
   if (!fresh) return changed('the app was deleted after it was measured');
   if (fresh.version !== app.version || fresh.instances !== app.instances) {
     return changed('the app was changed after it was measured');
@@ -49,49 +86,18 @@ async function lookAgain(
     deployments: fresh.deployments,
     own,
   });
-  // The only deployment that is no obstacle is Pacer's own scale-out.
-  return obstacle ? held(obstacle) : { force: fresh.deployments.length > 0 };
-}
-
-async function recordAndSend(scaling: Scaling, { app, decision, own }: Plan, force: boolean): Promise<OrderResult> {
-  const { cluster, clock, table } = scaling;
-  const { actBy, startedAt } = scaling.request.times;
-  const anotherPass = changed('another pass is ordering this app');
-
-  const seen = await table.get(orderKey(app.id));
-  const last = jsonOf<Order>(seen);
-  if (last?.version === app.version && clock.now() < (last.pendingUntil ?? 0)) return anotherPass;
-  const order: Order = {
-    at: startedAt,
-    version: app.version,
-    from: app.instances,
-    to: decision.count,
-    deployment: own,
-  };
-  const intent = await writeOrder(table, app.id, seen, { ...order, pendingUntil: actBy });
-  if (!intent) return anotherPass;
+  if (obstacle) return held(obstacle);
   if (clock.now() >= actBy) return OUT_OF_TIME;
 
-  const answer = await cluster.marathon().scale(app.id, decision.count, force, actBy);
-  const result = resultOf(answer);
-  if (answer.status === 'accepted') {
-    const stuck = decision.reasons.some(({ code }) => code === 'stuck');
-    order.deployment = { id: answer.deploymentId, at: startedAt, scaleOut: order.to > order.from, stuck };
-  }
-  await writeOrder(table, app.id, intent, order).catch((error) => {
-    result.reasons.push({ code: 'store-error', detail: `could not record Marathon's answer: ${messageOf(error)}` });
-  });
-  if (answer.status !== 'accepted' || !order.deployment?.stuck) return result;
-
-  // The instances that never arrive would keep this deployment open too.
-  const { reason, refused } = await release(scaling, answer.deploymentId);
-  return { ...result, reasons: [...result.reasons, reason], refused };
+  // The only deployment that is no obstacle is Pacer's own scale-out.
+  const force = fresh.deployments.length > 0;
+  return resultOf(await cluster.marathon().scale(app.id, decision.count, force, answerBy));
 }
 
 function resultOf(answer: ScaleResult): OrderResult {
   switch (answer.status) {
     case 'accepted':
-      return { outcome: 'scaled', reasons: [] };
+      return { outcome: 'scaled', reasons: [], deploymentId: answer.deploymentId };
     case 'locked':
       return held({ code: 'deploying', cause: 'other' });
     case 'deployment-cap':

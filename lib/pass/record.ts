@@ -1,21 +1,51 @@
+import { allDone } from '../lists.js';
+import { type ClusterState, lastPassDraft } from '../store/cluster-state.js';
+import { deleteOldHistory } from '../store/history.js';
 import { NewerFormat } from '../store/item.js';
 import type { AppRecord, Records } from '../store/records.js';
 import type { Result } from './carry-out.js';
+import { journalOf } from './journal.js';
 import type { Scaling } from './scale.js';
 
-/** What to keep of each app for the next pass. */
-export function recordsOf({ request }: Scaling, records: Records, results: readonly Result[]): AppRecord[] {
+/** Stores what the pass did, and what the next one needs. */
+export async function recordPass(
+  scaling: Scaling,
+  records: Records,
+  cluster: ClusterState,
+  results: readonly Result[],
+): Promise<void> {
+  const { request, table, store, config } = scaling;
   const at = request.times.startedAt;
-  const decided = results.map(({ plan: { decision }, report, unsettled }) => ({
-    at,
-    report,
-    state: report.outcome === 'scaled' ? decision.stateIfOrdered : decision.state,
-    unsettled: unsettled ? decision.stateIfOrdered : undefined,
-  }));
+  const journals = results.map((result) => ({ result, ...journalOf(result, at) }));
+
+  const decided = journals.map(({ result: { plan, report, unsettled }, points, filedUntil }): AppRecord => {
+    const { state, stateIfOrdered } = plan.decision;
+    return {
+      at,
+      report,
+      points,
+      filedUntil,
+      state: report.outcome === 'scaled' ? stateIfOrdered : state,
+      unsettled: unsettled ? stateIfOrdered : undefined,
+    };
+  });
   const failed = request.failed.flatMap((report) => {
     const previous = records.get(report.id);
     const unmanaged = report.reasons.some(({ code }) => code === 'not-managed');
     return unmanaged || previous instanceof NewerFormat ? [] : [{ state: {}, ...previous, at, report }];
   });
-  return [...decided, ...failed];
+  const lastPass = lastPassDraft({
+    at,
+    interval: config.interval,
+    wholeAt: request.only ? cluster.lastPass?.wholeAt : at,
+  });
+
+  // History first: a record lets go of its points once they are filed.
+  await table.putMany(journals.flatMap(({ drafts }) => drafts));
+  await table.putMany([...records.draftsWith([...decided, ...failed], at), lastPass]);
+  if (store.keepsExpired) {
+    await allDone(
+      journals.filter(({ newDay }) => newDay).map(({ result }) => deleteOldHistory(table, result.report.id, at)),
+    );
+  }
 }

@@ -8,7 +8,7 @@ export type Release = { reason: Reason; refused: boolean; released?: string };
 
 export async function release({ cluster, request }: Scaling, deploymentId: string): Promise<Release> {
   try {
-    await cluster.marathon().releaseDeployment(deploymentId, request.times.actBy);
+    await cluster.marathon().releaseDeployment(deploymentId, request.times.answerBy);
     return { reason: { code: 'deploying', cause: 'released' }, refused: false, released: deploymentId };
   } catch (error) {
     const detail = `could not release Pacer's deployment: ${messageOf(error)}`;

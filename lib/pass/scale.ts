@@ -1,15 +1,18 @@
 import type { Observation } from '../decision/types.js';
 import { messageOf } from '../errors.js';
 import { reportApp } from '../report/app-report.js';
+import { newsOf, OUTAGE_NEWS } from '../report/news.js';
 import type { AppReport } from '../report/types.js';
+import { loadClusterState } from '../store/cluster-state.js';
 import { claimScaling } from '../store/lease.js';
 import { ownDeployments } from '../store/orders.js';
 import { Records } from '../store/records.js';
 import { Table } from '../store/table.js';
 import { carryOut } from './carry-out.js';
 import type { Context } from './context.js';
-import { planAll } from './plan.js';
-import { recordsOf } from './record.js';
+import { guardAgainstOutage } from './outage-guard.js';
+import { planAll, type Step } from './plan.js';
+import { recordPass } from './record.js';
 import { releaseOverdue } from './release.js';
 import type { Timetable } from './timetable.js';
 
@@ -21,6 +24,7 @@ export type ScaleRequest = {
   dryRun: boolean;
   /** Set when the pass covers only these apps. */
   only?: string[];
+  explain?: boolean;
   apps: ObservedApp[];
   /** Apps that failed before they could be measured. */
   failed: AppReport[];
@@ -33,6 +37,12 @@ export type ScaleReply = {
   /** Orders and releases that Marathon turned down or did not answer. */
   refusedOrders: number;
   error?: string;
+  /** No app scales in until then. */
+  outageUntil?: number;
+  /** Lines for the webhook. */
+  news?: string[];
+  /** By app, when asked to explain. */
+  steps?: Record<string, Step[]>;
 };
 
 /** What the steps of one `scale` call share. */
@@ -49,23 +59,37 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
 
   const scaling = { ...context, request, table };
   const ids = [...request.apps, ...request.failed].map(({ id }) => id);
-  const [records, own] = await Promise.all([Records.load(table, ids), ownDeployments(table, request.deployments)]);
+  const [records, own, cluster] = await Promise.all([
+    Records.load(table, ids),
+    ownDeployments(table, request.deployments),
+    loadClusterState(table),
+  ]);
 
+  const outage = await guardAgainstOutage(scaling, records, cluster);
   const releases = await releaseOverdue(scaling, own);
-  const { plans, unreadable } = planAll(scaling, records, own, releases);
+  const { plans, unreadable } = planAll(scaling, records, own, releases, outage?.until);
   const results = await carryOut(scaling, plans, own.size);
 
+  const decided = [...request.failed, ...results.map(({ report }) => report)];
   const reply: ScaleReply = {
-    apps: [...request.failed, ...unreadable, ...results.map(({ report }) => report)],
+    apps: [...decided, ...unreadable],
     refusedOrders: [...results, ...releases.values()].filter(({ refused }) => refused).length,
+    outageUntil: outage?.until,
+    steps: request.explain ? Object.fromEntries(plans.map(({ app, steps }) => [app.id, steps])) : undefined,
   };
   if (dryRun) return reply;
+
+  const news = [
+    ...(outage && outage !== cluster.outage ? [OUTAGE_NEWS] : []),
+    ...decided.flatMap((app) => newsOf(app, records.reportOf(app.id))),
+  ];
   try {
-    await records.save(table, recordsOf(scaling, records, results), times.startedAt);
-    return reply;
+    await recordPass(scaling, records, cluster, results);
+    return { ...reply, news };
   } catch (error) {
-    // The orders have gone out, so the report must too.
-    return { ...reply, error: messageOf(error) };
+    // The orders have gone out, so the report must too. Trouble that was not recorded would be news each minute.
+    const scaled = decided.filter(({ outcome }) => outcome === 'scaled');
+    return { ...reply, news: scaled.flatMap((app) => newsOf(app, undefined)), error: messageOf(error) };
   }
 }
 

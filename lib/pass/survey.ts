@@ -3,6 +3,7 @@ import type { Waiting } from '../cluster/marathon.js';
 import { reportApp } from '../report/app-report.js';
 import { snapshotAges } from '../signals/cpu.js';
 import { NewerFormat } from '../store/item.js';
+import { loadSettings } from '../store/settings.js';
 import { loadSnapshots, type Snapshots, saveSnapshots } from '../store/snapshots.js';
 import type { Table } from '../store/table.js';
 import type { CollectContext } from './context.js';
@@ -15,6 +16,8 @@ export type PassOptions = {
   dryRun: boolean;
   /** Only these apps. */
   apps?: string[];
+  /** Keep every step of each decision. */
+  explain?: boolean;
 };
 
 export type Survey = Pick<ScaleRequest, 'apps' | 'failed' | 'deployments'> & { measured: Measured[] };
@@ -28,13 +31,15 @@ export async function survey(
 ): Promise<Survey> {
   const { config, cluster, clock } = context;
   const marathon = cluster.marathon();
-  const [listed, snapshots] = await Promise.all([
+  const [listed, stored, snapshots] = await Promise.all([
     marathon.listApps(times.readBy),
+    loadSettings(table),
     loadSnapshots(table).catch(onlyNewerFormat),
   ]);
 
-  const { managed: enrolled, failed } = enrol(listed, config, options.apps);
-  const usesSnapshots = ({ settings }: Managed): boolean => settings.cpu !== undefined && !config.collectionDisabled;
+  const { managed: enrolled, failed } = enrol(listed, stored, config, times.startedAt, options.apps);
+  const usesSnapshots = ({ settings }: Managed): boolean =>
+    Boolean(settings.haproxy || (settings.cpu && !config.collectionDisabled));
   let managed = enrolled;
   if (snapshots instanceof NewerFormat) {
     const reasons = [{ code: 'store-error', detail: snapshots.message } as const];
@@ -66,7 +71,7 @@ function onlyNewerFormat(error: unknown): NewerFormat {
 }
 
 function observe(
-  { app, settings, readings, warm, twin }: Measured,
+  { app, settings, readings, warm, twin, maxExpiredAt, pauseNote }: Measured,
   queue: Map<string, Waiting> | undefined,
 ): ObservedApp {
   const { id, version, instances, launched, deployments, lastScalingAt, lastConfigChangeAt } = app;
@@ -83,5 +88,7 @@ function observe(
     lastScalingAt,
     lastConfigChangeAt,
     twin,
+    maxExpiredAt,
+    pauseNote,
   };
 }

@@ -29,3 +29,5 @@ export function reportApp(app: Subject, outcome: Outcome, reasons: readonly Reas
 
 export const hasFailure = ({ apps, error }: Report): boolean =>
   error !== undefined || apps.some(({ outcome }) => outcome === 'failed');
+
+export const whyText = ({ reasons }: AppReport): string => reasons.map(({ text }) => text).join('; ');

@@ -1,4 +1,6 @@
 import { DAY, HOUR, MINUTE, SECOND } from '../clock.js';
+import type { Signal } from '../settings/keys.js';
+import { isOutside } from '../signals/reading.js';
 
 export function percent(share: number): string {
   const value = share * 100;
@@ -32,3 +34,14 @@ export function bytes(count: number): string {
   const value = count / 1024 ** power;
   return `${Number(value.toFixed(value < 10 ? 1 : 0))}${'BKMGT'[power]}`;
 }
+
+export const decimal = (value: number): string =>
+  String(Number(value < 1 ? value.toPrecision(2) : value.toFixed(value < 100 ? 1 : 0)));
+
+/** A task signal is a share, and an outside signal a plain amount. */
+export const signalValue = (signal: { name: Signal }, value: number): string =>
+  isOutside(signal) ? decimal(value) : percent(value);
+
+export const clockTime = (at: number): string => `${new Date(at).toISOString().slice(11, 16)} UTC`;
+
+export const dateTime = (at: number): string => new Date(at).toISOString().slice(0, 19).replace('T', ' ');

@@ -1,5 +1,6 @@
 import { plural } from '../text.js';
-import { percent } from './numbers.js';
+import { whyText } from './app-report.js';
+import { signalValue } from './numbers.js';
 import { type Cell, type Colour, paragraph, renderTable, type Screen } from './table.js';
 import type { AppReport, Outcome, Report, SignalReport } from './types.js';
 
@@ -15,22 +16,28 @@ export const HOW_TO_ENROL = `No app is managed yet. To enrol one, give it a labe
 
   "labels": { "PACER_MAX": "10" }
 
+or store the same, which restarts nothing:
+
+  pacer set /shop/web max=10
+
 Pacer then keeps its CPU near 80% with 1 to 10 instances.`;
 
-function signalText({ name, value, target, measured, tasks }: SignalReport): string {
+function signalText(signal: SignalReport): string {
+  const { name, value, target, measured, tasks } = signal;
   const coverage = value !== null && measured < tasks ? ` (${measured} of ${tasks})` : '';
-  return `${name} ${value === null ? '?' : percent(value)}/${percent(target)}${coverage}`;
+  return `${name} ${value === null ? '?' : signalValue(signal, value)}/${signalValue(signal, target)}${coverage}`;
 }
 
 export const APP_COLUMNS = ['APP', 'COUNT', 'NOW/TARGET', 'ACTION', 'WHY'];
 
-export function appRow({ id, from, to, outcome, signals, reasons }: AppReport): Cell[] {
+export function appRow(app: AppReport): Cell[] {
+  const { id, from, to, outcome, signals } = app;
   return [
     id,
     from === to ? String(from) : `${from} -> ${to}`,
     signals.map(signalText).join(', ') || '-',
     { text: outcome, colour: OUTCOMES[outcome] },
-    reasons.map(({ text }) => text).join('; '),
+    whyText(app),
   ];
 }
 

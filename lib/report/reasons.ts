@@ -1,10 +1,12 @@
 import type { Reason } from '../decision/reasons.js';
-import type { Reading } from '../signals/reading.js';
+import { isOutside, type Reading } from '../signals/reading.js';
 import { plural } from '../text.js';
-import { percent, timeSpan } from './numbers.js';
+import { clockTime, signalValue, timeSpan } from './numbers.js';
 
-const level = ({ name, value, target }: Reading): string =>
-  `${name} is at ${percent(value ?? 0)}, target ${percent(target)}`;
+function level(reading: Reading): string {
+  const { name, value, target } = reading;
+  return `${name} is at ${signalValue(reading, value ?? 0)}, target ${signalValue(reading, target)}${isOutside(reading) ? ' an instance' : ''}`;
+}
 
 const DEPLOYING = {
   other: 'a deployment that Pacer did not start is running',
@@ -26,7 +28,7 @@ export function wordsFor(reason: Reason): string {
         : `${reason.signal} is saturated, so the true load may be higher`;
     case 'starting': {
       const { name, measured, silent, value } = reason.reading;
-      if (value === null) return `${name} has no value: the tasks are still starting`;
+      if (value === null) return `the tasks are still starting, and ${name} is not measured until they serve`;
       return `${plural(reason.instances - measured - silent, 'instance')} not serving yet, counted as on the way`;
     }
     case 'stuck':
@@ -39,7 +41,8 @@ export function wordsFor(reason: Reason): string {
       return `${reason.reading.name} has no value: ${reason.reading.gap?.why ?? 'no task is running'}`;
     case 'thin-data': {
       const { name, measured, tasks, gap } = reason.reading;
-      return `${name} covers ${measured} of ${Math.max(tasks, reason.instances)} instances, too few to scale in${gap ? ` (${gap.why})` : ''}`;
+      const all = isOutside(reason.reading) ? `${tasks} sources` : `${Math.max(tasks, reason.instances)} instances`;
+      return `${name} covers ${measured} of ${all}, too few to scale in${gap ? ` (${gap.why})` : ''}`;
     }
     case 'down-window':
       return reason.watched < reason.window
@@ -52,9 +55,13 @@ export function wordsFor(reason: Reason): string {
     case 'at-min':
       return `min is ${reason.count}`;
     case 'at-max':
-      return `max is ${reason.count}`;
+      return `max is ${reason.count}${reason.lenient ? ' again since a setting expired: the app does not grow, and shrinks as its load allows' : ''}`;
+    case 'schedule':
+      return `the schedule asks for at least ${reason.count} now`;
+    case 'outage':
+      return `most apps lost half their load at once: no scale-in until ${clockTime(reason.until)}`;
     case 'paused':
-      return reason.direction === true ? 'scaling is paused' : `scaling ${reason.direction} is paused`;
+      return `scaling${reason.direction === true ? '' : ` ${reason.direction}`} is paused${reason.note ? ` (${reason.note})` : ''}`;
     case 'suspended':
       return 'someone suspended the app: Pacer leaves it at 0 until it is scaled up again';
     case 'deploying':

@@ -1,6 +1,7 @@
 import { SECOND } from '../clock.js';
 import { byText } from '../lists.js';
 import type { TaskUsage } from '../monitor/top.js';
+import { shortTaskId } from '../text.js';
 import { bytes, percent, timeSpan } from './numbers.js';
 import { renderTable, type Screen } from './table.js';
 
@@ -71,10 +72,9 @@ export function renderTop(tasks: readonly TaskUsage[], screen: Screen): string {
     );
   }
   const figures = columns.filter((column) => column !== COLUMNS.task && column !== COLUMNS.agent);
-  const shortId = ({ id }: TaskUsage): string => id.replace(/(\p{AHex}{8})(-\p{AHex}{4}){3}-\p{AHex}{12}/u, '$1');
   const rows = tasks.map((task) => [
     ...figures.map(({ text }) => text(task)),
-    { text: `${shortId(task)} on ${task.agent}`, colour: 'cyan' as const },
+    { text: `${shortTaskId(task.id)} on ${task.agent}`, colour: 'cyan' as const },
   ]);
   return renderTable([...figures.map(({ head }) => head), 'TASK'], rows, screen);
 }

@@ -1,9 +1,19 @@
+import { UsageError } from '../errors.js';
 import { LIMITS } from '../limits.js';
 import { nearestWord, printable, quote, shorten } from '../text.js';
 import { KEYS, type Key, PARSERS, type Values } from './keys.js';
 import { BadValue, clean } from './values.js';
 
-export class InvalidSettings extends Error {}
+/** Typed on a command line, it is a wrong call. In a label or a file, it is caught and reported. */
+export class InvalidSettings extends UsageError {
+  constructor(
+    message: string,
+    /** The setting to point at, where several are at odds. */
+    readonly key?: Key,
+  ) {
+    super(message);
+  }
+}
 
 /** One setting as someone wrote it. */
 export type Entry = {
@@ -52,7 +62,7 @@ export function parseEntry(entry: Entry): Values[Key] {
 }
 
 /** Refuses two spellings of one key that disagree: neither can be assumed to be the intended one. */
-export function addEntry(entries: Entry[], entry: Entry): void {
+export function addEntry<Kind extends Entry>(entries: Kind[], entry: Kind): void {
   const twin = entries.find(({ key }) => key === entry.key);
   if (!twin) entries.push(entry);
   else if (JSON.stringify(parseEntry(twin)) !== JSON.stringify(parseEntry(entry))) {
@@ -64,6 +74,18 @@ export function entriesOfLabels(labels: Record<string, string>): Entry[] {
   const entries: Entry[] = [];
   for (const [name, text] of Object.entries(labels)) {
     if (isPacerLabel(name)) addEntry(entries, { key: keyOf(name, text, labelOf), text, source: 'label' });
+  }
+  return entries;
+}
+
+/** From `key=value` arguments. */
+export function entriesOfPairs(pairs: readonly string[]): Entry[] {
+  const entries: Entry[] = [];
+  for (const pair of pairs) {
+    const [name = '', text] = pair.split(/=(.*)/s);
+    if (text === undefined)
+      throw new InvalidSettings(`${quote(pair)} is not key=value: put a value that has spaces in quotes`);
+    addEntry(entries, { key: keyOf(name, text), text, source: '' });
   }
   return entries;
 }

@@ -1,14 +1,16 @@
 import type { App } from '../cluster/app.js';
 import { findPort } from '../cluster/ports.js';
-import { InvalidSettings } from './entry.js';
 import type { Key } from './keys.js';
-import { citeKey, type Resolved } from './resolve.js';
+import { faultIn, type Resolved } from './resolve.js';
 
 /** Throws InvalidSettings where settings that are fine by themselves can't work for this app. */
-export function checkFit(resolved: Resolved, app: Pick<App, 'cpus' | 'mem' | 'labels' | 'ports'>): void {
+export function checkFit(
+  resolved: Resolved,
+  app: Pick<App, 'cpus' | 'mem' | 'labels'> & Partial<Pick<App, 'ports'>>,
+): void {
   const { settings } = resolved;
   const refuse = (key: Key, why: string): never => {
-    throw new InvalidSettings(`${citeKey(resolved, key)} ${why}`);
+    throw faultIn(resolved, key, why);
   };
 
   if (settings.cpu && app.cpus === 0) refuse('cpu', "is a share of the app's cpus, which is 0: give the app cpus");
@@ -17,7 +19,7 @@ export function checkFit(resolved: Resolved, app: Pick<App, 'cpus' | 'mem' | 'la
     refuse('max', 'is above 1, which Marathon refuses for a MARATHON_SINGLE_INSTANCE_APP: remove one of the two');
   }
   for (const signal of ['http', 'uwsgi'] as const) {
-    if (!settings[signal] || findPort(app.ports, settings[`${signal}_port`])) continue;
+    if (!settings[signal] || !app.ports || findPort(app.ports, settings[`${signal}_port`])) continue;
     const choices = app.ports.map(({ name }, index) => (name ? `${index} (${name})` : index)).join(', ');
     refuse(
       `${signal}_port`,

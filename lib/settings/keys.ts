@@ -1,4 +1,5 @@
 import { DAY } from '../clock.js';
+import { parseSchedule } from './schedule.js';
 import { amount, BadValue, boolean, count, duration, oneOf, type Parser, share } from './values.js';
 
 export type Pause = boolean | 'in' | 'out';
@@ -34,6 +35,18 @@ function upToADay(text: string): number {
 
 const burst = (text: string): number | 'unlimited' => (/^[a-z]/i.test(text) ? oneOf('unlimited')(text) : amount(text));
 
+function positive(text: string): number {
+  const value = amount(text);
+  if (value === 0) throw new BadValue('write how much one instance should handle, above 0');
+  return value;
+}
+
+/** A label comes from any app's owner, so it may name a queue but never a host. */
+function queueName(text: string): string {
+  if (/^[\w-]{1,80}(\.fifo)?$/.test(text)) return text;
+  throw new BadValue("write the queue's name alone, not its URL or ARN");
+}
+
 export const PARSERS = {
   max: count(1),
   min: count(0),
@@ -47,6 +60,12 @@ export const PARSERS = {
   uwsgi_path: path,
   uwsgi_port: port,
   uwsgi_protocol: oneOf('http', 'tcp'),
+  sqs: positive,
+  sqs_queue: queueName,
+  haproxy: positive,
+  haproxy_backend: String as Parser<string>,
+  prometheus: positive,
+  prometheus_query: String as Parser<string>,
   cpu_burst: burst,
   offset: share(0, 99),
   tolerance: share(0, 99),
@@ -55,6 +74,7 @@ export const PARSERS = {
   up_step: share(1, 10_000),
   warmup: upToADay,
   policy: oneOf('target'),
+  schedule: parseSchedule,
   paused: pause,
   shadow: boolean,
 } satisfies Record<string, Parser<unknown>>;
@@ -88,7 +108,9 @@ export const DEFAULTS = {
 export const DEFAULT_CPU_TARGET = '80%';
 
 export const TASK_SIGNALS = ['cpu', 'memory', 'http', 'uwsgi'] as const;
-export const SIGNALS = [...TASK_SIGNALS] as const;
+export const OUTSIDE_SIGNALS = ['sqs', 'haproxy', 'prometheus'] as const;
+export const SIGNALS = [...TASK_SIGNALS, ...OUTSIDE_SIGNALS] as const;
+export type OutsideSignal = (typeof OUTSIDE_SIGNALS)[number];
 export type TaskSignal = (typeof TASK_SIGNALS)[number];
 export type Signal = (typeof SIGNALS)[number];
 

@@ -1,5 +1,13 @@
 import { cite, type Entry, InvalidSettings, labelOf, parseEntry } from './entry.js';
-import { type AppSettings, DEFAULT_CPU_TARGET, DEFAULTS, type Key, SIGNALS, TASK_SIGNALS } from './keys.js';
+import {
+  type AppSettings,
+  DEFAULT_CPU_TARGET,
+  DEFAULTS,
+  type Key,
+  OUTSIDE_SIGNALS,
+  SIGNALS,
+  TASK_SIGNALS,
+} from './keys.js';
 
 export type Resolved = {
   settings: AppSettings;
@@ -32,24 +40,43 @@ export function resolveSettings(written: readonly Entry[]): Resolved | undefined
     settings: { ...DEFAULT_VALUES, ...values } as AppSettings,
     entries: { ...DEFAULT_ENTRIES, ...given },
   };
-  const conflict = findConflict(resolved);
-  if (conflict) throw new InvalidSettings(conflict);
+  checkConsistent(resolved);
   return resolved;
 }
 
-export const citeKey = ({ entries }: Resolved, key: Key): string => (entries[key] ? cite(entries[key]) : key);
+const citeKey = ({ entries }: Resolved, key: Key): string => (entries[key] ? cite(entries[key]) : key);
 
-function findConflict(resolved: Resolved): string | undefined {
+/** An error that points at one setting. */
+export const faultIn = (resolved: Resolved, key: Key, why: string): InvalidSettings =>
+  new InvalidSettings(`${citeKey(resolved, key)} ${why}`, key);
+
+const COMPANIONS = { sqs: 'sqs_queue', prometheus: 'prometheus_query' } as const;
+
+function checkConsistent(resolved: Resolved): void {
   const { settings } = resolved;
-  const name = (key: Key): string => citeKey(resolved, key);
+  const max = (): string => citeKey(resolved, 'max');
 
-  if (settings.min > settings.max) return `${name('min')} is above ${name('max')}: lower min or raise max`;
-  if (settings.min === 0) {
-    return `${name('min')} needs an outside signal, or nothing could wake the app: set min to 1 or more`;
+  if (settings.min > settings.max) throw faultIn(resolved, 'min', `is above ${max()}: lower min or raise max`);
+  if (settings.schedule?.some(({ min }) => min > settings.max)) {
+    throw faultIn(resolved, 'schedule', `has a floor above ${max()}: lower the floor or raise max`);
   }
-  const swallowed = TASK_SIGNALS.find(
-    (signal) => signal !== 'memory' && settings[signal] !== undefined && settings[signal] <= settings.offset,
-  );
-  if (swallowed) return `${name('offset')} must be below the target ${name(swallowed)}`;
-  return undefined;
+  if (settings.min === 0 && !OUTSIDE_SIGNALS.some((signal) => settings[signal])) {
+    throw faultIn(
+      resolved,
+      'min',
+      'needs an outside signal to wake the app: add sqs, haproxy or prometheus, or set min to 1',
+    );
+  }
+  for (const signal of ['sqs', 'prometheus'] as const) {
+    const companion = COMPANIONS[signal];
+    if (settings[signal] && !settings[companion])
+      throw faultIn(resolved, signal, `needs ${companion} (${labelOf(companion)}) too`);
+    // Without its target the app would quietly scale on CPU instead.
+    if (settings[companion] && !settings[signal])
+      throw faultIn(resolved, companion, `needs a target: set ${signal} (${labelOf(signal)})`);
+  }
+  for (const signal of TASK_SIGNALS) {
+    if (signal === 'memory' || (settings[signal] ?? Infinity) > settings.offset) continue;
+    throw faultIn(resolved, 'offset', `must be below the target ${citeKey(resolved, signal)}`);
+  }
 }

@@ -1,7 +1,8 @@
-import type { Signal, TaskSignal } from '../settings/keys.js';
+import { sum } from '../lists.js';
+import { OUTSIDE_SIGNALS, type OutsideSignal, type Signal, type TaskSignal } from '../settings/keys.js';
 
 /** `too-soon`: the last snapshot is so young that this pass says nothing about CPU. */
-export type GapKind = 'no-data' | 'first-sample' | 'too-soon' | 'starting' | 'collection-disabled';
+export type GapKind = 'no-data' | 'first-sample' | 'too-soon' | 'starting' | 'never-healthy' | 'collection-disabled';
 
 /** `assumed` marks a value that stands for a task which did not answer. */
 export type Value = { value: number; assumed?: string };
@@ -40,6 +41,8 @@ export const hasValue = <Other extends object>(sample: Value | Other): sample is
 
 export const STARTING: Missing = { missing: 'still starting', kind: 'starting' };
 
+export const NEVER_HEALTHY: Missing = { missing: 'no health check passed in ten minutes', kind: 'never-healthy' };
+
 export function summarize(name: TaskSignal, target: number, offset: number, tasks: readonly TaskSample[]): Reading {
   const sums = { measured: 0, load: 0, unhealthyShortfall: 0, silent: 0, answered: false };
   const gaps: Missing[] = [];
@@ -59,6 +62,40 @@ export function summarize(name: TaskSignal, target: number, offset: number, task
   }
   const value = sums.measured > 0 ? total / sums.measured : null;
   return { name, target, offset, value, tasks: tasks.length, ...sums, gap: commonestGap(gaps) };
+}
+
+export const isOutside = ({ name }: { name: Signal }): boolean => OUTSIDE_SIGNALS.includes(name as OutsideSignal);
+
+/** 1 is at target. An app at zero is judged as if it had one instance. */
+export function shareOfTarget(
+  signal: Pick<Reading, 'name' | 'value' | 'target'>,
+  instances: number,
+): number | undefined {
+  return signal.value === null
+    ? undefined
+    : signal.value / signal.target / (isOutside(signal) ? Math.max(1, instances) : 1);
+}
+
+/** The value is the sum over the sources, which take the place of tasks, and the load is in instances at target. */
+export function summarizeOutside(name: OutsideSignal, target: number, sources: readonly Sample[]): Reading {
+  const values = sources.filter(hasValue).map(({ value }) => value);
+  const gaps = sources.filter((source): source is Missing => !hasValue(source));
+  const sums = {
+    measured: values.length,
+    load: sum(values) / target,
+    unhealthyShortfall: 0,
+    silent: 0,
+    answered: values.length > 0,
+  };
+  return {
+    name,
+    target,
+    offset: 0,
+    value: sums.answered ? sum(values) : null,
+    tasks: sources.length,
+    ...sums,
+    gap: commonestGap(gaps),
+  };
 }
 
 function commonestGap(gaps: readonly Missing[]): Reading['gap'] {

@@ -32,6 +32,7 @@ export async function probeTask(send: Send, probe: Probe, deadline: number): Pro
     return signal === 'http' ? httpValue(body, probe.field) : uwsgiValue(body);
   } catch (error) {
     const failure = error instanceof NetworkError ? error.failure : undefined;
-    return failure === 'timeout' || failure === 'connect-timeout' ? { silent: failure } : { missing: messageOf(error) };
+    if (failure !== 'timeout' && failure !== 'connect-timeout') return { missing: messageOf(error) };
+    return { silent: failure === 'timeout' && origin.startsWith('tcp:') ? 'raw-timeout' : failure };
   }
 }

@@ -31,7 +31,14 @@ export type Dynamo = {
 };
 
 /** A table, and how to reach it. */
-export type Store = { dynamo: Dynamo; tableName: string; description: string; close(): Promise<void> };
+export type Store = {
+  dynamo: Dynamo;
+  tableName: string;
+  description: string;
+  /** It has no TTL sweep. */
+  keepsExpired?: boolean;
+  close(): Promise<void>;
+};
 
 export const dynamoClient = (config?: DynamoDBClientConfig): DynamoDBClient =>
   new DynamoDBClient({ ...awsClientConfig(), maxAttempts: 5, ...config });

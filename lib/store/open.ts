@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import envPaths from 'env-paths';
 import { describeAddress } from '../config/address.js';
 import { type Config, marathonAddresses } from '../config/config.js';
+import { UsageError } from '../errors.js';
 import { openAwsTable, type Store } from './dynamo.js';
 import { openEmbedded } from './embedded/embedded.js';
 
@@ -13,6 +14,10 @@ export async function openStore(config: Config, access: 'read' | 'write'): Promi
 
 function stateDirOf(config: Config): string {
   if (config.stateDir) return resolve(config.stateDir);
+  if (!config.marathon && !config.dcos)
+    throw new UsageError(
+      'no cluster named: set PACER_TABLE for a deployed Pacer, or MARATHON_URL or PACER_STATE_DIR for a local one',
+    );
   const cluster = marathonAddresses(config).map(describeAddress).sort().join(',');
   const readable = cluster
     .replace(/^\w+:\/\//, '')

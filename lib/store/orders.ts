@@ -1,6 +1,6 @@
 import { DAY } from '../clock.js';
 import type { OwnDeployment } from '../decision/types.js';
-import { type Item, isNewer, jsonOf, type Key } from './item.js';
+import { type Item, jsonOf, type Key } from './item.js';
 import type { Table } from './table.js';
 
 /** An app's latest order. It is written before the PUT, and again with what Marathon said. */
@@ -29,8 +29,17 @@ export async function ownDeployments(
   const own = new Map<string, OwnDeployment>();
   for (const item of await table.getMany(Object.keys(running).map(orderKey))) {
     const id = item.pk.slice('app#'.length);
-    const deployment = isNewer(item) ? undefined : jsonOf<Order>(item)?.deployment;
+    const deployment = deploymentIn(item);
     if (deployment && running[id]?.includes(deployment.id)) own.set(id, deployment);
   }
   return own;
+}
+
+/** An item that can't be read proves nothing, and must not stop other apps. */
+function deploymentIn(item: Item): OwnDeployment | undefined {
+  try {
+    return jsonOf<Order>(item)?.deployment;
+  } catch {
+    return undefined;
+  }
 }

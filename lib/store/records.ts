@@ -3,7 +3,8 @@ import { deflateSync, inflateSync } from 'node:zlib';
 import { DAY } from '../clock.js';
 import type { AppState } from '../decision/types.js';
 import type { AppReport } from '../report/types.js';
-import { bytesOf, type Item, isNewer, type Key, NewerFormat } from './item.js';
+import type { Point } from './history.js';
+import { bytesOf, type Draft, type Item, isNewer, type Key, NewerFormat } from './item.js';
 import type { Table } from './table.js';
 
 /** What `scale` keeps of one app. */
@@ -13,6 +14,9 @@ export type AppRecord = {
   state: AppState;
   /** The state to go on from if an order whose reply was lost turns out to have landed. */
   unsettled?: AppState;
+  /** The latest passes. Those after `filedUntil` are not in a history item yet. */
+  points?: Point[];
+  filedUntil?: number;
 };
 
 /** Apps share items, which makes a pass a few requests however many there are. Part of the stored format. */
@@ -39,8 +43,21 @@ export class Records {
     return shard instanceof NewerFormat ? shard : shard?.[id];
   }
 
-  /** Stores these records beside the others that were loaded. An item in a newer format is left alone. */
-  async save(table: Table, records: readonly AppRecord[], now: number): Promise<void> {
+  reportOf(id: string): AppReport | undefined {
+    const record = this.get(id);
+    return record instanceof NewerFormat ? undefined : record?.report;
+  }
+
+  /** Every record that was loaded. Throws NewerFormat. */
+  all(): AppRecord[] {
+    return [...this.shards.values()].flatMap((shard) => {
+      if (shard instanceof NewerFormat) throw shard;
+      return Object.values(shard);
+    });
+  }
+
+  /** The items that put these records beside the others that were loaded. One in a newer format is left alone. */
+  draftsWith(records: readonly AppRecord[], now: number): Draft[] {
     const changed = new Map<number, Shard>();
     for (const record of records) {
       const index = shardOf(record.report.id);
@@ -49,14 +66,16 @@ export class Records {
       shard[record.report.id] = record;
       changed.set(index, shard);
     }
-    await table.putMany(
-      [...changed].map(([index, shard]) => ({ ...shardKey(index), body: pack(shard, now), expiresAt: now + KEPT_FOR })),
-    );
+    return [...changed].map(([index, shard]) => ({
+      ...shardKey(index),
+      body: pack(shard, now),
+      expiresAt: now + KEPT_FOR,
+    }));
   }
 }
 
 function pack(shard: Shard, now: number): Uint8Array {
-  const recent = Object.entries(shard).filter(([, { at }]) => now - at < DAY);
+  const recent = Object.entries(shard).filter(([, { at }]) => now - at < KEPT_FOR);
   return deflateSync(JSON.stringify(Object.fromEntries(recent)), { level: 1 });
 }
 

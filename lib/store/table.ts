@@ -49,12 +49,13 @@ export class Table {
     return items;
   }
 
-  /** A partition's items in order, from the sort key `from` on. */
-  async query(pk: string, from?: string): Promise<Item[]> {
+  /** A partition's items in order: all, or those on one side of a sort key. */
+  async query(pk: string, range?: { from: string } | { before: string }): Promise<Item[]> {
+    const [comparison, bound] = range && 'from' in range ? ['>=', range.from] : ['<', range?.before];
     const input = {
       TableName: this.store.tableName,
-      KeyConditionExpression: from ? 'pk = :pk AND sk >= :from' : 'pk = :pk',
-      ExpressionAttributeValues: { ':pk': { S: pk }, ...(from && { ':from': { S: from } }) },
+      KeyConditionExpression: bound ? `pk = :pk AND sk ${comparison} :bound` : 'pk = :pk',
+      ExpressionAttributeValues: { ':pk': { S: pk }, ...(bound && { ':bound': { S: bound } }) },
       ConsistentRead: true,
     };
     const items: Item[] = [];
@@ -67,9 +68,16 @@ export class Table {
     return items;
   }
 
-  async putMany(drafts: readonly Draft[]): Promise<void> {
+  putMany(drafts: readonly Draft[]): Promise<void> {
+    return this.write(drafts.map((draft) => ({ PutRequest: { Item: toAttributes(draft) } })));
+  }
+
+  deleteMany(keys: readonly Key[]): Promise<void> {
+    return this.write(keys.map((key) => ({ DeleteRequest: { Key: keyAttributes(key) } })));
+  }
+
+  private async write(writes: WriteRequest[]): Promise<void> {
     const { dynamo, tableName } = this.store;
-    const writes = drafts.map((draft): WriteRequest => ({ PutRequest: { Item: toAttributes(draft) } }));
     await this.inBatches(writes, 25, async (batch) => {
       const output = await dynamo.batchWriteItem({ RequestItems: { [tableName]: batch } }, this.deadline);
       return output.UnprocessedItems?.[tableName] ?? [];

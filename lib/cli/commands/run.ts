@@ -2,6 +2,7 @@ import { normalizeId } from '../../cluster/app.js';
 import { type Config, marathonAddresses } from '../../config/config.js';
 import { collect } from '../../pass/collect.js';
 import type { CollectContext } from '../../pass/context.js';
+import { announce } from '../../pass/webhook.js';
 import { hasFailure } from '../../report/app-report.js';
 import { renderPass } from '../../report/pass-text.js';
 import type { Report } from '../../report/types.js';
@@ -16,11 +17,13 @@ export async function run(config: Config, { dryRun = false, app, watch, json }: 
   const apps = app && [...new Set(app.map(normalizeId))];
 
   async function pass(context: CollectContext): Promise<Report> {
-    const { report } = await collect(context, { dryRun, apps });
+    const { report, news = [] } = await collect(context, { dryRun, apps });
     if (!json) print(renderPass(report, screen()) + (watch ? '\n' : ''));
     else if (watch) print(JSON.stringify(report));
     else printJson(report);
     if (report.error) complain(report.error);
+    const undelivered = await announce(context, news);
+    if (undelivered) complain(undelivered);
     return report;
   }
 

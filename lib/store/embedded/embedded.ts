@@ -19,7 +19,7 @@ export async function openEmbedded(dir: string, access: 'read' | 'write'): Promi
   const description = `the embedded store in ${dir}`;
   try {
     const opened = access === 'read' && !existsSync(join(dir, 'data')) ? await openEmpty() : await openShared(dir);
-    return { ...opened, tableName: TABLE_NAME, description };
+    return { ...opened, tableName: TABLE_NAME, description, keepsExpired: true };
   } catch (error) {
     throw new StoreError(`cannot open ${description}: ${messageOf(error)}`, { cause: error });
   }

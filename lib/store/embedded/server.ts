@@ -19,6 +19,8 @@ export async function serveIfFree(dir: string, socket: string): Promise<Stop | u
   try {
     const data = join(dir, 'data');
     if (!existsSync(data)) await createData(data, `${socket}0`);
+    // dynalite would meet damaged files later, and throw where nothing can catch it.
+    await (await lock(data))?.();
     const stop = await serve(data, socket);
     return () => stop().finally(unlock);
   } catch (error) {
@@ -27,7 +29,7 @@ export async function serveIfFree(dir: string, socket: string): Promise<Stop | u
   }
 }
 
-/** An empty LevelDB is the lock: the system frees it when its holder dies, however it dies. */
+/** Opens a LevelDB unless it is held. An empty one makes a lock that the system frees however its holder dies. */
 async function lock(path: string): Promise<Stop | undefined> {
   const { ClassicLevel } = await import('classic-level');
   const level = new ClassicLevel(path);

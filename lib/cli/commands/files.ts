@@ -1,0 +1,65 @@
+import { stringify } from 'yaml';
+import { MINUTE } from '../../clock.js';
+import type { Config } from '../../config/config.js';
+import { readUserFile } from '../../files.js';
+import { LIMITS } from '../../limits.js';
+import { inspect, locate } from '../../operate/check-file.js';
+import { commit, openDesk, preview, tryListApps } from '../../operate/desk.js';
+import { type Edit, replacing } from '../../operate/edits.js';
+import { exportStored, withProposals } from '../../operate/proposals.js';
+import { findConflicts } from '../../operate/validate.js';
+import { findingLine } from '../../report/check-text.js';
+import type { Finding } from '../../settings/document.js';
+import { matches } from '../../settings/pattern.js';
+import { readSettingsFile } from '../../settings/settings-file.js';
+import { CLUSTER } from '../../settings/stored.js';
+import { plural, printable, shorten } from '../../text.js';
+import { note, print, printJson } from '../output.js';
+import { reportChanges } from '../report-changes.js';
+import { withContext } from '../with-context.js';
+
+type ApplyFlags = { prune?: boolean; dryRun?: boolean; json?: boolean };
+
+export async function apply(config: Config, path: string, { prune, dryRun, json }: ApplyFlags): Promise<void> {
+  const refuseAny = (findings: readonly Finding[]): void => {
+    for (const finding of findings) note(findingLine(path, finding));
+    if (findings.length > 0) throw new Error(`nothing was changed: ${path} has ${plural(findings.length, 'fault')}`);
+  };
+  const { value: scopes = [], findings } = inspect(
+    await readUserFile(path, LIMITS.settingsFileBytes),
+    readSettingsFile,
+  );
+  refuseAny(findings);
+
+  await withContext(config, dryRun ? 'read' : 'write', async (context) => {
+    const [desk, { apps, fault }] = await Promise.all([openDesk(context), tryListApps(context)]);
+    const pruned = prune ? [...desk.stored.scopes.keys()].filter((scope) => scope !== CLUSTER) : [];
+    const edits = new Map<string, Edit>([
+      ...pruned.map((scope) => [scope, replacing([])] as const),
+      ...scopes.map(({ scope, entries }) => [scope, replacing(entries)] as const),
+    ]);
+    const results = new Map([...edits].map(([scope, edit]) => [scope, edit(desk.stored.get(scope))]));
+    refuseAny(locate(findConflicts(desk.stored, results, apps ?? [], desk.now), scopes));
+
+    const idle = apps
+      ? scopes.filter(({ scope }) => !apps.some(({ id }) => matches(scope, id))).map(({ scope }) => scope)
+      : [];
+    const warnings = [
+      ...(fault ? [`this was not checked against the apps' labels (${fault})`] : []),
+      ...(idle.length > 0 ? [`Marathon has no app for ${shorten(idle.join(', '), 400)}`] : []),
+    ];
+    reportChanges(desk, dryRun ? preview(desk, edits) : await commit(desk, edits), { json, dryRun, warnings });
+  });
+}
+
+export function exportSettings(config: Config, { all, json }: { all?: boolean; json?: boolean }): Promise<void> {
+  return withContext(config, 'read', async (context) => {
+    const { stored, now } = await openDesk(context);
+    const { scopes: apps, skipped } = all
+      ? withProposals(stored, await context.cluster.marathon().listApps(now + MINUTE), now)
+      : { scopes: exportStored(stored), skipped: [] };
+    if (json) printJson({ apps });
+    else print(stringify({ apps }, { lineWidth: 0 }).trimEnd());
+    for (const line of skipped) note(printable(line));
+  });
+}

@@ -1,0 +1,40 @@
+import { DAY } from '../../clock.js';
+import { normalizeId } from '../../cluster/app.js';
+import type { Config } from '../../config/config.js';
+import { openDesk } from '../../operate/desk.js';
+import { readPast } from '../../operate/past.js';
+import { storeStatus } from '../../operate/status.js';
+import { historyCsv, renderChanges, renderChart } from '../../report/history-text.js';
+import { timeSpan } from '../../report/numbers.js';
+import { HISTORY_KEPT } from '../../store/history.js';
+import { print, printJson, screen } from '../output.js';
+import { withContext } from '../with-context.js';
+
+const MOST_CHANGES = 20;
+
+type Flags = { since?: number; csv?: boolean; json?: boolean };
+
+export async function history(config: Config, app: string, { since, csv, json }: Flags): Promise<void> {
+  const id = normalizeId(app);
+  const span = since ?? (csv || json ? HISTORY_KEPT : DAY);
+  const { points, changes } = await withContext(config, 'read', async (context) => {
+    const desk = await openDesk(context);
+    const past = await readPast(desk, id, desk.now - span);
+    if (past.points.length > 0 || past.changes.length > 0) return past;
+    const { store, lastPassAt } = storeStatus(desk);
+    throw new Error(
+      `${store} has no history of ${id} in the last ${timeSpan(span)}${lastPassAt ? '' : ', and has seen no pass'}`,
+    );
+  });
+
+  if (json)
+    return printJson({
+      id,
+      points: points.map(([at, load, instances, serving]) => ({ at, load, instances, serving })),
+      changes,
+    });
+  if (csv) return print(historyCsv(points));
+  const chart = points.length > 0 ? renderChart(points, screen()) : 'No pass has measured it yet.';
+  const earlier = changes.length > MOST_CHANGES ? [`--json has ${changes.length - MOST_CHANGES} earlier changes.`] : [];
+  print([id, chart, renderChanges(changes.slice(-MOST_CHANGES), screen()), ...earlier].join('\n\n'));
+}

@@ -1,0 +1,106 @@
+import type { Config } from '../../config/config.js';
+import { messageOf, UsageError } from '../../errors.js';
+import { commit, type Desk, openDesk, type ScopeChange, tryListApps } from '../../operate/desk.js';
+import { pausing, resuming } from '../../operate/edits.js';
+import type { Listed } from '../../operate/validate.js';
+import { noSuchApp } from '../../pass/enrol.js';
+import { parseEntry } from '../../settings/entry.js';
+import { matches, parsePattern } from '../../settings/pattern.js';
+import { CLUSTER, isInForce, type StoredSettings } from '../../settings/stored.js';
+import { writeOutage } from '../../store/cluster-state.js';
+import { changeDraft } from '../../store/history.js';
+import { loadSettings } from '../../store/settings.js';
+import { reportChanges } from '../report-changes.js';
+import { withContext } from '../with-context.js';
+import { type NoteFlags, noteOf } from './set.js';
+
+const IDLE_AFTER_INTERVALS = 10;
+
+const scopeOf = (app: string | undefined): string => (app === undefined ? CLUSTER : parsePattern(app));
+
+export function pause(
+  config: Config,
+  app: string | undefined,
+  flags: NoteFlags & { only?: 'in' | 'out' },
+): Promise<void> {
+  const scope = scopeOf(app);
+  return withContext(config, 'write', async (context) => {
+    const desk = await openDesk(context);
+    refuseIdleStore(desk);
+    // Stored first: a hung Marathon must not hold up a pause.
+    const changes = await commit(
+      desk,
+      new Map([[scope, pausing({ direction: flags.only ?? true, ...noteOf(flags) })]]),
+    );
+    const ids = scope === CLUSTER ? undefined : (await tryListApps(context)).apps?.map(({ id }) => id);
+    if (ids && !ids.some((id) => matches(scope, id))) {
+      await commit(
+        { ...desk, stored: await loadSettings(desk.table) },
+        new Map([[scope, () => desk.stored.get(scope)]]),
+      );
+      throw new UsageError(`nothing is paused. ${noSuchApp(scope, ids)}`);
+    }
+    reportChanges(desk, changes, flags);
+  });
+}
+
+/** At 3 a.m. nobody may pause their laptop and believe that production has stopped. */
+function refuseIdleStore({ config, store, now, state: { lastPass } }: Desk): void {
+  const isInUse = lastPass && now - lastPass.at <= IDLE_AFTER_INTERVALS * lastPass.interval;
+  if (config.table || config.stateDir || isInUse) return;
+  throw new UsageError(
+    `nothing is paused: ${store.description} has seen no pass in ten intervals. To pause a deployed Pacer, set PACER_TABLE; to pause this store all the same, pass --state-dir`,
+  );
+}
+
+export function resume(config: Config, app: string | undefined, { json }: NoteFlags): Promise<void> {
+  const scope = scopeOf(app);
+  return withContext(config, 'write', async (context) => {
+    const desk = await openDesk(context);
+    const changes = [
+      ...(await commit(desk, new Map([[scope, resuming]]))),
+      ...(scope === CLUSTER ? await endOutage(desk) : []),
+    ];
+    const stored = await loadSettings(desk.table);
+    const apps = scope === CLUSTER ? [] : ((await tryListApps(context)).apps ?? []);
+    reportChanges(desk, changes, { json, warnings: stillPaused(stored, scope, apps, desk.now) });
+  });
+}
+
+async function endOutage({ table, state, now }: Desk): Promise<ScopeChange[]> {
+  if (!state.outage || state.outage.until <= now) return [];
+  if (!(await writeOutage(table, state, { ...state.outage, until: now })))
+    throw new Error('the outage changed meanwhile: try again');
+  const text = '- hold for an outage';
+  await table.putMany([changeDraft(CLUSTER, { at: now, kind: 'settings', scope: CLUSTER, text })]);
+  return [{ scope: CLUSTER, differences: [text] }];
+}
+
+function stillPaused(stored: StoredSettings, scope: string, apps: readonly Listed[], now: number): string[] {
+  const overlaps = (other: string): boolean =>
+    scope === CLUSTER || other === CLUSTER || matches(other, scope) || matches(scope, other);
+  const byPause = [...stored.scopes]
+    .filter(
+      ([other, settings]) =>
+        overlaps(other) && !(settings instanceof Error) && settings.pause && isInForce(settings.pause, now),
+    )
+    .map(([other]) =>
+      other === CLUSTER
+        ? 'the whole cluster is still paused: run pacer resume'
+        : `${other} is still paused: run pacer resume '${other}'`,
+    );
+
+  const bySetting = apps
+    .filter(({ id }) => matches(scope, id))
+    .flatMap(({ id, labels }) => {
+      try {
+        const entry = stored.entriesOf({ id, labels }, now).findLast(({ key }) => key === 'paused');
+        return entry && parseEntry(entry) !== false
+          ? [`${id} is still paused by a setting (${entry.source}): run pacer set ${id} paused=false`]
+          : [];
+      } catch (error) {
+        return [`${id}: ${messageOf(error)}`];
+      }
+    });
+  return [...byPause, ...bySetting];
+}

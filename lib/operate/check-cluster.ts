@@ -1,0 +1,187 @@
+import { MINUTE } from '../clock.js';
+import { isReadable } from '../cluster/app.js';
+import { loadCredentials } from '../config/secrets.js';
+import { messageOf } from '../errors.js';
+import { readAgents } from '../monitor/agents.js';
+import type { Connection } from '../pass/context.js';
+import { enrol, type Managed } from '../pass/enrol.js';
+import { withWarmTasks } from '../pass/measure.js';
+import { measureOutside } from '../pass/measure-outside.js';
+import { PROBED_SIGNALS, probeFor } from '../pass/measure-probed.js';
+import { readEndpoints } from '../pass/read.js';
+import { whyText } from '../report/app-report.js';
+import { isPacerLabel } from '../settings/entry.js';
+import { StoredSettings } from '../settings/stored.js';
+import { hasValue } from '../signals/reading.js';
+import { probeTask } from '../sources/task-probe.js';
+import { openStore } from '../store/open.js';
+import { plural } from '../text.js';
+import { openDesk } from './desk.js';
+import type { Listed } from './validate.js';
+
+export type Check = { name: string; level: 'ok' | 'warning' | 'fault'; detail: string; fix?: string };
+
+const FIXES = {
+  credentials: 'Correct PACER_CREDENTIALS, and let this AWS identity read the secret that it names.',
+  table: "Set PACER_TABLE to the stack's TableName output, and use its AWS region and account.",
+  Marathon: 'Check MARATHON_URL or DCOS_URL, the login in PACER_CREDENTIALS, and the route to that port.',
+  master:
+    'Set MESOS_URL to the masters or to zk://hosts/path, and open port 5050. A 401 needs "mesos" in PACER_CREDENTIALS.',
+  agents:
+    'Open the agents\' port (5051) to Pacer. A 401 or 403 needs "agent" in PACER_CREDENTIALS, and an ACL for /monitor/statistics.',
+  'task ports': "Open the agents' task ports to Pacer, and check the app's port, path and field settings.",
+  'outside signals': 'Check the queue, backend or query, and PACER_HAPROXY_URL or PACER_PROMETHEUS_URL.',
+};
+
+const TIME_A_CHECK = MINUTE / 3;
+const TASKS_AN_APP = 3;
+
+/** What a first deploy gets wrong, as seen from where this runs. Writes nothing. */
+export async function checkCluster(connection: Connection): Promise<Check[]> {
+  const { config, cluster, clock } = connection;
+  const soon = (): number => clock.now() + TIME_A_CHECK;
+  const checks: Check[] = [];
+
+  /** `run` gives a value and words for it, or throws. */
+  async function check<Value>(
+    name: keyof typeof FIXES,
+    run: () => Promise<[Value, string]>,
+  ): Promise<Value | undefined> {
+    try {
+      const [value, detail] = await run();
+      checks.push({ name, level: 'ok', detail });
+      return value;
+    } catch (error) {
+      checks.push({ name, level: 'fault', detail: messageOf(error), fix: FIXES[name] });
+      return undefined;
+    }
+  }
+
+  const credentials = await check('credentials', async () => {
+    const parts = Object.entries(await loadCredentials(config.credentials, soon())).flatMap(([part, given]) =>
+      given ? [part] : [],
+    );
+    return [parts, parts.length > 0 ? `read, with ${parts.join(', ')}` : 'PACER_CREDENTIALS is not set'];
+  });
+  const stored = await check('table', async () => {
+    const store = await openStore(config, 'read');
+    return [(await openDesk({ ...connection, store }).finally(store.close)).stored, `${store.description} can be read`];
+  });
+  if (!credentials) return checks;
+
+  const apps = await check('Marathon', async () => {
+    const listed = await cluster.marathon().listApps(soon());
+    return [listed, `lists ${plural(listed.length, 'app')}`];
+  });
+  const agents = await check('master', async () => {
+    const listed = await (await cluster.master(soon())).agents(soon());
+    return [listed, `lists ${plural(listed.length, 'agent')}`];
+  });
+  if (agents) {
+    await check('agents', async () => {
+      const faults = config.collectionDisabled
+        ? (await readAgents(cluster, agents, soon())).map(({ error }) => error)
+        : (
+            await readEndpoints(connection, {
+              agents: agents.map((agent) => ({ agent, taskIds: [] })),
+              probes: [],
+              deadline: soon(),
+            })
+          ).agents.map((result) => ('fault' in result ? result.fault : undefined));
+      return [true, allAnswer(faults, 'agent')];
+    });
+  }
+  if (!apps) return checks;
+
+  const { managed, failed } = enrol(apps, stored ?? new StoredSettings(), config, clock.now());
+  await check('task ports', async () => [
+    true,
+    allAnswer(await probeFaults(connection, managed, soon()), 'probed task'),
+  ]);
+  await check('outside signals', async () => {
+    const readingsOf = await measureOutside(connection, managed, {
+      now: clock.now(),
+      deadline: soon(),
+      dryRun: true,
+      snapshots: new Map(),
+    });
+    const faults = managed.flatMap((one) =>
+      readingsOf(one).map(({ gap }) => (gap?.kind === 'no-data' ? `${one.app.id}: ${gap.why}` : undefined)),
+    );
+    return [true, allAnswer(faults, 'signal')];
+  });
+  return [
+    ...checks,
+    ...settingsChecks(
+      apps,
+      managed,
+      failed.map((app) => `${app.id}: ${whyText(app)}`),
+    ),
+    ...(await podWarnings(connection, soon())),
+  ];
+}
+
+function allAnswer(results: readonly (string | undefined)[], noun: string): string {
+  const faults = results.filter(Boolean);
+  if (faults.length > 0)
+    throw new Error(
+      `${faults.length} of ${plural(results.length, noun)} gave nothing: ${faults.slice(0, 3).join('; ')}`,
+    );
+  return results.length > 0 ? `${plural(results.length, noun)} answered` : 'no managed app needs any';
+}
+
+function probeFaults(
+  { send, clock }: Connection,
+  managed: readonly Managed[],
+  deadline: number,
+): Promise<(string | undefined)[]> {
+  const probes = managed.flatMap((one) =>
+    PROBED_SIGNALS.filter((signal) => one.settings[signal]).flatMap((signal) =>
+      withWarmTasks(one, clock.now())
+        .warm.slice(0, TASKS_AN_APP)
+        .map((task) => ({ id: one.app.id, probe: probeFor(one, signal, task) })),
+    ),
+  );
+  return Promise.all(
+    probes.map(async ({ id, probe }) => {
+      if (!probe) return `${id}: Marathon gives no address for that port`;
+      const result = await probeTask(send, probe, deadline);
+      return hasValue(result)
+        ? undefined
+        : `${id} at ${probe.origin}: ${'missing' in result ? result.missing : 'timed out'}`;
+    }),
+  );
+}
+
+function settingsChecks(apps: readonly Listed[], managed: readonly Managed[], faults: readonly string[]): Check[] {
+  const name = 'settings';
+  if (faults.length > 0) return faults.map((detail) => ({ name, level: 'fault', detail }));
+  if (managed.length > 0)
+    return [
+      { name, level: 'ok', detail: `${managed.length} of ${plural(apps.filter(isReadable).length, 'app')} managed` },
+    ];
+  return [
+    {
+      name,
+      level: 'warning',
+      detail: 'no app is managed',
+      fix: 'Label one with PACER_MAX, or run pacer export --all.',
+    },
+  ];
+}
+
+async function podWarnings({ cluster }: Connection, deadline: number): Promise<Check[]> {
+  const warning = (detail: string, fix?: string): Check => ({ name: 'pods', level: 'warning', detail, fix });
+  return cluster
+    .marathon()
+    .listPods(deadline)
+    .then(
+      (pods) =>
+        pods
+          .filter(({ labels }) => Object.keys(labels).some(isPacerLabel))
+          .map(({ id }) =>
+            warning(`${id} is a pod, and Pacer does not scale pods`, 'Remove its PACER_ labels, or run it as an app.'),
+          ),
+      (error) => [warning(`not checked: ${messageOf(error)}`)],
+    );
+}

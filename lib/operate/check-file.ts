@@ -1,0 +1,42 @@
+import { checkDefinition, definitionsIn } from '../settings/app-file.js';
+import { Document, DocumentFault, type Finding } from '../settings/document.js';
+import { type FileScope, readSettingsFile } from '../settings/settings-file.js';
+import { StoredSettings } from '../settings/stored.js';
+import { replacing } from './edits.js';
+import { type Conflict, findConflicts } from './validate.js';
+
+/** Runs `read` on the file's text. A file that can't be parsed is one finding. */
+export function inspect<Value>(
+  text: string,
+  read: (document: Document, findings: Finding[]) => Value,
+): { value?: Value; findings: Finding[] } {
+  const findings: Finding[] = [];
+  try {
+    const value = read(new Document(text), findings);
+    return { value, findings: findings.sort((a, b) => a.line - b.line) };
+  } catch (error) {
+    if (!(error instanceof DocumentFault)) throw error;
+    return { findings: [{ level: 'fault', line: error.line, message: error.message }] };
+  }
+}
+
+export function locate(conflicts: readonly Conflict[], scopes: readonly FileScope[]): Finding[] {
+  return conflicts.map(({ scope, app, error }) => {
+    const written = scopes.find((one) => one.scope === scope);
+    const line = written?.entries.find(({ key }) => key === error.key)?.line ?? written?.line ?? 1;
+    return { level: 'fault', line, message: `${app}: ${error.message}` };
+  });
+}
+
+/** A settings file, or Marathon's JSON for apps and pods. Needs no cluster. */
+export const checkFile = (text: string, now: number): Finding[] =>
+  inspect(text, (document, findings) => {
+    const isSettingsFile = document.fields(document.field(document.root, 'apps')?.node) !== undefined;
+    const definitions = isSettingsFile ? [] : definitionsIn(document);
+    for (const definition of definitions) checkDefinition(document, definition, findings);
+    if (definitions.length > 0) return;
+
+    const scopes = readSettingsFile(document, findings);
+    const changes = new Map(scopes.map(({ scope, entries }) => [scope, replacing(entries)({})]));
+    if (findings.length === 0) findings.push(...locate(findConflicts(new StoredSettings(), changes, [], now), scopes));
+  }).findings;

@@ -1,0 +1,107 @@
+import { DAY } from '../clock.js';
+import { highLoad, lowLoad } from '../decision/need.js';
+import { messageOf } from '../errors.js';
+import { collect } from '../pass/collect.js';
+import type { CollectContext } from '../pass/context.js';
+import type { Measured } from '../pass/measure.js';
+import type { Step } from '../pass/plan.js';
+import type { AppReport } from '../report/types.js';
+import { KEYS, type Signal, TASK_SIGNALS } from '../settings/keys.js';
+import type { CpuSnapshot } from '../signals/cpu.js';
+import { isOutside, type Sample, STARTING } from '../signals/reading.js';
+import type { Change } from '../store/history.js';
+import { openDesk } from './desk.js';
+import { readPast } from './past.js';
+import { type StoreStatus, storeStatus } from './status.js';
+
+const RECENT = 7 * DAY;
+const MOST_CHANGES = 10;
+
+export type TaskExplanation = {
+  id: string;
+  host: string;
+  state: string;
+  samples: Partial<Record<Signal, Sample>>;
+  cpuSnapshots?: { previous: CpuSnapshot | null; current: CpuSnapshot | null };
+};
+
+export type Explanation = StoreStatus & {
+  id: string;
+  lastDecision: (AppReport & { at: string }) | null;
+  /** A fresh dry run. Null, with an `error`, if that failed. */
+  dryRun: AppReport | null;
+  error?: string;
+  settings: { key: string; value: string; source: string }[];
+  tasks: TaskExplanation[];
+  /** The bounds on each task signal's load, in instances at 100%. */
+  loads: { signal: Signal; low: number; high: number }[];
+  steps: Step[];
+  changes: Change[];
+};
+
+export async function explain(context: CollectContext, id: string): Promise<Explanation> {
+  const desk = await openDesk(context);
+  // What is stored is worth showing even when Marathon is down.
+  const [{ record, changes }, pass] = await Promise.all([
+    readPast(desk, id, desk.now - RECENT),
+    collect(context, { dryRun: true, apps: [id], explain: true }).catch(messageOf),
+  ]);
+  const fresh = typeof pass === 'string' ? undefined : pass;
+  const [measured] = fresh?.measured ?? [];
+  return {
+    id,
+    ...storeStatus(desk),
+    lastDecision: record ? { at: new Date(record.at).toISOString(), ...record.report } : null,
+    dryRun: fresh?.report.apps[0] ?? null,
+    error: typeof pass === 'string' ? pass : pass.report.error,
+    settings: measured ? settingsOf(measured) : [],
+    tasks: measured ? tasksOf(measured) : [],
+    loads: (measured?.readings ?? [])
+      .filter((reading) => reading.value !== null && !isOutside(reading))
+      .map((reading) => ({
+        signal: reading.name,
+        low: lowLoad(reading),
+        high: highLoad(reading, measured?.app.instances ?? 0),
+      })),
+    steps: fresh?.steps?.[id] ?? [],
+    changes: changes.slice(-MOST_CHANGES),
+  };
+}
+
+function settingsOf({ entries, settings }: Measured): Explanation['settings'] {
+  // A default for a signal that is not in use is only noise.
+  const isIdle = (key: string): boolean =>
+    TASK_SIGNALS.some((signal) => key.startsWith(`${signal}_`) && !settings[signal]);
+  return KEYS.flatMap((key) => {
+    const entry = entries[key];
+    return entry && !(entry.source === 'default' && isIdle(key))
+      ? [{ key, value: entry.text.trim(), source: entry.source }]
+      : [];
+  });
+}
+
+function tasksOf({ app, warm, samples, cpu }: Measured): TaskExplanation[] {
+  const signals = TASK_SIGNALS.filter((signal) => samples[signal]);
+  const indexes = new Map(warm.map((task, index) => [task, index]));
+  const running = app.tasks.map((task): TaskExplanation => {
+    const index = indexes.get(task) ?? -1;
+    const snapshots = cpu?.[index];
+    return {
+      id: task.id,
+      host: task.host,
+      state: index === -1 ? 'starting' : task.healthy ? 'healthy' : 'unhealthy',
+      samples: Object.fromEntries(signals.map((signal) => [signal, samples[signal]?.[index] ?? STARTING])),
+      cpuSnapshots: snapshots && { previous: snapshots.previous ?? null, current: snapshots.current ?? null },
+    };
+  });
+  const notRunning = Object.fromEntries(signals.map((signal) => [signal, { missing: 'it is not running' }]));
+  return [
+    ...running,
+    ...app.notRunning.map(({ id, host, state }) => ({
+      id,
+      host,
+      state: state.replace('TASK_', '').toLowerCase(),
+      samples: notRunning,
+    })),
+  ];
+}

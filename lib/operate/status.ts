@@ -1,0 +1,48 @@
+import { byText } from '../lists.js';
+import { TROUBLES, type Trouble, troublesOf } from '../report/trouble.js';
+import type { AppReport } from '../report/types.js';
+import { isInForce, type StoredPause } from '../settings/stored.js';
+import { Records } from '../store/records.js';
+import type { Desk } from './desk.js';
+
+const OVERDUE_AFTER_INTERVALS = 3;
+
+export type StoreStatus = { store: string; lastPassAt: string | null; overdue: boolean };
+
+export type Status = StoreStatus & {
+  outageUntil: string | null;
+  pauses: { scope: string; direction: StoredPause['direction']; until: string | null; reason: string | null }[];
+  /** As the last pass left them, trouble first. */
+  apps: (AppReport & { troubles: Trouble[] })[];
+};
+
+export const isoOrNull = (at: number | undefined): string | null =>
+  at === undefined ? null : new Date(at).toISOString();
+
+export const storeStatus = ({ store, now, state: { lastPass } }: Desk): StoreStatus => ({
+  store: store.description,
+  lastPassAt: isoOrNull(lastPass?.at),
+  overdue: lastPass !== undefined && now - lastPass.at > OVERDUE_AFTER_INTERVALS * lastPass.interval,
+});
+
+const rank = ({ troubles: [gravest], outcome }: Status['apps'][number]): number =>
+  gravest ? TROUBLES.indexOf(gravest) : TROUBLES.length + (outcome === 'held' ? 1 : 0);
+
+export async function readStatus(desk: Desk): Promise<Status> {
+  const { table, stored, state, now } = desk;
+  const current = (await Records.load(table)).all().filter(({ at }) => at >= (state.lastPass?.wholeAt ?? 0));
+  const pauses = [...stored.scopes].flatMap(([scope, settings]) => {
+    const pause = settings instanceof Error ? undefined : settings.pause;
+    return pause && isInForce(pause, now)
+      ? [{ scope, direction: pause.direction, until: isoOrNull(pause.until), reason: pause.reason ?? null }]
+      : [];
+  });
+  return {
+    ...storeStatus(desk),
+    outageUntil: state.outage && now < state.outage.until ? isoOrNull(state.outage.until) : null,
+    pauses,
+    apps: current
+      .map(({ report }) => ({ ...report, troubles: troublesOf(report) }))
+      .sort((a, b) => rank(a) - rank(b) || byText(a.id, b.id)),
+  };
+}

@@ -1,0 +1,51 @@
+import { type App, isReadable, type UnreadableApp } from '../cluster/app.js';
+import { InvalidSettings } from '../settings/entry.js';
+import { checkFit } from '../settings/fit.js';
+import { matches } from '../settings/pattern.js';
+import { CLUSTER, type Labelled, type Stored, type StoredSettings } from '../settings/stored.js';
+
+export type Listed = App | UnreadableApp;
+
+export type Conflict = { scope: string; app: string; error: InvalidSettings };
+
+function faultOf(settings: StoredSettings, app: Listed | Labelled, now: number): InvalidSettings | undefined {
+  try {
+    const resolved = settings.resolve(app, now);
+    if (resolved && 'version' in app && isReadable(app)) checkFit(resolved, app);
+    return undefined;
+  } catch (error) {
+    if (error instanceof InvalidSettings) return error;
+    throw error;
+  }
+}
+
+/**
+ * The faults that these changes would bring in, now or once a timed setting has run out.
+ * A scope that matches no app is judged as if it were an app without labels.
+ */
+export function findConflicts(
+  current: StoredSettings,
+  changes: ReadonlyMap<string, Stored>,
+  apps: readonly Listed[],
+  now: number,
+): Conflict[] {
+  const changed = current.with(changes);
+  const expiries = [...changed.scopes.values()].flatMap((stored) =>
+    stored instanceof Error ? [] : Object.values(stored.timed ?? {}).map(({ until = 0 }) => until),
+  );
+  const moments = [now, ...new Set(expiries.filter((until) => until > now))];
+
+  return [...changes.keys()]
+    .filter((scope) => scope !== CLUSTER)
+    .flatMap((scope) => {
+      const matching = apps.filter(({ id }) => matches(scope, id));
+      for (const app of matching.length > 0 ? matching : [{ id: scope, labels: {} }]) {
+        for (const moment of moments) {
+          const error = faultOf(changed, app, moment);
+          // An app that is already broken in the same way must not block other changes.
+          if (error && error.message !== faultOf(current, app, moment)?.message) return [{ scope, app: app.id, error }];
+        }
+      }
+      return [];
+    });
+}

@@ -1,0 +1,70 @@
+import { DAY, MINUTE } from '../clock.js';
+import { lowLoad, netTarget } from '../decision/need.js';
+import { OUTAGE_SPAN } from '../decision/outage.js';
+import { whyText } from '../report/app-report.js';
+import { isOutside, type Reading } from '../signals/reading.js';
+import { type Change, changeDraft, type Point, pointsDraft } from '../store/history.js';
+import type { Draft } from '../store/item.js';
+import type { AppRecord } from '../store/records.js';
+import { taskKey } from '../store/snapshots.js';
+import type { Result } from './carry-out.js';
+import { lostOrderLanded } from './plan.js';
+
+const ITEM_SPAN = 15 * MINUTE;
+const MOST_POINTS_AN_ITEM = 30;
+
+/** An app's load in instances at 100%, by the signal that asks for most. Memory is no measure of load. */
+export function loadOf(readings: readonly Reading[]): number | null {
+  const candidates = readings.filter(({ name, value }) => name !== 'memory' && value !== null);
+  const load = (reading: Reading): number => (isOutside(reading) ? reading.load : lowLoad(reading));
+  const need = (reading: Reading): number => load(reading) / (isOutside(reading) ? 1 : netTarget(reading));
+  const [highest] = candidates.sort((a, b) => need(b) - need(a));
+  return highest ? Math.round(load(highest) * 1e4) / 1e4 : null;
+}
+
+export type Journal = Pick<AppRecord, 'points' | 'filedUntil'> & {
+  drafts: Draft[];
+  /** True once a day. */
+  newDay: boolean;
+};
+
+/** Adds this pass to an app's history. Points gather in its record, and are filed a quarter of an hour at a time. */
+export function journalOf(result: Result, at: number): Journal {
+  const { app, previous } = result.plan;
+  const { points: earlier = [], filedUntil = 0 } = previous ?? {};
+  const unfiled = earlier.filter(([time]) => time > filedUntil);
+  const points: Point[] = [
+    ...earlier,
+    [at, loadOf(app.readings), result.report.outcome === 'scaled' ? result.report.to : app.instances, app.serving],
+  ];
+  const drafts = changesOf(result, at).map((change) => changeDraft(app.id, change));
+
+  // Each app has its own offset, so that they don't all file in the same pass.
+  const offset = taskKey(app.id) % DAY;
+  const crosses = (span: number): boolean =>
+    Math.floor((at + offset) / span) !== Math.floor(((earlier.at(-1)?.[0] ?? at) + offset) / span);
+  const last = unfiled.at(-1);
+  if (!last || (!crosses(ITEM_SPAN) && unfiled.length < MOST_POINTS_AN_ITEM))
+    return { points, filedUntil, drafts, newDay: false };
+  return {
+    // The outage guard looks back over these.
+    points: points.filter(([time]) => time >= at - OUTAGE_SPAN).slice(-MOST_POINTS_AN_ITEM),
+    filedUntil: last[0],
+    drafts: [...drafts, pointsDraft(app.id, unfiled)],
+    newDay: crosses(DAY),
+  };
+}
+
+function changesOf({ plan: { app, previous }, report }: Result, at: number): Change[] {
+  const changes: Change[] = [];
+  const from = previous?.state.instances;
+  if (from !== undefined && from !== app.instances) {
+    const ours = lostOrderLanded(app, previous);
+    const text = ours ? 'the order whose reply was lost had landed' : 'someone else changed the count';
+    changes.push({ at: at - 1, kind: ours ? 'scaled' : 'scaled-by-others', from, to: app.instances, text });
+  }
+  if (report.outcome === 'scaled') {
+    changes.push({ at, kind: 'scaled', from: report.from, to: report.to, text: whyText(report) });
+  }
+  return changes;
+}

@@ -1,0 +1,25 @@
+import { detectOutage, type Outage } from '../decision/outage.js';
+import { type ClusterState, writeOutage } from '../store/cluster-state.js';
+import { NewerFormat } from '../store/item.js';
+import type { Records } from '../store/records.js';
+import { loadOf } from './journal.js';
+import type { Scaling } from './scale.js';
+
+/** The outage in force, if any. A new one is stored before any order goes out. */
+export async function guardAgainstOutage(
+  { request, table }: Scaling,
+  records: Records,
+  cluster: ClusterState,
+): Promise<Outage | undefined> {
+  const now = request.times.startedAt;
+  if (cluster.outage && now < cluster.outage.until) return cluster.outage;
+  if (request.only) return undefined;
+
+  const trails = request.apps.map(({ id, readings }) => {
+    const record = records.get(id);
+    return { load: loadOf(readings), earlier: record instanceof NewerFormat ? [] : (record?.points ?? []) };
+  });
+  const outage = detectOutage(trails, request.apps.length + request.failed.length, cluster.outage, now);
+  if (outage && !request.dryRun) await writeOutage(table, cluster, outage);
+  return outage;
+}

@@ -1,0 +1,77 @@
+import type { Port } from '../cluster/app.js';
+import { parseApp } from '../cluster/parse-app.js';
+import { printable } from '../text.js';
+import type { Document, Finding } from './document.js';
+import { InvalidSettings, isPacerLabel, labelOf } from './entry.js';
+import { checkFit } from './fit.js';
+import { resolveSettings } from './resolve.js';
+import { readEntries } from './settings-file.js';
+
+/** Marathon's own defaults. */
+const DEFAULTS = { cpus: 1, mem: 128 };
+
+/** The app and pod definitions in Marathon JSON: one, a list, a group, or an API reply. */
+export function definitionsIn(document: Document): unknown[] {
+  const seen = new Set<unknown>();
+  const within = (node: unknown): unknown[] => {
+    const identity = document.items(node) ?? document.fields(node);
+    if (!identity || seen.has(identity)) return [];
+    seen.add(identity);
+    const items = document.items(node);
+    if (items) return items.flatMap(within);
+    const children = ['app', 'apps', 'groups', 'pods'].flatMap((name) => document.field(node, name) ?? []);
+    if (children.length > 0) return children.flatMap((child) => within(child.node));
+    return document.field(node, 'id') || document.field(node, 'labels') ? [node] : [];
+  };
+  return within(document.root);
+}
+
+export function checkDefinition(document: Document, node: unknown, findings: Finding[]): void {
+  const textOf = (name: string): string | undefined => document.text(document.field(node, name)?.node);
+  const id = printable(textOf('id') ?? 'this app');
+  const labels = document.fields(document.field(node, 'labels')?.node) ?? [];
+  const own = labels.filter(({ name }) => isPacerLabel(name));
+  const [first] = own;
+  if (!first) return;
+  if (document.field(node, 'containers')) {
+    findings.push({
+      level: 'warning',
+      line: first.line,
+      message: `${id} is a pod, and Pacer does not scale pods: its PACER_ labels do nothing`,
+    });
+    return;
+  }
+
+  const instances = document.field(node, 'instances');
+  if (instances) {
+    findings.push({
+      level: 'warning',
+      line: instances.line,
+      message: `${id} is managed and has "instances": each deploy would reset the count, so remove it`,
+    });
+  }
+  const known = findings.length;
+  const entries = readEntries(document, own, findings, 'label', labelOf);
+  if (findings.length > known) return;
+  try {
+    const resolved = resolveSettings(entries);
+    const sizes = { cpus: Number(textOf('cpus') ?? DEFAULTS.cpus), mem: Number(textOf('mem') ?? DEFAULTS.mem) };
+    const labelTexts = Object.fromEntries(labels.map((label) => [label.name, document.text(label.node) ?? '']));
+    if (resolved) checkFit(resolved, { ...sizes, labels: labelTexts, ports: portsOfDefinition(node) });
+  } catch (error) {
+    if (!(error instanceof InvalidSettings)) throw error;
+    findings.push({
+      level: 'fault',
+      line: (entries.find(({ key }) => key === error.key) ?? first).line,
+      message: error.message,
+    });
+  }
+}
+
+/** Nothing where the ports can't be told from the file. */
+function portsOfDefinition(node: unknown): Port[] | undefined {
+  const json = (node as { toJSON(): object }).toJSON();
+  const declared = 'portDefinitions' in json ? {} : { ports: [0] };
+  const app = parseApp({ ...declared, ...json, id: '', version: '', instances: 1, ...DEFAULTS, labels: {} });
+  return 'ports' in app ? app.ports : undefined;
+}

@@ -1,0 +1,128 @@
+import {
+  type Alias,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  type Node,
+  Parser,
+  parseDocument,
+  visit,
+} from 'yaml';
+import { LIMITS } from '../limits.js';
+
+export type Finding = { level: 'fault' | 'warning'; line: number; message: string };
+
+export type Field = { name: string; line: number; node: unknown };
+
+export class DocumentFault extends Error {
+  constructor(
+    readonly line: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** A YAML or JSON file whose parts know their lines, and whose scalars stay as they were typed. */
+export class Document {
+  readonly root: unknown;
+  private readonly lines = new LineCounter();
+  private readonly targets = new Map<Alias, Node | undefined>();
+  private readonly merged = new Map<unknown, Field[]>();
+
+  /** Throws DocumentFault. */
+  constructor(text: string) {
+    const source = text.replace(/\r\n?/g, '\n');
+    checkNesting(source);
+    const parsed = parseDocument(source, { lineCounter: this.lines, uniqueKeys: false, prettyErrors: false });
+    const [error] = parsed.errors;
+    if (error)
+      throw new DocumentFault(this.lines.linePos(error.pos[0]).line, `not valid YAML or JSON: ${error.message}`);
+
+    const anchors = new Map<string, Node>();
+    visit(parsed, {
+      Node: (_key, node) => {
+        if (!isAlias(node)) return void (node.anchor && anchors.set(node.anchor, node));
+        if (!anchors.has(node.source))
+          throw new DocumentFault(this.lineOf(node), `*${node.source} is no anchor: put a pattern in quotes`);
+        this.targets.set(node, anchors.get(node.source));
+      },
+    });
+    this.root = parsed.contents;
+  }
+
+  lineOf(node: unknown): number {
+    return isNode(node) && node.range ? this.lines.linePos(node.range[0]).line : 1;
+  }
+
+  /** Nothing unless it is a scalar. A missing value is empty. */
+  text(node: unknown): string | undefined {
+    const scalar = this.follow(node);
+    if (scalar === null) return '';
+    if (!isScalar(scalar)) return undefined;
+    // A program that writes JSON may spell 0.7 as 7e-1.
+    const hasExponent = typeof scalar.value === 'number' && /\de/i.test(scalar.source ?? '');
+    return scalar.value === null ? '' : String(hasExponent ? scalar.value : (scalar.source ?? scalar.value));
+  }
+
+  /** Nothing unless it is a list. */
+  items(node: unknown): unknown[] | undefined {
+    const list = this.follow(node);
+    return isSeq(list) ? list.items : undefined;
+  }
+
+  /** Nothing unless it is a map. Fields that `<<` brings in are among them, unless overridden. */
+  fields(node: unknown): Field[] | undefined {
+    const map = this.follow(node);
+    if (!isMap(map)) return undefined;
+    const known = this.merged.get(map);
+    if (known) return known;
+    // Set first, so that a map which merges itself ends.
+    this.merged.set(map, []);
+
+    const written = map.items.map(({ key, value }) => ({
+      name: this.text(key) ?? '',
+      line: this.lineOf(key),
+      node: value,
+    }));
+    const fields = written.filter(({ name }) => name !== '<<');
+    const names = new Set(fields.map(({ name }) => name));
+    const sources = written
+      .filter(({ name }) => name === '<<')
+      .flatMap((merge) => this.items(merge.node) ?? [merge.node]);
+    for (const field of sources.flatMap((source) => this.fields(source) ?? [])) {
+      if (!names.has(field.name)) fields.push(field);
+      names.add(field.name);
+    }
+    if (sources.length > 0 && fields.length > LIMITS.mergedFields) {
+      throw new DocumentFault(this.lineOf(map), `<< brings in over the limit of ${LIMITS.mergedFields} keys`);
+    }
+    this.merged.set(map, fields);
+    return fields;
+  }
+
+  /** By name, in any letter case. */
+  field(node: unknown, name: string): Field | undefined {
+    return this.fields(node)?.find((field) => field.name.trim().toLowerCase() === name.toLowerCase());
+  }
+
+  private follow(node: unknown): unknown {
+    return isAlias(node) ? this.targets.get(node) : node;
+  }
+}
+
+/** Before the parser proper, which recurses. */
+function checkNesting(source: string): void {
+  const parser = new Parser();
+  for (const token of new Lexer().lex(source)) {
+    for (const _ of parser.next(token));
+    if (parser.stack.length > LIMITS.nesting) {
+      const line = source.slice(0, parser.offset).split('\n').length;
+      throw new DocumentFault(line, `nested deeper than the limit of ${LIMITS.nesting} levels`);
+    }
+  }
+}

@@ -1,0 +1,27 @@
+import { normalizeId } from '../cluster/app.js';
+import { quote } from '../text.js';
+import { InvalidSettings } from './entry.js';
+import { clean } from './values.js';
+
+/** An app's id, or a pattern in which `*` stands for any run of characters, slashes included. */
+export function parsePattern(typed: string): string {
+  const pattern = normalizeId(clean(typed)).replace(/\*+/g, '*');
+  if (pattern.length <= 512 && /^(\/[a-z\d*._-]+)+$/.test(pattern)) return pattern;
+  throw new InvalidSettings(`${quote(typed)} is not an app id or a pattern: write one such as /shop/web or /shop/*`);
+}
+
+export const isPattern = (pattern: string): boolean => pattern.includes('*');
+
+export function matches(pattern: string, id: string): boolean {
+  const [first = '', ...rest] = pattern.split('*');
+  const last = rest.pop();
+  if (last === undefined) return pattern === id;
+  if (!id.startsWith(first)) return false;
+  let at = first.length;
+  for (const part of rest) {
+    const found = id.indexOf(part, at);
+    if (found === -1) return false;
+    at = found + part.length;
+  }
+  return id.endsWith(last) && id.length - last.length >= at;
+}

@@ -1,0 +1,119 @@
+import { quote } from '../text.js';
+import { BadValue, count } from './values.js';
+
+/** A floor by the wall clock of `zone`. Times are minutes from midnight. */
+export type Floor = {
+  min: number;
+  zone: string;
+  /** 0 is Sunday. Absent: every day. */
+  days?: number[];
+  /** Absent: all day. An end before the start is on the next day. */
+  hours?: [start: number, end: number];
+  /** Minutes from 1970 on that wall clock; the end is excluded. */
+  dates?: [start: number, end: number];
+};
+
+export const MINUTES_A_DAY = 24 * 60;
+
+const DAY_NAMES = ['sunday', 'monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday'];
+const DAY_GROUPS = new Map([
+  ['daily', 'sun-sat'],
+  ['*', 'sun-sat'],
+  ['weekdays', 'mon-fri'],
+  ['weekends', 'sat-sun'],
+]);
+const EXAMPLE = 'mon-fri 08:00-20:00 Europe/Berlin min=10';
+
+const DATE = String.raw`(\d{4}-\d\d-\d\d)(?:t(\d\d?:\d\d))?`;
+const DATES = new RegExp(String.raw`^${DATE}(?:(?:\.\.|[-/])${DATE})?$`);
+const HOURS = /^(\d\d?:\d\d)(?:-|\.\.)(\d\d?:\d\d)$/;
+
+export function parseSchedule(text: string): Floor[] {
+  const floors = text.split(/[;\n]/).filter((part) => part.trim());
+  if (floors.length === 0) throw new BadValue(`write a floor such as ${EXAMPLE}`);
+  return floors.map(parseFloor);
+}
+
+function parseFloor(text: string): Floor {
+  const words = text
+    .trim()
+    .replace(/\s+/g, ' ')
+    .replace(/[–—]| to /gi, '-')
+    .replace(/ ?(\.\.|[-,=]) ?/g, '$1')
+    // In `DATE 18:00..DATE 02:00` the times belong to the dates.
+    .replace(/(\d{4}-\d\d-\d\d) (\d\d?:\d\d(?:\.\.|[-/])\d{4}-\d\d-\d\d) (?=\d\d?:)/, '$1T$2T')
+    .split(' ');
+
+  const floor: Partial<Floor> = {};
+  for (const word of words) {
+    const part = parseWord(word);
+    if (Object.keys(part).some((key) => key in floor))
+      throw new BadValue(`${quote(word)} repeats a part: join several floors with ;`);
+    Object.assign(floor, part);
+  }
+  const { min, zone } = floor;
+  if (min === undefined) throw new BadValue(`each floor needs a count, as in ${EXAMPLE}`);
+  if (zone === undefined) throw new BadValue(`each floor needs a time zone, as in ${EXAMPLE}`);
+  return { ...floor, min, zone };
+}
+
+function parseWord(typed: string): Partial<Floor> {
+  const word = typed.toLowerCase();
+  if (word.startsWith('min=')) return { min: count(0)(word.slice('min='.length)) };
+  if (/^(utc|gmt|[a-z]+\/\S+)$/.test(word)) return { zone: parseZone(typed) };
+
+  const [, start, end] = HOURS.exec(word) ?? [];
+  if (start && end) {
+    if (parseTime(start) === parseTime(end))
+      throw new BadValue(`${word} is ambiguous: write 00:00-24:00 for a whole day`);
+    return { hours: [parseTime(start) % MINUTES_A_DAY, parseTime(end)] };
+  }
+  const dates = DATES.exec(word);
+  return dates ? { dates: parseDates(dates) } : { days: parseDays(word) };
+}
+
+const zones = new Map<string, string>();
+
+function parseZone(typed: string): string {
+  try {
+    // Cached, since a formatter is slow to build and every pass reads every schedule.
+    const zone = zones.get(typed) ?? new Intl.DateTimeFormat('en', { timeZone: typed }).resolvedOptions().timeZone;
+    zones.set(typed, zone);
+    return zone;
+  } catch {
+    throw new BadValue(`${quote(typed)} is not an IANA time zone, such as Europe/Berlin or UTC`);
+  }
+}
+
+function parseTime(text: string): number {
+  const [hour = 0, minute = 0] = text.split(':').map(Number);
+  if (minute > 59 || hour * 60 + minute > MINUTES_A_DAY) throw new BadValue(`${text} is not a time of day`);
+  return hour * 60 + minute;
+}
+
+function parseDates([word, first = '', from, last = first, until]: RegExpExecArray): [number, number] {
+  const midnight = (date: string): number => {
+    const time = new Date(`${date}T00:00Z`);
+    if (time.toJSON()?.slice(0, 10) !== date) throw new BadValue(`${date} is not a date`);
+    return time.getTime() / 60_000;
+  };
+  const start = midnight(first) + parseTime(from ?? '00:00');
+  const end = midnight(last) + parseTime(until ?? '24:00');
+  if (end <= start) throw new BadValue(`${word} ends before it starts`);
+  return [start, end];
+}
+
+function parseDays(word: string): number[] {
+  const unknown = new BadValue(
+    `${quote(word)} is not days (mon-fri), dates (2026-11-27..2026-11-30), hours (08:00-20:00), an IANA time zone (Europe/Berlin) or min=N`,
+  );
+  const days = word.split(',').flatMap((range) => {
+    const ends = (DAY_GROUPS.get(range) ?? range)
+      .split(/-|\.\./)
+      .map((name) => DAY_NAMES.findIndex((day) => name.length >= 2 && day.startsWith(name)));
+    const [first = -1, last = first] = ends;
+    if (ends.length > 2 || ends.includes(-1)) throw unknown;
+    return Array.from({ length: ((last - first + 7) % 7) + 1 }, (_, offset) => (first + offset) % 7);
+  });
+  return [...new Set(days)].sort();
+}

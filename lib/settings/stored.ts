@@ -1,0 +1,107 @@
+import { byText } from '../lists.js';
+import { type Entry, entriesOfLabels, keyOf } from './entry.js';
+import type { Pause } from './keys.js';
+import { isPattern, matches } from './pattern.js';
+import { type Resolved, resolveSettings } from './resolve.js';
+
+/** The scope of a pause for every app. No app's id can be this, since ids start with a slash. */
+export const CLUSTER = 'cluster';
+
+export type Note = { until?: number; reason?: string };
+export type StoredValue = Note & { text: string };
+export type StoredPause = Note & { direction: Exclude<Pause, false> };
+
+/** What is stored for one id or pattern. Settings with an expiry lie over the others, which come back afterwards. */
+export type Stored = { values?: Record<string, StoredValue>; timed?: Record<string, StoredValue>; pause?: StoredPause };
+
+export const isInForce = ({ until }: Note, now: number): boolean => until === undefined || now < until;
+
+export const describeNote = ({ until, reason }: Note): string =>
+  `${until === undefined ? '' : ` until ${new Date(until).toISOString().slice(0, 16).replace('T', ' ')} UTC`}${reason ? `: ${reason}` : ''}`;
+
+export type Labelled = { id: string; labels: Record<string, string> };
+
+export type Effective = Resolved & {
+  /** When a timed `max` last ran out. */
+  maxExpiredAt?: number;
+  /** Where a stored pause comes from. */
+  pauseNote?: string;
+};
+
+/** All stored settings, by scope. A scope that can't be read holds its error, which fails the apps in it. */
+export class StoredSettings {
+  private readonly patterns: string[];
+
+  constructor(readonly scopes: ReadonlyMap<string, Stored | Error> = new Map()) {
+    const literal = (pattern: string): number => pattern.replaceAll('*', '').length;
+    this.patterns = [...scopes.keys()].filter(isPattern).sort((a, b) => literal(a) - literal(b) || byText(a, b));
+  }
+
+  get(scope: string): Stored {
+    const stored = this.scopes.get(scope) ?? {};
+    if (stored instanceof Error) throw stored;
+    return stored;
+  }
+
+  /** The pauses in force for this id or pattern. They add up, so that no setting can quietly undo one. */
+  pausesOf(id: string, now: number): [scope: string, pause: StoredPause][] {
+    return [CLUSTER, ...this.scopesOf(id)].flatMap((scope) => {
+      const { pause } = this.get(scope);
+      return pause && isInForce(pause, now) ? [[scope, pause] as [string, StoredPause]] : [];
+    });
+  }
+
+  /** Labels < stored < stored with an expiry: the strongest comes last. */
+  entriesOf({ id, labels }: Labelled, now: number): Entry[] {
+    const scopes = this.scopesOf(id);
+    const stored = (['values', 'timed'] as const).flatMap((layer) =>
+      scopes.flatMap((scope) =>
+        Object.entries(this.get(scope)[layer] ?? {})
+          .filter(([, value]) => isInForce(value, now))
+          .map(([name, value]) => ({
+            key: keyOf(name, value.text),
+            text: value.text,
+            source: `stored for ${scope}${describeNote(value)}`,
+          })),
+      ),
+    );
+    return [...entriesOfLabels(labels), ...stored];
+  }
+
+  isManaged(app: Labelled, now: number): boolean {
+    return this.entriesOf(app, now).some(({ key }) => key === 'max');
+  }
+
+  /** These settings, with some scopes replaced. */
+  with(changes: Iterable<readonly [string, Stored]>): StoredSettings {
+    return new StoredSettings(new Map([...this.scopes, ...changes]));
+  }
+
+  /** Gives nothing for an app that is not managed. */
+  resolve(app: Labelled, now: number): Effective | undefined {
+    const { id } = app;
+    const effective: Effective | undefined = resolveSettings(this.entriesOf(app, now));
+    if (!effective || this.scopes.size === 0) return effective;
+
+    for (const [scope, pause] of this.pausesOf(id, now)) {
+      const { paused } = effective.settings;
+      effective.settings.paused = paused === false || paused === pause.direction ? pause.direction : true;
+      effective.pauseNote = `pause of ${scope === CLUSTER ? 'the whole cluster' : scope}${describeNote(pause)}`;
+      effective.entries.paused = {
+        key: 'paused',
+        text: String(effective.settings.paused),
+        source: effective.pauseNote,
+      };
+    }
+    const expiries = this.scopesOf(id)
+      .map((scope) => this.get(scope).timed?.max?.until ?? Infinity)
+      .filter((until) => until <= now);
+    return expiries.length > 0 ? { ...effective, maxExpiredAt: Math.max(...expiries) } : effective;
+  }
+
+  /** From the widest pattern to the id itself. */
+  private scopesOf(id: string): string[] {
+    const patterns = this.patterns.filter((pattern) => pattern !== id && matches(pattern, id));
+    return this.scopes.has(id) ? [...patterns, id] : patterns;
+  }
+}

@@ -1,0 +1,34 @@
+import * as z from 'zod';
+import { readJson, type Service, tryJson } from '../cluster/service.js';
+import { messageOf } from '../errors.js';
+import type { Sample } from '../signals/reading.js';
+import { quote, shorten } from '../text.js';
+
+const pointSchema = z.tuple([z.number(), z.string()]);
+const replySchema = z.object({
+  data: z.discriminatedUnion('resultType', [
+    z.object({ resultType: z.literal('scalar'), result: pointSchema }),
+    z.object({ resultType: z.literal('vector'), result: z.array(z.object({ value: pointSchema })) }),
+    z.object({ resultType: z.enum(['matrix', 'string']) }),
+  ]),
+});
+const refusalSchema = z.object({ error: z.string() });
+
+export async function queryValue(prometheus: Service, query: string, deadline: number): Promise<Sample> {
+  try {
+    const answer = await prometheus({ path: `/api/v1/query?${new URLSearchParams({ query })}`, deadline });
+    const refusal = answer.status === 200 ? undefined : refusalSchema.safeParse(tryJson(answer.text)).data;
+    if (refusal) return { missing: `Prometheus refused the query: ${shorten(refusal.error, 200)}` };
+
+    const { data } = readJson(answer, replySchema);
+    if (!('result' in data)) return { missing: `the query gives a ${data.resultType}, not one number` };
+    const [point, ...others] = data.resultType === 'scalar' ? [data.result] : data.result.map(({ value }) => value);
+    // An empty result is as likely a dead exporter as an idle app.
+    if (!point) return { missing: 'the query matches no series' };
+    if (others.length > 0) return { missing: `the query gives ${others.length + 1} series: wrap it in sum() or max()` };
+    const value = Number.parseFloat(point[1]);
+    return value >= 0 && value < Infinity ? { value } : { missing: `the query gives ${quote(point[1])}` };
+  } catch (error) {
+    return { missing: messageOf(error) };
+  }
+}
