@@ -144,3 +144,9 @@ describe('a fault gives one line with its cause, and no scaling', () => {
     expect(cluster.marathon.requests).toEqual([]);
   });
 });
+
+it("does not repeat a mistyped flag's value", async () => {
+  const { stdout, stderr, json } = await pacer('run --json --marathon-ulr=http://admin:hunter2@127.0.0.1:1');
+  expect(json().error).toContain("unknown option '--marathon-ulr'");
+  expect(stdout + stderr).not.toContain('hunter2');
+});

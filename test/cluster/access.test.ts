@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { generateKeyPairSync, verify } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { describeWith } from '../support/needs.js';
@@ -30,6 +31,16 @@ describe('several addresses', () => {
     });
     expect(apps).toMatchObject([SCALED]);
     expect(hung.requests).toHaveLength(1);
+  });
+
+  it('wait for a slow leader behind all of them', async () => {
+    const cluster = await busyCluster();
+    const slow = () =>
+      serve(
+        async (request) => (await sleep(request.path === '/v2/apps' ? 3500 : 0)) ?? cluster.handleMarathon(request),
+      );
+    const MARATHON_URL = [await slow(), await slow(), await slow()].map(({ url }) => url).join();
+    expect((await cluster.run('--interval 12s', { MARATHON_URL })).apps).toMatchObject([SCALED]);
   });
 
   it('never repeat an order that may have landed', async () => {

@@ -128,6 +128,7 @@ describe('a redeploy with a stale count', () => {
     pass.repeat(7, redeployed([0.7, 0.7]));
     expect(pass(redeployed([0.9, 0.9])).count).toBe(3);
   });
+  it('is left alone after a gap in passes', () => expect(start()(redeployed([null, null]), 181).count).toBe(2));
   it('never undoes a plain scale', () => {
     expect(start()({ tasks: [null, null], lastScalingAt: 9000 }).count).toBe(2);
     expect(start()(redeployed([null, null], { lastScalingAt: 30_000 })).count).toBe(2);

@@ -35,7 +35,7 @@ describe('the template, from MARATHON_URL alone', () => {
     const alarms = resourcesOf(await plainTemplate(), 'AWS::CloudWatch::Alarm');
     const paging = alarms.filter(({ AlarmActions }) => AlarmActions[0].Ref === 'PageTopic');
     expect(new Set(paging.map(({ MetricName }) => MetricName))).toEqual(
-      new Set(['Errors', 'ScaleFailures', 'PassesFinished', 'OrdersRefused', 'LeaderElected']),
+      new Set(['Errors', 'ScaleFailures', 'PassesFinished', 'OrdersRefused', 'LeaderElected', 'Outage']),
     );
     expect(alarms.filter(({ TreatMissingData }) => TreatMissingData === 'breaching')).toMatchObject([
       { MetricName: 'PassesFinished', Period: 60, DatapointsToAlarm: 5, ComparisonOperator: 'LessThanThreshold' },
@@ -97,6 +97,8 @@ describe('the bundles, run as the template configures them', () => {
     await cluster.addApp('/big', { PACER_MAX: '5000' }, { instances: 2100 });
     await cluster.addApp('/web', { PACER_MAX: '900', PACER_HTTP: '80%' }, { instances: 310, http: 0.96 });
 
+    await cluster.addApp('/worker', { PACER_MAX: '9', PACER_SQS: '10', PACER_SQS_QUEUE: 'jobs' });
+
     const { template } = await packageStack({ MARATHON_URL: cluster.marathon.url, PACER_CREDENTIALS: 'pacer/login' });
     const functions = resourcesOf(template, 'AWS::Lambda::Function');
     const names = functions.map(({ FunctionName }) => FunctionName.replace(`${STACK}-`, ''));
@@ -111,7 +113,9 @@ describe('the bundles, run as the template configures them', () => {
     for (const name of ['collect', 'monitor', 'collect', 'monitor']) await aws.invoke(name, SCHEDULED);
 
     for (const name of names) {
-      const used = aws.calls.filter(({ by }) => by === name).map(({ action, resource }) => `${action} ${resource}`);
+      const used = aws.calls
+        .filter(({ by }) => by === name)
+        .map(({ action, resource }) => `${action} ${action.startsWith('sqs') ? '*' : resource}`);
       expect(new Set(used), name).toEqual(new Set(grantsOf(template, name)));
     }
     const emitted = [

@@ -141,6 +141,14 @@ describe('a pass', () => {
     expect(cluster.writes()).toEqual([ORDER]);
   });
 
+  it("scales other apps past one whose order item can't be read", async () => {
+    const { cluster, context, pass } = await busyApp();
+    await cluster.addApp('/other', HTTP_APP, { deployments: [{ id: 'x' }] });
+    const Item = { pk: { S: 'app#/other' }, sk: { S: 'order' }, body: { S: '{' } };
+    await context.store.dynamo.putItem({ TableName: context.store.tableName, Item }, Date.now() + 5000);
+    expect((await pass()).apps.map(({ outcome }) => outcome)).toEqual(['held', 'scaled']);
+  });
+
   it('holds both colours of a blue/green deploy', async () => {
     const { cluster, passIn } = await busyApp({ HAPROXY_DEPLOYMENT_GROUP: 'web' });
     const { app: green } = await cluster.addApp('/web-green', { HAPROXY_DEPLOYMENT_GROUP: 'web' });

@@ -107,3 +107,16 @@ it("sends Marathon's credentials nowhere else, and prints them nowhere", async (
   expect(stdout).toContain('answered 401');
   expect(stdout + stderr).not.toContain('cret');
 });
+
+it('calls it no data when no task has passed a health check for long', async () => {
+  const cluster = await startCluster();
+  await cluster.addApp('/a', HTTP_APP, { healthChecks: [{}] });
+  expect(codes((await cluster.run()).apps[0])).toEqual(['starting', 'no-data']);
+});
+
+it('reaches a task by its host name', async () => {
+  const cluster = await startCluster();
+  const { app } = await cluster.addApp('/a', HTTP_APP);
+  for (const task of app.tasks) task.host = 'localhost';
+  expect((await cluster.run()).apps[0].signals[0].measured).toBe(10);
+});

@@ -1,13 +1,15 @@
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import zookeeper from 'node-zookeeper-client';
 import { expect, it, onTestFinished } from 'vitest';
 import { startCluster } from '../support/cluster.js';
 import { SCHEDULED } from '../support/lambda/aws.js';
 import { describeWith } from '../support/needs.js';
-import { freePort, serve, startProgram, tempDir } from '../support/servers.js';
+import { eventually, freePort, serve, startProgram, tempDir } from '../support/servers.js';
 import { startFunctions } from '../support/stack.js';
 
 async function startZooKeeper() {
@@ -19,6 +21,12 @@ async function startZooKeeper() {
     ['-cp', '/usr/share/java/zookeeper.jar', 'org.apache.zookeeper.server.ZooKeeperServerMain', config],
     port,
   );
+  // A session that is opened while it is still starting never gets an answer.
+  await eventually(async () => {
+    const socket = connect({ port, host: '127.0.0.1', signal: AbortSignal.timeout(1000) });
+    socket.write('srvr');
+    expect(await text(socket)).toContain('Mode: standalone');
+  });
   const client = zookeeper.createClient(`127.0.0.1:${port}`);
   client.connect();
   await once(client, 'connected');
@@ -33,8 +41,19 @@ async function startZooKeeper() {
   };
 }
 
+async function slowProxy(port) {
+  const server = createServer((client) => {
+    const upstream = connect(port, '127.0.0.1').on('error', () => {});
+    client.on('error', () => {}).pipe(upstream);
+    upstream.on('data', (chunk) => setTimeout(() => client.write(chunk), 100));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  return server.address().port;
+}
+
 describeWith(['zkServer.sh'], 'a real ZooKeeper', () => {
-  it('leads a warm function to each new leader, past a dead server', async () => {
+  it('leads a warm function to each new leader, past a dead server and a slow one', async () => {
     const [zk, cluster] = [await startZooKeeper(), await startCluster()];
     await cluster.addApp('/web', { PACER_MAX: '50', PACER_MEMORY: '50%' }, { memory: 0.5 });
     const masters = [
@@ -50,7 +69,7 @@ describeWith(['zkServer.sh'], 'a real ZooKeeper', () => {
       await zk.contend('json.info_', json(masters[1])),
       await zk.contend('info_', protobuf(masters[2])),
     ];
-    const MESOS_URL = `zk://127.0.0.1:${await freePort()},127.0.0.1:${zk.port}/mesos`;
+    const MESOS_URL = `zk://127.0.0.1:${await freePort()},127.0.0.1:${await slowProxy(zk.port)},127.0.0.1:${zk.port}/mesos`;
     const aws = await startFunctions({ MARATHON_URL: cluster.marathon.url, MESOS_URL });
 
     for (const [leader, node] of nodes.entries()) {
@@ -59,6 +78,7 @@ describeWith(['zkServer.sh'], 'a real ZooKeeper', () => {
         masters.map((_, index) => Number(index <= leader)),
       );
       await zk.remove(node);
+      await new Promise((done) => setTimeout(done, 300));
     }
     expect((await cluster.run('', { MESOS_URL })).apps[0].reasons[0].text).toContain('no master is registered');
     expect((await cluster.run('', { MESOS_URL: `${MESOS_URL}x` })).apps[0].reasons[0].text).toContain('no such path');

@@ -1,4 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { NameCache } from '../../lib/network/lookup.js';
+import { openNetwork } from '../../lib/network/network.js';
 import { settleSilence } from '../../lib/signals/probed.js';
 import { uwsgiValue } from '../../lib/signals/uwsgi.js';
 import { probeTask } from '../../lib/sources/task-probe.js';
@@ -39,6 +41,22 @@ describe('an HTTP probe', () => {
 
   it('gives nothing when the deadline cuts it short', async () => {
     expect(await probe(HANG, 'utilization', 200)).toEqual({ missing: 'no answer before the deadline' });
+  });
+
+  it('does not take a stalled name lookup for load', async () => {
+    const { send } = openNetwork(new NameCache(() => new Promise(() => {})));
+    const stalled = { signal: 'http', origin: 'http://task.invalid:1', path: '/', field: 'u' };
+    expect(await probeTask(send, stalled, Date.now() + 20_000)).toEqual({ missing: 'host name lookup timed out' });
+  });
+
+  it('does not take an HTTP port, asked over raw TCP, for load', async () => {
+    const { address } = await serve(() => ({}));
+    const result = await probeTask(
+      network(),
+      { signal: 'uwsgi', origin: `tcp://${address}`, path: '/' },
+      Date.now() + 20_000,
+    );
+    expect(settleSilence([result])).toEqual([{ missing: expect.stringContaining('does that port speak HTTP?') }]);
   });
 
   it('counts a connect timeout as full only if another task answered', () => {

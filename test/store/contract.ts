@@ -48,7 +48,9 @@ export function storeContract(endpoint) {
     }));
     await table.putMany(drafts);
     expect(await table.getMany(drafts)).toHaveLength(130);
-    expect((await table.query('a', '1010')).map(({ sk }) => sk)).toEqual(drafts.slice(10).map(({ sk }) => sk));
+    expect((await table.query('a', { from: '1010' })).map(({ sk }) => sk)).toEqual(
+      drafts.slice(10).map(({ sk }) => sk),
+    );
   });
 
   it('gives the lease to one pass at a time, until its release or expiry', async () => {
@@ -78,7 +80,7 @@ export function storeContract(endpoint) {
   it('neither reads nor overwrites an item in a newer format', async () => {
     const { table, client, name } = await open();
     const record = { at: Date.now(), report: { id: '/web' }, state: {} };
-    await (await Records.load(table, ['/web'])).save(table, [record], record.at);
+    await table.putMany((await Records.load(table, ['/web'])).draftsWith([record], record.at));
     expect((await Records.load(table)).get('/web')).toEqual(record);
 
     const [{ pk, sk }] = await table.getMany(
@@ -88,7 +90,7 @@ export function storeContract(endpoint) {
       new PutItemCommand({ TableName: name, Item: { pk: { S: pk }, sk: { S: sk }, format: { N: '99' } } }),
     );
     const records = await Records.load(table, ['/web']);
-    await records.save(table, [record], record.at);
+    expect(records.draftsWith([record], record.at)).toEqual([]);
     expect(records.get('/web')).toBeInstanceOf(NewerFormat);
     await expect(table.swap(await table.get({ pk, sk }), { pk, sk, body: 1 })).rejects.toThrow('has format 99');
   });

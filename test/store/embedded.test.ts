@@ -62,3 +62,13 @@ it('serves five first commands at once, which order once between them', async ()
   expect(results.map(({ code, stderr }) => [code, stderr])).toEqual(Array(5).fill([0, '']));
   expect(cluster.writes()).toHaveLength(1);
 });
+
+it('names the folder when its files are damaged', async () => {
+  const cluster = await startCluster();
+  await cluster.run();
+  writeFileSync(join(cluster.env.PACER_STATE_DIR, 'data/CURRENT'), 'garbage');
+  expect(await cluster.pacer('run')).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/^pacer: cannot open the embedded store in .*Corruption.*\n$/),
+  });
+});

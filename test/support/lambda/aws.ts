@@ -88,6 +88,7 @@ export async function startAws(dynamo, variablesOf) {
     const call = { by, action: `${SERVICES[target]}:${operation}`, resource };
     aws.calls.push(call);
     if (SERVICES[target] === 'dynamodb') return toDynamo(request, input, call);
+    if (SERVICES[target] === 'sqs') return [200, {}, JSON.stringify({ QueueUrl: `${url}/1/${resource}` })];
     const secret = JSON.stringify(aws.secrets[resource]);
     if (!secret) return [400, {}, '{"__type":"ResourceNotFoundException"}'];
     return [200, {}, JSON.stringify({ SecretString: secret, Parameter: { Value: secret } })];

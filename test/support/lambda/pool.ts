@@ -19,6 +19,13 @@ export function functionPool(name, env, onLine) {
       stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
     });
     all.push(child);
+    let stderr = '';
+    child.stderr.on('data', (chunk) => {
+      stderr = (stderr + chunk).slice(-1500);
+    });
+    child.crashed = once(child, 'close').then(() => [
+      [{ failed: true, payload: JSON.stringify({ errorMessage: `exited: ${stderr}` }) }],
+    ]);
     for (const input of [child.stdout, child.stderr]) {
       createInterface({ input }).on('line', (line) => (line.startsWith('END ') ? child.emit('logged') : onLine(line)));
     }
@@ -31,7 +38,8 @@ export function functionPool(name, env, onLine) {
       limit(async () => {
         const child = idle.pop() ?? (await coldStart());
         child.send(message);
-        const [[result]] = await Promise.all([once(child, 'message'), once(child, 'logged')]);
+        const answered = Promise.all([once(child, 'message'), once(child, 'logged')]);
+        const [[result]] = await Promise.race([answered, child.crashed]);
         idle.push(child);
         return result;
       }),

@@ -1,0 +1,176 @@
+import { writeFileSync } from 'node:fs';
+import { describe, expect, it } from 'vitest';
+import { StoredSettings } from '../../lib/settings/stored.js';
+import { codes, pacer } from '../support/cli.js';
+import { HTTP_APP, startCluster } from '../support/cluster.js';
+import { inProcessPacer } from '../support/pass.js';
+import { tempDir } from '../support/servers.js';
+
+function fileWith(text) {
+  const path = `${tempDir()}/pacer.yml`;
+  writeFileSync(path, text);
+  return path;
+}
+
+it('stacks defaults < labels < patterns < the id < timed, and adds pauses up', () => {
+  const values = (texts, until?) =>
+    Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, { text, until }]));
+  const stored = new StoredSettings(
+    new Map([
+      ['/shop/web', { values: values({ max: '30', min: '5', paused: 'false' }), pause: { direction: 'in' } }],
+      ['/shop/*', { values: values({ max: '20', cpu: '60%' }), timed: values({ min: '9' }, 1000) }],
+      ['/*', { values: values({ cpu: '50%', warmup: '2m' }) }],
+      ['cluster', { pause: { direction: 'out', until: 1000 } }],
+    ]),
+  );
+  const at = (now) =>
+    stored.resolve({ id: '/shop/web', labels: { PACER_WARMUP: '9m', PACER_UP_STEP: '50%' } }, now).settings;
+  expect(at(999)).toMatchObject({
+    max: 30,
+    min: 9,
+    cpu: 0.6,
+    warmup: 120_000,
+    up_step: 0.5,
+    down_step: 0.3,
+    paused: true,
+  });
+  expect(at(1000)).toMatchObject({ min: 5, paused: 'in' });
+});
+
+describe('set', () => {
+  it('enrols both colours of an app that has no labels, and names the store', async () => {
+    const cluster = await startCluster();
+    for (const id of ['/web-blue', '/web-green']) await cluster.addApp(id, {}, { http: 0.97 });
+    const { code, stdout } = await cluster.pacer('set Web-* MAX=20 http=0,8');
+    expect([code, stdout]).toEqual([
+      0,
+      expect.stringMatching(
+        /^\/web-\*\n {2}\+ http=80%\n {2}\+ max=20\n.*\nStore: the embedded store in .*\nNo pass has run/,
+      ),
+    ]);
+    expect((await cluster.run()).apps.map(({ to }) => to)).toEqual([13, 13]);
+    await cluster.pacer('unset /web-*');
+    expect((await cluster.run()).apps).toEqual([]);
+  });
+
+  it.each([
+    ['set /web cup=70%', 'did you mean cpu?'],
+    ['set /web min=51', 'is above PACER_MAX="50"'],
+    ['set /* http_port=admin', '/web would fail: http_port="admin"'],
+    ['set /web max', 'is not key=value'],
+    ['set /web max=5 --for 0', 'above 0'],
+    ['unset /web mxa', 'did you mean max?'],
+    ['pause /wbe', 'did you mean /web?'],
+  ])('%s is refused, and changes nothing', async (args, message) => {
+    const cluster = await startCluster();
+    await cluster.addApp('/web', HTTP_APP);
+    expect(await cluster.pacer(args)).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
+    expect((await cluster.pacer('export')).stdout).toBe('apps: {}\n');
+    expect((await cluster.pacer('status --json')).json().pauses).toEqual([]);
+  });
+
+  it('refuses what would break once a timed setting runs out', async () => {
+    const cluster = await startCluster();
+    await cluster.addApp('/web', HTTP_APP);
+    await cluster.pacer('set /web max=80 --for 1h');
+    expect((await cluster.pacer('set /web min=60')).code).toBe(2);
+  });
+
+  it('leaves an app above max when a timed max expires, to shrink by the usual rules', async () => {
+    const cluster = await startCluster();
+    const { load } = await cluster.addApp(
+      '/web',
+      { ...HTTP_APP, PACER_MAX: '5', PACER_DOWN_WINDOW: '0' },
+      { http: 0.97 },
+    );
+    await cluster.pacer('set /web max=20 --for 90s');
+    const { passIn } = await inProcessPacer(cluster.env);
+    expect([(await passIn(0)).to, (await passIn(100)).to, (await passIn(60)).to]).toEqual([13, 13, 13]);
+    load.http = 0.1;
+    expect((await passIn(60)).to).toBe(10);
+    await cluster.pacer('set /web max=6');
+    expect((await passIn(60)).to).toBe(6);
+  });
+});
+
+describe('pause', () => {
+  it('stops an app or the cluster until resumed or expired, and works with Marathon down', async () => {
+    const cluster = await startCluster();
+    await cluster.addApp('/web', HTTP_APP, { http: 0.97 });
+    const { passIn } = await inProcessPacer(cluster.env);
+    await cluster.pacer('pause web --reason incident', { MARATHON_URL: '127.0.0.1:1' });
+    expect((await passIn(0)).reasons[1].text).toBe('scaling is paused (pause of /web: incident)');
+    await cluster.pacer('pause --for 1h');
+    expect((await cluster.pacer('resume /web')).stderr).toContain('the whole cluster is still paused');
+    expect(codes(await passIn(60))).toEqual(['above-target', 'paused']);
+    expect((await passIn(3600)).outcome).toBe('scaled');
+  });
+
+  it("refuses a laptop's own store until that has seen a pass", async () => {
+    const cluster = await startCluster();
+    const env = { MARATHON_URL: cluster.marathon.url, HOME: tempDir(), XDG_STATE_HOME: tempDir() };
+    expect(await pacer('pause', env)).toMatchObject({ code: 2, stderr: expect.stringContaining('set PACER_TABLE') });
+    await pacer('run', env);
+    expect(await pacer('pause', env)).toMatchObject({ code: 0, stdout: expect.stringContaining('Last pass:') });
+  });
+});
+
+describe('apply', () => {
+  it('shows the difference, replaces lasting settings, and keeps pauses and timed ones', async () => {
+    const cluster = await startCluster();
+    for (const id of ['/a', '/b']) await cluster.addApp(id, {}, { http: 0.97 });
+    for (const args of ['set /a max=9 cpu=50%', 'set /b max=9', 'set /a min=2 --for 1h', 'pause /b'])
+      await cluster.pacer(args);
+    const file = fileWith('apps:\n  /a: { max: 20, http: 80% }\n');
+
+    const before = (await cluster.pacer('export')).stdout;
+    expect((await cluster.pacer(`apply ${file} --prune --dry-run --json`)).json().changes).toEqual([
+      { scope: '/a', differences: ['- cpu=50%', '+ http=80%', '~ max=20 (was 9)'] },
+      { scope: '/b', differences: ['- max=9'] },
+    ]);
+    expect((await cluster.pacer('export')).stdout).toBe(before);
+
+    await cluster.pacer(`apply ${file} --prune`);
+    expect((await cluster.pacer('export --json')).json()).toEqual({ apps: { '/a': { max: 20, http: '80%' } } });
+    expect((await cluster.pacer('status --json')).json().pauses).toMatchObject([{ scope: '/b' }]);
+    expect((await cluster.pacer('explain /a --json')).json().settings).toContainEqual({
+      key: 'min',
+      value: '2',
+      source: expect.stringContaining('until'),
+    });
+  });
+
+  it.each([
+    ['apps:\n  /a:\n    max: 5\n  /b:\n    cpu: lots\n', ':5: error: cpu="lots" is wrong'],
+    ['apps:\n  /a:\n    max: 5\n  /web:\n    min: 60\n', ':5: error: /web: min="60"'],
+  ])('changes nothing if the file has a fault', async (text, message) => {
+    const cluster = await startCluster();
+    await cluster.addApp('/web', HTTP_APP);
+    expect(await cluster.pacer(`apply ${fileWith(text)}`)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining(message),
+    });
+    expect((await cluster.pacer('export')).stdout).toBe('apps: {}\n');
+  });
+});
+
+it('enrols 300 apps in two commands, in shadow', async () => {
+  const cluster = await startCluster();
+  for (let index = 0; index < 300; index++) await cluster.addApp(`/app-${index}`, {}, { instances: 3, cpu: 0.96 });
+  await cluster.addApp('/shop-blue', { HAPROXY_DEPLOYMENT_GROUP: 'shop' }, { instances: 4 });
+  await cluster.addApp('/managed', HTTP_APP);
+  await cluster.addApp('/suspended', {}, { instances: 0 });
+
+  const { stdout } = await cluster.pacer('export --all');
+  expect(stdout).toContain('  /shop-*:\n    min: 4\n    max: 8\n    shadow: true\n');
+  expect(stdout).not.toMatch(/managed|suspended/);
+  await cluster.pacer(`apply ${fileWith(stdout)}`);
+  const { passIn } = await inProcessPacer({ ...cluster.env, PACER_INTERVAL: '12s' });
+  await passIn(0);
+  await new Promise((done) => setTimeout(done, 2100));
+  await passIn(0);
+
+  const { apps } = (await cluster.pacer('status --json')).json();
+  expect(apps.filter(({ outcome, to }) => outcome === 'would-scale' && to === 4)).toHaveLength(300);
+  expect(cluster.writes()).toEqual([]);
+});

@@ -1,0 +1,149 @@
+import { writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  CreateQueueCommand,
+  DeleteMessageCommand,
+  ReceiveMessageCommand,
+  SendMessageCommand,
+  SQSClient,
+} from '@aws-sdk/client-sqs';
+import { expect, it } from 'vitest';
+import { codes } from '../support/cli.js';
+import { startCluster } from '../support/cluster.js';
+import { useMoto } from '../support/moto.js';
+import { describeWith, findProgram } from '../support/needs.js';
+import { inProcessPacer } from '../support/pass.js';
+import { eventually, freePort, reply, serve, startProgram, tempDir } from '../support/servers.js';
+
+/** Laid out as marathon-lb does it, for an app that is at zero. */
+async function startHaproxy() {
+  const [stats, service, config] = [await freePort(), await freePort(), `${tempDir()}/haproxy.cfg`];
+  writeFileSync(
+    config,
+    `defaults\n mode http\n timeout connect 5s\n timeout client 5s\n timeout server 5s
+listen stats\n bind 127.0.0.1:${stats}\n stats enable
+frontend shop_web_10001\n bind 127.0.0.1:${service}\n use_backend shop_web_10001
+backend shop_web_10001\nbackend shop_web_admin_10002\n`,
+  );
+  const start = () => startProgram(findProgram('haproxy'), ['-db', '-f', config], stats);
+  let running = await start();
+  return {
+    url: `127.0.0.1:${stats}`,
+    stop: () => running.stop(),
+    async reload() {
+      await running.stop();
+      running = await start();
+    },
+    async request(count) {
+      for (let sent = 0; sent < count; sent++) await (await fetch(`http://127.0.0.1:${service}/`)).text();
+    },
+  };
+}
+
+describeWith(['haproxy'], 'real HAProxies', () => {
+  it('are summed, wake an app, and never read as idle after a reload or a loss', async () => {
+    const [cluster, first, second] = [await startCluster(), await startHaproxy(), await startHaproxy()];
+    await cluster.addApp(
+      '/shop/web',
+      { PACER_MIN: '0', PACER_MAX: '9', PACER_HAPROXY: '1.2', PACER_DOWN_WINDOW: '0' },
+      { instances: 0 },
+    );
+    const { passIn } = await inProcessPacer({
+      ...cluster.env,
+      PACER_HAPROXY_URL: `${first.url},http://${second.url}/haproxy?stats`,
+      PACER_INTERVAL: '6s',
+    });
+    const timed = async () => ({ from: Date.now(), app: await passIn(0), until: Date.now() });
+    /** The rate is the count over a time that lies between these passes' starts and ends. */
+    const expectCount = (before, after, count) => {
+      const { value } = after.app.signals[0];
+      expect(value).toBeGreaterThanOrEqual((count * 1000) / (after.until - before.from));
+      expect(value).toBeLessThanOrEqual((count * 1000) / (after.from - before.until));
+    };
+
+    const start = await timed();
+    expect(codes(start.app)).toEqual(['first-sample']);
+    await Promise.all([first.request(40), second.request(20), sleep(2000)]);
+    const busy = await timed();
+    expectCount(start, busy, 60);
+    expect(busy.app).toMatchObject({ from: 0, to: 4, outcome: 'scaled' });
+
+    await sleep(1100);
+    await first.reload();
+    expect(await passIn(0)).toMatchObject({ to: 4, signals: [{ measured: 1, tasks: 2 }] });
+    const settled = await timed();
+    await Promise.all([first.request(50), sleep(2000)]);
+    expect((await timed()).app.signals[0].value).toBeGreaterThan((50 * 1000) / (Date.now() - settled.from + 2000));
+
+    await Promise.all([second.stop(), sleep(1100)]);
+    expect(codes(await passIn(0))).toEqual(['below-target', 'thin-data']);
+  });
+});
+
+describeWith(['prometheus'], 'a real Prometheus', () => {
+  it('gives a value for one series, and none, never 0, for anything else', async () => {
+    const exporter = await serve(() =>
+      reply(200, 'jobs{queue="a&b=c #d"} 250\njobs{queue="other"} 1\n', { 'content-type': 'text/plain' }),
+    );
+    const [dir, port, cluster] = [tempDir(), await freePort(), await startCluster()];
+    writeFileSync(
+      `${dir}/p.yml`,
+      JSON.stringify({
+        scrape_configs: [{ job_name: 'x', scrape_interval: '1s', static_configs: [{ targets: [exporter.address] }] }],
+      }),
+    );
+    await startProgram(
+      'prometheus',
+      [`--config.file=${dir}/p.yml`, `--storage.tsdb.path=${dir}/data`, `--web.listen-address=127.0.0.1:${port}`],
+      port,
+    );
+
+    const queries = [
+      'jobs{queue="a&b=c #d"}',
+      'scalar(sum(jobs)) + 9',
+      'no_such_series',
+      'jobs',
+      '0/0',
+      'jobs[5m]',
+      'sum((',
+    ];
+    for (const [index, query] of queries.entries()) {
+      await cluster.addApp(
+        `/q${index}`,
+        { PACER_MAX: '9', PACER_PROMETHEUS: '100', PACER_PROMETHEUS_QUERY: query },
+        { instances: 1 },
+      );
+    }
+    const run = () => cluster.run('--dry-run', { PACER_PROMETHEUS_URL: `127.0.0.1:${port}` });
+    await eventually(async () => expect((await run()).apps[0].to).toBe(3));
+    const { apps } = await run();
+    expect(apps.map(({ signals }) => signals[0].value)).toEqual([250, 260, ...Array(5).fill(null)]);
+    expect(apps.slice(2).map(({ reasons }) => reasons[0].text)).toEqual(
+      ['matches no series', 'gives 2 series', 'gives "NaN"', 'gives a matrix', 'parse error'].map((why) =>
+        expect.stringContaining(why),
+      ),
+    );
+  });
+});
+
+describeWith(['moto_server'], 'SQS on moto', () => {
+  const endpoint = useMoto();
+
+  it('wakes a worker, keeps it while a message is in flight, and lets it sleep again', async () => {
+    const sqs = new SQSClient({ endpoint: endpoint() });
+    const { QueueUrl } = await sqs.send(new CreateQueueCommand({ QueueName: 'jobs' }));
+    const cluster = await startCluster();
+    const labels = { PACER_MIN: '0', PACER_MAX: '9', PACER_SQS: '10', PACER_DOWN_WINDOW: '0s' };
+    await cluster.addApp('/a-worker', { ...labels, PACER_SQS_QUEUE: 'jobs' }, { instances: 0 });
+    await cluster.addApp('/typo', { ...labels, PACER_SQS_QUEUE: 'jbos' }, { instances: 2 });
+    const counts = async () => (await cluster.run('', { AWS_ENDPOINT_URL: endpoint() })).apps.map(({ to }) => to);
+
+    expect(await counts()).toEqual([0, 2]);
+    await sqs.send(new SendMessageCommand({ QueueUrl, MessageBody: 'work' }));
+    expect(await counts()).toEqual([1, 2]);
+    const { Messages } = await sqs.send(new ReceiveMessageCommand({ QueueUrl }));
+    expect(await counts()).toEqual([1, 2]);
+    await sqs.send(new DeleteMessageCommand({ QueueUrl, ReceiptHandle: Messages[0].ReceiptHandle }));
+    expect(await counts()).toEqual([0, 2]);
+  });
+});
