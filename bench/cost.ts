@@ -1,6 +1,7 @@
 // Counts what an hour of passes uses, and prices a month of it.
 import { readFileSync } from 'node:fs';
-import { printTable, startDeployed, total, unitsOf } from './harness.js';
+import { startDeployed, unitsOf } from './harness.js';
+import { printTable, total } from './tables.js';
 
 const PASSES = 60;
 const MINUTES_A_MONTH = 43_800;

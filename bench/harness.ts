@@ -1,3 +1,4 @@
+import { total } from './tables.js';
 import '../test/support/offline.js';
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
@@ -48,12 +49,5 @@ export async function startDeployed(shape) {
   };
 }
 
-export const total = (values) => values.reduce((sum, value) => sum + value, 0);
-
 export const unitsOf = (calls, actions) =>
   total(calls.filter(({ action }) => actions.test(action)).map(({ units }) => units));
-
-export function printTable(head, rows) {
-  for (const row of [head, head.map(() => '---'), ...rows]) console.log(`| ${row.join(' | ')} |`);
-  console.log();
-}

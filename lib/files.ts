@@ -1,10 +1,12 @@
 import { createReadStream } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { codeOf, messageOf, UsageError } from './errors.js';
 import { MIB } from './limits.js';
 
 const CAUSES: Record<string, string> = {
-  ENOENT: 'no such file',
+  ENOENT: 'no such file or folder',
   EISDIR: 'it is a folder',
   EACCES: 'permission denied',
 };
@@ -16,4 +18,13 @@ export async function readUserFile(path: string, maxBytes: number): Promise<stri
   });
   if (bytes.length > maxBytes) throw new Error(`${path} is over the limit of ${maxBytes / MIB} MiB`);
   return new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes);
+}
+
+/** Refuses to write over `source`, the file that the text was made from. */
+export async function writeUserFile(path: string, text: string, source?: string): Promise<void> {
+  if (source && resolve(source) === resolve(path))
+    throw new UsageError(`${path} is the input: name another file to write`);
+  await writeFile(path, text).catch((error) => {
+    throw new UsageError(`cannot write ${path}: ${CAUSES[codeOf(error) ?? ''] ?? messageOf(error)}`);
+  });
 }

@@ -10,6 +10,10 @@ export const LIMITS = {
   httpReplyBytes: 1 * MIB,
   settingsFileBytes: 4 * MIB,
   outsideReplyBytes: 64 * MIB,
+  traceBytes: 64 * MIB,
+  traceRows: 1_000_000,
+  /** Two years. */
+  traceMinutes: 1_052_640,
   nesting: 64,
   mergedFields: 1000,
   settingLength: 4096,

@@ -44,6 +44,7 @@ export function addViewCommands(program: Command): void {
   ])
     .option('--since <duration>', 'how far back; default 1d for the chart, else 30d', someTime)
     .option('--csv', 'a row for each pass')
+    .option('--html [file]', 'a page with the chart; with no file, to standard output')
     .option(...JSON_FLAG)
     .action(async (app, flags, command) =>
       (await import('./commands/history.js')).history(configOf(command), app, flags),

@@ -4,6 +4,7 @@ import { addClusterCommands } from './cluster-commands.js';
 import { addConnectionFlags, configOf } from './connection-flags.js';
 import { define, JSON_FLAG, repeated } from './define.js';
 import { addSettingsCommands, addViewCommands } from './operator-commands.js';
+import { addReplayCommands } from './replay-commands.js';
 
 /** Each command's code is loaded when it runs, so that none pays for another's libraries. */
 export function buildProgram(): Command {
@@ -32,5 +33,6 @@ export function buildProgram(): Command {
   addViewCommands(program);
   addSettingsCommands(program);
   addClusterCommands(program);
+  addReplayCommands(program);
   return program;
 }

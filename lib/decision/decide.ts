@@ -7,9 +7,11 @@ import { capIfNoEffect, memoryAfterScaleOut, stillWithoutEffect } from './no-eff
 import { holdThroughOutage } from './outage.js';
 import { allowZero, outsideNeed } from './outside.js';
 import { isSuspended, obeyPause } from './pause.js';
+import { predict, predictiveNeed } from './predictive.js';
 import { trackRestore, undoStaleCount } from './restore.js';
 import { holdUnlessSafe } from './safe-to-act.js';
 import { doubleIfStillSaturated, saturatedAfterScaleOut, stillSaturated } from './saturation.js';
+import { startTiming } from './startup.js';
 import { limitStep } from './steps.js';
 import { isStuck, trackStuck } from './stuck.js';
 import { type AppState, amend, type Decision, type Proposal, type Situation } from './types.js';
@@ -24,13 +26,16 @@ export function decide(given: Situation, previous: AppState, onStep?: OnStep): D
     onStep?.(rule, proposal);
     return proposal;
   };
-  if (isSuspended(given)) {
+  if (isSuspended(given, previous)) {
     const state = { instances, lastConfigChangeAt };
     return { ...step('suspension', { count: 0, reasons: [{ code: 'suspended' }] }), state, stateIfOrdered: state };
   }
 
   // An app that sleeps at zero has no tasks to ask.
-  const situation = instances === 0 ? { ...given, readings: given.readings.filter(isOutside) } : given;
+  const situation =
+    instances === 0 && given.readings.some(isOutside)
+      ? { ...given, readings: given.readings.filter(isOutside) }
+      : given;
   const state = remember(situation, previous);
   const needs = allowZero(situation.readings.map((reading) => needOf(reading, situation, state)));
 
@@ -57,15 +62,19 @@ export function decide(given: Situation, previous: AppState, onStep?: OnStep): D
 function remember(situation: Situation, previous: AppState): AppState {
   const { instances, readings, lastConfigChangeAt } = situation;
   const window = unbrokenWindow(previous, situation);
+  const { overTargetSince, stuckWith } = trackStuck(situation, previous, window !== undefined);
   return {
     decidedAt: situation.now,
     instances,
     lastConfigChangeAt,
     window,
     saturated: stillSaturated(previous, readings),
-    ...trackStuck(situation, previous, window !== undefined),
+    overTargetSince,
+    stuckWith,
     memoryScaleOut: stillWithoutEffect(previous, readings),
     restore: trackRestore(situation, previous),
+    prediction: situation.settings.policy === 'predictive' ? predict(previous.prediction, situation) : undefined,
+    asleep: instances === 0 || undefined,
     leftAboveMax: trackExpiredMax(situation, previous),
   };
 }
@@ -80,11 +89,13 @@ function needOf(reading: Reading, situation: Situation, state: AppState): Need {
       need = { reading, ...amend(impatient, impatient.count, { code: 'stuck', serving, instances }) };
     }
   }
-  return capIfNoEffect(doubleIfStillSaturated(need, situation, state), state);
+  need = capIfNoEffect(doubleIfStillSaturated(need, situation, state), state);
+  return state.prediction ? predictiveNeed(need, situation, state.prediction) : need;
 }
 
 /** The largest need wins. A signal without a value is worth a mention even when it loses. */
 function largest(needs: readonly Need[]): Proposal {
+  if (needs.length === 1) return needs[0] as Need;
   const count = Math.max(...needs.map((need) => need.count));
   const winners = needs.filter((need) => need.count === count && need.reading.value !== null);
   const blind = needs.filter(({ reading }) => reading.value === null);
@@ -93,10 +104,12 @@ function largest(needs: readonly Need[]): Proposal {
   return { count, reasons: [...seeing, ...blind].flatMap(({ reasons }) => reasons) };
 }
 
+const isInformed = ({ reading }: Need): boolean => reading.value !== null || reading.gap?.kind !== 'too-soon';
+
 /** A pass that follows another within moments has no CPU value. That must not hold up scale-in for a whole window. */
 function needToRemember(proposal: Proposal, needs: readonly Need[], situation: Situation): number {
-  const informed = needs.filter(({ reading }) => reading.value !== null || reading.gap?.kind !== 'too-soon');
-  if (informed.length === needs.length) return proposal.count;
+  if (needs.every(isInformed)) return proposal.count;
+  const informed = needs.filter(isInformed);
   if (informed.length === 0) return 0;
   return requireCoverage(largest(informed), { ...situation, readings: informed.map(({ reading }) => reading) }).count;
 }
@@ -107,12 +120,16 @@ function afterOrder(
   situation: Situation,
   state: AppState,
 ): AppState {
-  const ordered = { ...state, instances: count, overTargetSince: undefined };
+  const ordered = { ...state, instances: count, overTargetSince: undefined, asleep: count === 0 || undefined };
   if (count <= situation.instances) return ordered;
   const causes = needs.filter((need) => need.count > situation.instances);
   return {
     ...ordered,
     saturated: saturatedAfterScaleOut(state, causes),
+    prediction: state.prediction && {
+      ...state.prediction,
+      startup: startTiming(state.prediction.startup, count, situation.now),
+    },
     memoryScaleOut: memoryAfterScaleOut(state, causes, count),
     stuckWith: reasons.some(({ code }) => code === 'stuck') ? situation.serving : state.stuckWith,
   };

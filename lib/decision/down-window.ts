@@ -13,10 +13,11 @@ export const unbrokenWindow = (state: AppState, situation: Situation): NeedWindo
 
 export function recordNeed(window: NeedWindow | undefined, need: number, { now, settings }: Situation): NeedWindow {
   // A need that a later one has matched can never be the highest again.
-  const needs = window?.needs.filter(([at, count]) => now - at < settings.down_window && count > need) ?? [];
+  const needs = window?.needs.filter((past) => past[1] > need && now - past[0] < settings.down_window) ?? [];
+  needs.push([now, need]);
   // Older needs are forgotten, so a window that is then made longer has not been watched in full.
   const since = Math.max(window?.since ?? now, now - settings.down_window);
-  return { since, last: now, needs: [...needs, [now, need]] };
+  return { since, last: now, needs };
 }
 
 /** Scale-in goes to the highest need of the window, once passes have watched all of it. */

@@ -1,5 +1,6 @@
 import { isOutside, type Reading } from '../signals/reading.js';
 import { ceil, EPSILON, type Need, noValueReasons } from './need.js';
+import type { Reason } from './reasons.js';
 import type { Situation } from './types.js';
 
 /** An outside signal's target is per instance, and its value is the whole app's. */
@@ -11,13 +12,14 @@ export function outsideNeed(reading: Reading, { instances, settings }: Situation
     Math.abs(reading.load - instances) <= instances * (settings.tolerance + EPSILON) && exact > 0 === instances > 0;
   const count = isNear ? instances : exact;
   const code = isNear ? 'within-tolerance' : reading.load > instances ? 'above-target' : 'below-target';
-  return { reading, count, reasons: [{ code, reading, need: count }] };
+  const lostSource: Reason[] = reading.gap?.kind === 'no-data' ? [{ code: 'no-data', reading }] : [];
+  return { reading, count, reasons: [{ code, reading, need: count }, ...lostSource] };
 }
 
 /** With no work outside, the one task that a task signal would keep is idle too. */
 export function allowZero(needs: Need[]): Need[] {
-  const outside = needs.filter(({ reading }) => isOutside(reading));
-  if (outside.length === 0 || outside.some(({ reading }) => reading.value !== 0)) return needs;
+  const hasOutside = needs.some(({ reading }) => isOutside(reading));
+  if (!hasOutside || needs.some(({ reading }) => isOutside(reading) && reading.value !== 0)) return needs;
   return needs.map((need) =>
     !isOutside(need.reading) && need.count === 1 && need.reading.value !== null
       ? { ...need, count: 0, reasons: [] }

@@ -14,6 +14,7 @@ export type Reason =
   | { code: 'step-limit'; step: number }
   | { code: 'restored' | 'at-min' | 'schedule'; count: number }
   | { code: 'at-max'; count: number; lenient: boolean }
+  | { code: 'forecast'; signal: Signal; load: number; error: number; ahead: number }
   | { code: 'outage'; until: number }
   | { code: 'paused'; direction: Pause; note?: string }
   | { code: 'suspended' }

@@ -1,6 +1,7 @@
 import type { Waiting } from '../cluster/marathon.js';
 import type { AppSettings, Signal } from '../settings/keys.js';
 import type { Reading } from '../signals/reading.js';
+import type { Prediction } from './predictive.js';
 import type { Reason } from './reasons.js';
 
 /** What a pass saw of one app. */
@@ -42,6 +43,9 @@ export type AppState = {
   stuckWith?: number;
   memoryScaleOut?: { count: number; mean: number; lifted: boolean };
   leftAboveMax?: number;
+  prediction?: Prediction;
+  /** At zero by the rules, not by someone's hand. */
+  asleep?: boolean;
   /** `until` is set once the redeploy has ended. */
   restore?: { count: number; until?: number };
 };

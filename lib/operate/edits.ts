@@ -5,6 +5,7 @@ import {
   describeNote,
   isInForce,
   type Note,
+  pausesIn,
   type Stored,
   type StoredPause,
   type StoredValue,
@@ -14,7 +15,7 @@ export type Edit = (stored: Stored) => Stored;
 
 type Layer = Record<string, StoredValue>;
 
-const layerOf = (entries: readonly Entry[], note: Note = {}): Layer =>
+const layerOf = (entries: readonly Entry[], note: Omit<StoredValue, 'text'> = {}): Layer =>
   Object.fromEntries(entries.map(({ key, text }) => [key, { text, ...note }]));
 
 const without = (layer: Layer | undefined, keys: readonly string[]): Layer =>
@@ -24,18 +25,23 @@ export const setting =
   (entries: readonly Entry[], note: Note): Edit =>
   (stored) =>
     note.until === undefined
-      ? { ...stored, values: { ...stored.values, ...layerOf(entries, note) } }
+      ? { ...stored, values: { ...stored.values, ...layerOf(entries, { ...note, byHand: true }) } }
       : { ...stored, timed: { ...stored.timed, ...layerOf(entries, note) } };
 
 /** With no keys, all settings. A pause stays. */
 export const unsetting =
   (keys: readonly string[]): Edit =>
-  ({ values, timed, pause }) =>
-    keys.length === 0 ? { pause } : { values: without(values, keys), timed: without(timed, keys), pause };
+  ({ values, timed, ...pauses }) =>
+    keys.length === 0 ? pauses : { values: without(values, keys), timed: without(timed, keys), ...pauses };
 
+/** A short pause must not end a longer one when it expires. */
 export const pausing =
   (pause: StoredPause): Edit =>
-  (stored) => ({ ...stored, pause });
+  (stored) => ({
+    ...stored,
+    pause,
+    longerPause: pause.until === undefined ? undefined : pausesIn(stored, pause.until)[0],
+  });
 
 export const resuming: Edit = (stored) => {
   const lifted = (layer: Layer | undefined): Layer => without(layer, layer?.paused?.text === 'false' ? [] : ['paused']);
@@ -47,13 +53,14 @@ export const replacing =
   (entries: readonly Entry[]): Edit =>
   (stored) => {
     const { paused } = stored.values ?? {};
-    return { ...stored, values: { ...(paused && paused.text !== 'false' && { paused }), ...layerOf(entries) } };
+    return { ...stored, values: { ...layerOf(entries), ...(paused?.byHand && paused.text !== 'false' && { paused }) } };
   };
 
 /** Drops what expired long ago. A recent expiry still matters to an app that it left above `max`. */
-export function tidied({ values, timed = {}, pause }: Stored, now: number): Stored {
+export function tidied({ timed = {}, ...rest }: Stored, now: number): Stored {
   const recent = Object.entries(timed).filter(([, value]) => isInForce(value, now - 7 * DAY));
-  return { values, timed: Object.fromEntries(recent), pause: pause && isInForce(pause, now) ? pause : undefined };
+  const [pause, longerPause] = pausesIn(rest, now).reverse();
+  return { ...rest, timed: Object.fromEntries(recent), pause, longerPause };
 }
 
 export const describePause = (pause: StoredPause): string =>
@@ -70,8 +77,8 @@ export function differences(before: Stored, after: Stored, now: number): string[
       if (!fresh) return [`- ${key}=${old?.text}${describeNote({ until: old?.until })}`];
       return [`${old ? '~' : '+'} ${key}=${fresh.text}${old ? ` (was ${old.text})` : ''}${describeNote(fresh)}`];
     });
-  const [was, is] = [before.pause, after.pause].map((pause) =>
-    pause && isInForce(pause, now) ? describePause(pause) : undefined,
-  );
-  return [...inLayer('values'), ...inLayer('timed'), ...(was === is ? [] : [is ? `+ ${is}` : '- paused'])];
+  const [were = [], are = []] = [before, after].map((stored) => pausesIn(stored, now).map(describePause));
+  const only = (sign: string, these: string[], others: string[]): string[] =>
+    these.filter((one) => !others.includes(one)).map((one) => `${sign} ${one}`);
+  return [...inLayer('values'), ...inLayer('timed'), ...only('-', were, are), ...only('+', are, were)];
 }

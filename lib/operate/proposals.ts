@@ -21,7 +21,9 @@ export function exportStored(stored: StoredSettings): Scopes {
   const scopes = [...stored.scopes.keys()].filter((scope) => scope !== CLUSTER).sort(byText);
   return Object.fromEntries(
     scopes.flatMap((scope) => {
-      const values = Object.entries(stored.get(scope).values ?? {}).sort(([a], [b]) => byText(a, b));
+      const values = Object.entries(stored.get(scope).values ?? {})
+        .filter(([key, { byHand }]) => !(key === 'paused' && byHand))
+        .sort(([a], [b]) => byText(a, b));
       return values.length > 0
         ? [[scope, Object.fromEntries(values.map(([key, { text }]) => [key, typed(text)]))]]
         : [];
@@ -37,6 +39,14 @@ export function withProposals(
 ): { scopes: Scopes; skipped: string[] } {
   const scopes = exportStored(stored);
   const skipped: string[] = [];
+  const isManaged = (app: Listed): boolean => {
+    try {
+      return stored.isManaged(app, now);
+    } catch {
+      // Wrong labels are someone's attempt to manage it.
+      return true;
+    }
+  };
   // The larger colour of a blue/green pair comes last, and so sets their shared proposal.
   for (const app of apps
     .filter(isReadable)
@@ -46,7 +56,7 @@ export function withProposals(
       if (stored.isManaged(app, now)) continue;
       const proposal = { min: app.instances, max: 2 * app.instances, shadow: true };
       checkProposal(stored, app, proposal, now);
-      for (const scope of scopesFor(app, apps)) scopes[scope] = { ...scopes[scope], ...proposal };
+      for (const scope of scopesFor(app, apps, isManaged)) scopes[scope] = { ...scopes[scope], ...proposal };
     } catch (error) {
       if (!(error instanceof InvalidSettings)) throw error;
       skipped.push(`${app.id} is left out: ${error.message}`);
@@ -66,10 +76,11 @@ function checkProposal(stored: StoredSettings, app: App, proposal: Scopes[string
 }
 
 /** The next blue/green deploy brings the other colour, which the settings have to cover too. */
-function scopesFor({ id, labels }: App, apps: readonly Listed[]): string[] {
+function scopesFor({ id, labels }: App, apps: readonly Listed[], isManaged: (app: Listed) => boolean): string[] {
   const group = labels.HAPROXY_DEPLOYMENT_GROUP;
   const stem = group && /^(.*-)(blue|green)$/.exec(id)?.[1];
-  if (!stem) return [id];
+  // A stored proposal would override the labels of a colour that is managed already.
+  if (!stem || apps.some((other) => matches(`${stem}*`, other.id) && isManaged(other))) return [id];
   const catchesOthers = apps.some(
     (other) => matches(`${stem}*`, other.id) && other.labels.HAPROXY_DEPLOYMENT_GROUP !== group,
   );

@@ -1,7 +1,7 @@
 import { byText } from '../lists.js';
 import { TROUBLES, type Trouble, troublesOf } from '../report/trouble.js';
 import type { AppReport } from '../report/types.js';
-import { isInForce, type StoredPause } from '../settings/stored.js';
+import { pausesIn, type StoredPause } from '../settings/stored.js';
 import { Records } from '../store/records.js';
 import type { Desk } from './desk.js';
 
@@ -21,8 +21,10 @@ export const isoOrNull = (at: number | undefined): string | null =>
 
 export const storeStatus = ({ store, now, state: { lastPass } }: Desk): StoreStatus => ({
   store: store.description,
-  lastPassAt: isoOrNull(lastPass?.at),
-  overdue: lastPass !== undefined && now - lastPass.at > OVERDUE_AFTER_INTERVALS * lastPass.interval,
+  // A pass by hand over one app must not make a dead Pacer look alive.
+  lastPassAt: isoOrNull(lastPass?.wholeAt ?? lastPass?.at),
+  overdue:
+    lastPass !== undefined && now - (lastPass.wholeAt ?? lastPass.at) > OVERDUE_AFTER_INTERVALS * lastPass.interval,
 });
 
 const rank = ({ troubles: [gravest], outcome }: Status['apps'][number]): number =>
@@ -31,12 +33,14 @@ const rank = ({ troubles: [gravest], outcome }: Status['apps'][number]): number 
 export async function readStatus(desk: Desk): Promise<Status> {
   const { table, stored, state, now } = desk;
   const current = (await Records.load(table)).all().filter(({ at }) => at >= (state.lastPass?.wholeAt ?? 0));
-  const pauses = [...stored.scopes].flatMap(([scope, settings]) => {
-    const pause = settings instanceof Error ? undefined : settings.pause;
-    return pause && isInForce(pause, now)
-      ? [{ scope, direction: pause.direction, until: isoOrNull(pause.until), reason: pause.reason ?? null }]
-      : [];
-  });
+  const pauses = [...stored.scopes].flatMap(([scope, settings]) =>
+    pausesIn(settings, now).map(({ direction, until, reason = null }) => ({
+      scope,
+      direction,
+      until: isoOrNull(until),
+      reason,
+    })),
+  );
   return {
     ...storeStatus(desk),
     outageUntil: state.outage && now < state.outage.until ? isoOrNull(state.outage.until) : null,

@@ -71,5 +71,6 @@ export function noSuchApp(id: string, known: readonly string[]): string {
 function findTwins(apps: readonly Listed[]): (app: App) => string | undefined {
   const groupOf = ({ labels, instances }: Listed): string => (instances > 0 && labels.HAPROXY_DEPLOYMENT_GROUP) || '';
   const groups = groupBy(apps.filter(groupOf), groupOf);
-  return (app) => groups.get(groupOf(app))?.find(({ id }) => id !== app.id)?.id;
+  // The retired colour, at zero, has a twin too: waking it would put the old version back in service.
+  return (app) => groups.get(app.labels.HAPROXY_DEPLOYMENT_GROUP ?? '')?.find(({ id }) => id !== app.id)?.id;
 }

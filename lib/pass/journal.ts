@@ -15,6 +15,9 @@ const MOST_POINTS_AN_ITEM = 30;
 
 /** An app's load in instances at 100%, by the signal that asks for most. Memory is no measure of load. */
 export function loadOf(readings: readonly Reading[]): number | null {
+  // A sum that lacks a source would pass for a fall in load.
+  if (readings.some((reading) => isOutside(reading) && reading.measured > 0 && reading.measured < reading.tasks))
+    return null;
   const candidates = readings.filter(({ name, value }) => name !== 'memory' && value !== null);
   const load = (reading: Reading): number => (isOutside(reading) ? reading.load : lowLoad(reading));
   const need = (reading: Reading): number => load(reading) / (isOutside(reading) ? 1 : netTarget(reading));

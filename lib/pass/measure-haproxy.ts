@@ -71,10 +71,10 @@ function ratesOf(balancer: Balancer, snapshots: Snapshots, ages: SnapshotAges): 
     if (known) return known;
     const key = taskKey(`${balancer.name} ${backend.name}`);
     const stored = snapshots.get(key);
-    // A request count is kept in the shape of a CPU snapshot: a counter, the peer's clock and ours.
-    const previous = stored && { requests: stored.cpuSeconds, uptime: stored.agentTime, takenAt: stored.takenAt };
+    // A request count is kept in the shape of a CPU snapshot: a counter, and when it was read.
+    const previous = stored && { requests: stored.cpuSeconds, takenAt: stored.takenAt };
     const { sample, keep } = requestRate(previous, { ...backend, takenAt: balancer.takenAt }, ages);
-    snapshots.set(key, { cpuSeconds: keep.requests, agentTime: keep.uptime, takenAt: keep.takenAt });
+    snapshots.set(key, { cpuSeconds: keep.requests, takenAt: keep.takenAt });
     rates.set(backend, sample);
     return sample;
   };

@@ -9,6 +9,8 @@ export const OUTAGE_NEWS =
 
 /** A line for a scaling, or for a trouble that the pass before did not have. */
 export function newsOf(app: AppReport, before: AppReport | undefined): string[] {
+  // That is a slip at someone's terminal, not news of the cluster.
+  if (app.reasons.some(({ code }) => code === 'not-managed')) return [];
   if (app.outcome === 'scaled') return [`${app.id}: scaled from ${app.from} to ${app.to} (${whyText(app)})`];
   const known = before ? troublesOf(before) : [];
   const fresh = troublesOf(app).filter((trouble) => !known.includes(trouble));

@@ -1,7 +1,7 @@
 import type { Reason } from '../decision/reasons.js';
 import { isOutside, type Reading } from '../signals/reading.js';
 import { plural } from '../text.js';
-import { clockTime, signalValue, timeSpan } from './numbers.js';
+import { clockTime, decimal, signalValue, timeSpan } from './numbers.js';
 
 function level(reading: Reading): string {
   const { name, value, target } = reading;
@@ -38,7 +38,7 @@ export function wordsFor(reason: Reason): string {
     case 'first-sample':
     case 'no-data':
     case 'collection-disabled':
-      return `${reason.reading.name} has no value: ${reason.reading.gap?.why ?? 'no task is running'}`;
+      return `${reason.reading.name} ${reason.reading.value === null ? 'has no value' : 'lacks a source'}: ${reason.reading.gap?.why ?? 'no task is running'}`;
     case 'thin-data': {
       const { name, measured, tasks, gap } = reason.reading;
       const all = isOutside(reason.reading) ? `${tasks} sources` : `${Math.max(tasks, reason.instances)} instances`;
@@ -58,6 +58,8 @@ export function wordsFor(reason: Reason): string {
       return `max is ${reason.count}${reason.lenient ? ' again since a setting expired: the app does not grow, and shrinks as its load allows' : ''}`;
     case 'schedule':
       return `the schedule asks for at least ${reason.count} now`;
+    case 'forecast':
+      return `in ${timeSpan(reason.ahead)} the ${reason.signal} load should be ${decimal(reason.load)} instances' worth, give or take ${decimal(Number(reason.error.toFixed(2)))}`;
     case 'outage':
       return `most apps lost half their load at once: no scale-in until ${clockTime(reason.until)}`;
     case 'paused':
@@ -66,7 +68,7 @@ export function wordsFor(reason: Reason): string {
       return 'someone suspended the app: Pacer leaves it at 0 until it is scaled up again';
     case 'deploying':
       return reason.cause === 'blue-green'
-        ? `a blue/green deploy with ${reason.twin} is steering the count`
+        ? `its blue/green twin ${reason.twin} has instances, so the count is the deploy's to steer`
         : DEPLOYING[reason.cause];
     case 'cluster-full':
       return `${plural(reason.waiting, 'instance')} waiting for offers${reason.shortOf.length > 0 ? ` (${reason.shortOf.join(', ')})` : ''}`;

@@ -2,6 +2,8 @@ import { DAY } from '../clock.js';
 import { parseSchedule } from './schedule.js';
 import { amount, BadValue, boolean, count, duration, oneOf, type Parser, share } from './values.js';
 
+export const POLICIES = ['target', 'predictive'] as const;
+
 export type Pause = boolean | 'in' | 'out';
 
 function pause(text: string): Pause {
@@ -73,7 +75,7 @@ export const PARSERS = {
   down_step: share(1, 100),
   up_step: share(1, 10_000),
   warmup: upToADay,
-  policy: oneOf('target'),
+  policy: oneOf(...POLICIES),
   schedule: parseSchedule,
   paused: pause,
   shadow: boolean,

@@ -8,13 +8,30 @@ import { type Resolved, resolveSettings } from './resolve.js';
 export const CLUSTER = 'cluster';
 
 export type Note = { until?: number; reason?: string };
-export type StoredValue = Note & { text: string };
+export type StoredValue = Note & {
+  text: string;
+  /** From `set`, not from a file. */
+  byHand?: boolean;
+};
 export type StoredPause = Note & { direction: Exclude<Pause, false> };
 
 /** What is stored for one id or pattern. Settings with an expiry lie over the others, which come back afterwards. */
-export type Stored = { values?: Record<string, StoredValue>; timed?: Record<string, StoredValue>; pause?: StoredPause };
+export type Stored = {
+  values?: Record<string, StoredValue>;
+  timed?: Record<string, StoredValue>;
+  pause?: StoredPause;
+  /** An earlier pause that outlasts `pause`. */
+  longerPause?: StoredPause;
+};
 
 export const isInForce = ({ until }: Note, now: number): boolean => until === undefined || now < until;
+
+export const pausesIn = (stored: Stored | Error, now: number): StoredPause[] =>
+  stored instanceof Error
+    ? []
+    : [stored.longerPause, stored.pause].filter(
+        (pause): pause is StoredPause => pause !== undefined && isInForce(pause, now),
+      );
 
 export const describeNote = ({ until, reason }: Note): string =>
   `${until === undefined ? '' : ` until ${new Date(until).toISOString().slice(0, 16).replace('T', ' ')} UTC`}${reason ? `: ${reason}` : ''}`;
@@ -45,10 +62,9 @@ export class StoredSettings {
 
   /** The pauses in force for this id or pattern. They add up, so that no setting can quietly undo one. */
   pausesOf(id: string, now: number): [scope: string, pause: StoredPause][] {
-    return [CLUSTER, ...this.scopesOf(id)].flatMap((scope) => {
-      const { pause } = this.get(scope);
-      return pause && isInForce(pause, now) ? [[scope, pause] as [string, StoredPause]] : [];
-    });
+    return [CLUSTER, ...this.scopesOf(id)].flatMap((scope) =>
+      pausesIn(this.get(scope), now).map((pause): [string, StoredPause] => [scope, pause]),
+    );
   }
 
   /** Labels < stored < stored with an expiry: the strongest comes last. */

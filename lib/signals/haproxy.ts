@@ -23,7 +23,7 @@ export function requestRate(
   // Every scaling reloads HAProxy, which starts its counters again. They may well have passed the old ones by now.
   const seconds = age / SECOND;
   const { requests, uptime = Infinity } = current;
-  const reloaded = requests < previous.requests || (uptime < seconds - 1 && uptime !== previous.uptime);
+  const reloaded = requests < previous.requests || uptime < seconds - 1;
   if (!reloaded) return { sample: { value: (requests - previous.requests) / seconds }, keep: current };
   const measurable = uptime >= LEAST_UPTIME && uptime <= seconds + 1;
   return {

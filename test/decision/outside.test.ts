@@ -3,7 +3,7 @@ import { snapshotAges } from '../../lib/signals/cpu.js';
 import { requestRate } from '../../lib/signals/haproxy.js';
 import { summarizeOutside } from '../../lib/signals/reading.js';
 import { parseBackends } from '../../lib/sources/haproxy.js';
-import { decideOnce, settingsOf, times } from '../support/deciding.js';
+import { decideOnce, passes, settingsOf, times } from '../support/deciding.js';
 import { describeWith, sharedText } from '../support/needs.js';
 
 function withSources(values, instances, cpu?) {
@@ -16,6 +16,11 @@ function withSources(values, instances, cpu?) {
   return decideOnce({ settings, instances, signals: cpu ? { cpu } : {}, extraReadings: [reading] });
 }
 
+it('a raised min wakes an app that fell asleep', () => {
+  const pass = passes({ instances: 0, signals: {}, extraReadings: [summarizeOutside('haproxy', 100, [{ value: 0 }])] });
+  expect([0, 5].map((min) => pass({ settings: { min, haproxy: 100 } }).count)).toEqual([0, 5]);
+});
+
 describe('an outside signal with a target of 100', () => {
   it.each([
     ['asks for its value over the target', [[700, 550], 10], 13, ['above-target']],
@@ -26,8 +31,8 @@ describe('an outside signal with a target of 100', () => {
     ['takes the last, idle instance', [[0], 1, [0.3]], 0, ['below-target']],
     ['keeps the last instance while a task signal is blind', [[0], 1, [null]], 1, ['below-target', 'no-data']],
     ['keeps instances that a task signal needs', [[0], 2, times(2, 0.8)], 2, ['within-tolerance']],
-    ['grows on a partial sum', [[1250, null], 10], 13, ['above-target']],
-    ['does not shrink on a partial sum', [[100, 100, 100, null], 10], 10, ['below-target', 'thin-data']],
+    ['grows on a partial sum', [[1250, null], 10], 13, ['above-target', 'no-data']],
+    ['does not shrink on a partial sum', [[100, 100, 100, null], 10], 10, ['below-target', 'no-data', 'thin-data']],
   ])('%s', (_name, given, count, codes) => expect(withSources(...given)).toEqual({ count, codes }));
 
   it.each([
@@ -39,13 +44,13 @@ describe('an outside signal with a target of 100', () => {
 });
 
 it.each([
-  ['the rise of the counter', { requests: 1600, uptime: 560 }, 10],
+  ['the rise of the counter', { requests: 1600, uptime: 110 }, 10],
   ['the new count since a reload', { requests: 200, uptime: 20 }, 10],
   ['the same when that has passed the old count', { requests: 1500, uptime: 50 }, 30],
   ['nothing moments after a reload', { requests: 0, uptime: 1 }, undefined],
   ['nothing after a reload at an unknown time', { requests: 200 }, undefined],
 ])('a request rate is %s', (_name, current, value) => {
-  const previous = { requests: 1000, uptime: 500, takenAt: 0 };
+  const previous = { requests: 1000, uptime: 50, takenAt: 0 };
   expect(requestRate(previous, { ...current, takenAt: 60_000 }, snapshotAges(60_000)).sample.value).toBe(value);
 });
 

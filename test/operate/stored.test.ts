@@ -4,7 +4,7 @@ import { StoredSettings } from '../../lib/settings/stored.js';
 import { codes, pacer } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { inProcessPacer } from '../support/pass.js';
-import { tempDir } from '../support/servers.js';
+import { serve, tempDir } from '../support/servers.js';
 
 function fileWith(text) {
   const path = `${tempDir()}/pacer.yml`;
@@ -69,6 +69,16 @@ describe('set', () => {
     expect((await cluster.pacer('status --json')).json().pauses).toEqual([]);
   });
 
+  it('warns when another scope still wins', async () => {
+    const cluster = await startCluster();
+    await cluster.addApp('/shop/web', HTTP_APP);
+    await cluster.pacer('set /shop/* max=12 shadow=true --for 4h');
+    expect((await cluster.pacer('set /shop/web max=30')).stderr).toContain(
+      '/shop/web still has max="12" (stored for /shop/*',
+    );
+    expect((await cluster.pacer('unset /shop/web shadow')).stderr).toContain('still has shadow="true"');
+  });
+
   it('refuses what would break once a timed setting runs out', async () => {
     const cluster = await startCluster();
     await cluster.addApp('/web', HTTP_APP);
@@ -104,6 +114,19 @@ describe('pause', () => {
     expect((await cluster.pacer('resume /web')).stderr).toContain('the whole cluster is still paused');
     expect(codes(await passIn(60))).toEqual(['above-target', 'paused']);
     expect((await passIn(3600)).outcome).toBe('scaled');
+  });
+
+  it('for a while leaves a longer one in place', async () => {
+    const cluster = await startCluster();
+    await cluster.addApp('/web', HTTP_APP, { http: 0.97 });
+    for (const args of ['pause', 'pause --only in --for 1h']) await cluster.pacer(args);
+    const { passIn } = await inProcessPacer(cluster.env);
+    expect([(await passIn(0)).to, (await passIn(7200)).to]).toEqual([10, 10]);
+  });
+
+  it('warns of an id that no pass has seen, when Marathon is down', async () => {
+    const cluster = await startCluster();
+    expect((await cluster.pacer('pause /shop', { MARATHON_URL: '127.0.0.1:1' })).stderr).toContain('may pause nothing');
   });
 
   it("refuses a laptop's own store until that has seen a pass", async () => {
@@ -173,4 +196,29 @@ it('enrols 300 apps in two commands, in shadow', async () => {
   const { apps } = (await cluster.pacer('status --json')).json();
   expect(apps.filter(({ outcome, to }) => outcome === 'would-scale' && to === 4)).toHaveLength(300);
   expect(cluster.writes()).toEqual([]);
+});
+
+it('keeps a pause that was set by hand out of exports, and through a file that denies it', async () => {
+  const cluster = await startCluster();
+  await cluster.addApp('/web', {}, { http: 0.97 });
+  await cluster.pacer('set /web max=20 http=80% paused=true');
+  expect((await cluster.pacer('export')).stdout).not.toContain('paused');
+  await cluster.pacer(`apply ${fileWith('apps: { /web: { max: 20, http: 80%, paused: false } }')}`);
+  expect(codes((await cluster.run()).apps[0])).toContain('paused');
+});
+
+it('proposes no pattern that would override a managed colour', async () => {
+  const cluster = await startCluster();
+  await cluster.addApp('/web-blue', { ...HTTP_APP, HAPROXY_DEPLOYMENT_GROUP: 'web' });
+  await cluster.addApp('/web-green', { HAPROXY_DEPLOYMENT_GROUP: 'web' });
+  expect(Object.keys((await cluster.pacer('export --all --json')).json().apps)).toEqual(['/web-green']);
+});
+
+it('does not wake the retired colour', async () => {
+  const cluster = await startCluster();
+  await cluster.addApp('/web-blue', { HAPROXY_DEPLOYMENT_GROUP: 'web' }, { instances: 0 });
+  await cluster.addApp('/web-green', { HAPROXY_DEPLOYMENT_GROUP: 'web' });
+  const prometheus = await serve(() => ({ data: { resultType: 'scalar', result: [0, '150'] } }));
+  await cluster.pacer('set /web-* min=0 max=40 prometheus=10 prometheus_query=q');
+  expect((await cluster.run('', { PACER_PROMETHEUS_URL: prometheus.url })).apps.map(({ to }) => to)).toEqual([0, 15]);
 });

@@ -76,7 +76,7 @@ describeWith(['haproxy'], 'real HAProxies', () => {
     expect((await timed()).app.signals[0].value).toBeGreaterThan((50 * 1000) / (Date.now() - settled.from + 2000));
 
     await Promise.all([second.stop(), sleep(1100)]);
-    expect(codes(await passIn(0))).toEqual(['below-target', 'thin-data']);
+    expect(codes(await passIn(0))).toEqual(['below-target', 'no-data', 'thin-data']);
   });
 });
 

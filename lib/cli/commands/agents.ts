@@ -5,7 +5,6 @@ import { UsageError } from '../../errors.js';
 import { type AgentMetrics, readAgents } from '../../monitor/agents.js';
 import type { Connection } from '../../pass/context.js';
 import { agentsCollectd, agentsPrometheus, agentsTable, type Naming } from '../../report/agents-text.js';
-import { quote } from '../../text.js';
 import { complain, print, screen } from '../output.js';
 import { onceOrWatching } from '../watch.js';
 import { withConnection } from '../with-connection.js';
@@ -41,7 +40,7 @@ export async function agents(config: Config, { agent, format, json, watch, clust
 function namedAgent(text: string): Agent {
   const [, hostname, port = '5051'] =
     /^(?:https?:\/\/)?([\w.-]+|\[[\da-f:]+\])(?::(\d+))?\/?$/i.exec(text.trim()) ?? [];
-  if (!hostname) throw new UsageError(`--agent ${quote(text)} is wrong: write HOST:PORT`);
+  if (!hostname) throw new UsageError('--agent takes HOST:PORT; a login belongs in PACER_CREDENTIALS');
   return { id: '', hostname, address: `${hostname}:${port}` };
 }
 

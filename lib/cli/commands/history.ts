@@ -1,22 +1,25 @@
 import { DAY } from '../../clock.js';
 import { normalizeId } from '../../cluster/app.js';
 import type { Config } from '../../config/config.js';
+import { writeUserFile } from '../../files.js';
 import { openDesk } from '../../operate/desk.js';
 import { readPast } from '../../operate/past.js';
 import { storeStatus } from '../../operate/status.js';
 import { historyCsv, renderChanges, renderChart } from '../../report/history-text.js';
 import { timeSpan } from '../../report/numbers.js';
+import { historyPage } from '../../report/page/history-page.js';
+import { renderPage } from '../../report/page/page.js';
 import { HISTORY_KEPT } from '../../store/history.js';
-import { print, printJson, screen } from '../output.js';
+import { note, print, printJson, screen } from '../output.js';
 import { withContext } from '../with-context.js';
 
 const MOST_CHANGES = 20;
 
-type Flags = { since?: number; csv?: boolean; json?: boolean };
+type Flags = { since?: number; csv?: boolean; html?: string | true; json?: boolean };
 
-export async function history(config: Config, app: string, { since, csv, json }: Flags): Promise<void> {
+export async function history(config: Config, app: string, { since, csv, html, json }: Flags): Promise<void> {
   const id = normalizeId(app);
-  const span = since ?? (csv || json ? HISTORY_KEPT : DAY);
+  const span = since ?? (csv || json || html ? HISTORY_KEPT : DAY);
   const { points, changes } = await withContext(config, 'read', async (context) => {
     const desk = await openDesk(context);
     const past = await readPast(desk, id, desk.now - span);
@@ -27,6 +30,13 @@ export async function history(config: Config, app: string, { since, csv, json }:
     );
   });
 
+  if (html) {
+    if (points.length === 0) throw new Error(`no pass has measured ${id} yet`);
+    const page = renderPage(historyPage(id, { points, changes }));
+    if (html === true) return print(page);
+    await writeUserFile(html, page);
+    note(`Wrote ${html}`);
+  }
   if (json)
     return printJson({
       id,

@@ -6,9 +6,10 @@ import type { Listed } from '../../operate/validate.js';
 import { noSuchApp } from '../../pass/enrol.js';
 import { parseEntry } from '../../settings/entry.js';
 import { matches, parsePattern } from '../../settings/pattern.js';
-import { CLUSTER, isInForce, type StoredSettings } from '../../settings/stored.js';
+import { CLUSTER, pausesIn, type StoredSettings } from '../../settings/stored.js';
 import { writeOutage } from '../../store/cluster-state.js';
 import { changeDraft } from '../../store/history.js';
+import { Records } from '../../store/records.js';
 import { loadSettings } from '../../store/settings.js';
 import { reportChanges } from '../report-changes.js';
 import { withContext } from '../with-context.js';
@@ -32,7 +33,8 @@ export function pause(
       desk,
       new Map([[scope, pausing({ direction: flags.only ?? true, ...noteOf(flags) })]]),
     );
-    const ids = scope === CLUSTER ? undefined : (await tryListApps(context)).apps?.map(({ id }) => id);
+    const { apps, fault } = scope === CLUSTER ? {} : await tryListApps(context);
+    const ids = apps?.map(({ id }) => id);
     if (ids && !ids.some((id) => matches(scope, id))) {
       await commit(
         { ...desk, stored: await loadSettings(desk.table) },
@@ -40,7 +42,11 @@ export function pause(
       );
       throw new UsageError(`nothing is paused. ${noSuchApp(scope, ids)}`);
     }
-    reportChanges(desk, changes, flags);
+    const isKnown = !fault || (await Records.load(desk.table)).all().some(({ report }) => matches(scope, report.id));
+    const warnings = isKnown
+      ? []
+      : [`no pass has seen an app that ${scope} matches, so this may pause nothing (${fault})`];
+    reportChanges(desk, changes, { json: flags.json, warnings });
   });
 }
 
@@ -80,10 +86,7 @@ function stillPaused(stored: StoredSettings, scope: string, apps: readonly Liste
   const overlaps = (other: string): boolean =>
     scope === CLUSTER || other === CLUSTER || matches(other, scope) || matches(scope, other);
   const byPause = [...stored.scopes]
-    .filter(
-      ([other, settings]) =>
-        overlaps(other) && !(settings instanceof Error) && settings.pause && isInForce(settings.pause, now),
-    )
+    .filter(([other, settings]) => overlaps(other) && pausesIn(settings, now).length > 0)
     .map(([other]) =>
       other === CLUSTER
         ? 'the whole cluster is still paused: run pacer resume'

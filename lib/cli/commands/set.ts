@@ -1,15 +1,18 @@
 import type { Config } from '../../config/config.js';
 import { UsageError } from '../../errors.js';
-import { commit, type Desk, openDesk, tryListApps } from '../../operate/desk.js';
+import { commit, openDesk, tryListApps } from '../../operate/desk.js';
 import { type Edit, setting, unsetting } from '../../operate/edits.js';
-import { findConflicts, type Listed } from '../../operate/validate.js';
+import { findConflicts } from '../../operate/validate.js';
 import { noSuchApp } from '../../pass/enrol.js';
 import { canonical } from '../../settings/canonical.js';
-import { entriesOfPairs, InvalidSettings, keyOf } from '../../settings/entry.js';
+import { cite, entriesOfPairs, InvalidSettings, keyOf } from '../../settings/entry.js';
+import type { Key } from '../../settings/keys.js';
 import { matches, parsePattern } from '../../settings/pattern.js';
-import { isInForce, type Note, type Stored } from '../../settings/stored.js';
+import type { Labelled, Note, StoredSettings } from '../../settings/stored.js';
 import { reportChanges } from '../report-changes.js';
 import { withContext } from '../with-context.js';
+
+const MOST_WARNINGS = 10;
 
 export type NoteFlags = { for?: number; reason?: string; json?: boolean };
 
@@ -20,50 +23,57 @@ export const noteOf = (flags: NoteFlags): Note => ({
 
 export async function set(config: Config, app: string, pairs: string[], flags: NoteFlags): Promise<void> {
   const entries = entriesOfPairs(pairs).map((entry) => ({ ...entry, text: canonical(entry) }));
-  const note = noteOf(flags);
-  await change(config, parsePattern(app), setting(entries, note), flags, (after, now) =>
-    entries
-      .filter(({ key }) => note.until === undefined && after.timed?.[key] && isInForce(after.timed[key], now))
-      .map(({ key }) => `a timed ${key} wins until it expires. To end it now, unset ${key} and set it again.`),
-  );
+  const wanted = new Map(entries.map(({ key, text }) => [key, text]));
+  await change(config, parsePattern(app), setting(entries, noteOf(flags)), wanted, flags);
 }
 
 export async function unset(config: Config, app: string, names: string[], flags: NoteFlags): Promise<void> {
-  await change(config, parsePattern(app), unsetting(names.map((name) => keyOf(name, ''))), flags, () => []);
+  const keys = names.map((name) => keyOf(name, ''));
+  await change(config, parsePattern(app), unsetting(keys), new Map(keys.map((key) => [key, undefined])), flags);
 }
 
-type Warnings = (after: Stored, now: number) => string[];
+/** The text that the operator expects each key to have afterwards; none, for one that was unset. */
+type Wanted = ReadonlyMap<Key, string | undefined>;
 
-function change(config: Config, scope: string, edit: Edit, { json }: NoteFlags, warn: Warnings): Promise<void> {
+function change(config: Config, scope: string, edit: Edit, wanted: Wanted, { json }: NoteFlags): Promise<void> {
   return withContext(config, 'write', async (context) => {
     const [desk, { apps, fault }] = await Promise.all([openDesk(context), tryListApps(context)]);
-    const after = edit(desk.stored.get(scope));
-    const [conflict] = findConflicts(desk.stored, new Map([[scope, after]]), apps ?? [], desk.now);
+    const after = new Map([[scope, edit(desk.stored.get(scope))]]);
+    const [conflict] = findConflicts(desk.stored, after, apps ?? [], desk.now);
     if (conflict)
       throw new UsageError(`nothing was stored, since ${conflict.app} would fail: ${conflict.error.message}`);
 
     const changes = await commit(desk, new Map([[scope, edit]]));
-    const reach = apps
-      ? whyNoEffect(desk, scope, after, apps)
-      : [`this was not checked against the apps' labels (${fault})`];
-    reportChanges(desk, changes, { json, warnings: [...warn(after, desk.now), ...reach] });
+    const changed = desk.stored.with(after);
+    const matching = apps?.filter(({ id }) => matches(scope, id));
+    const warnings = [
+      ...(fault ? [`this was not checked against the apps' labels (${fault})`] : []),
+      ...(apps && matching?.length === 0
+        ? [
+            noSuchApp(
+              scope,
+              apps.map(({ id }) => id),
+            ),
+          ]
+        : []),
+      ...(matching ?? [{ id: scope, labels: {} }]).flatMap((app) => surprises(changed, app, wanted, desk.now)),
+    ];
+    reportChanges(desk, changes, { json, warnings: warnings.slice(0, MOST_WARNINGS) });
   });
 }
 
-function whyNoEffect({ stored, now }: Desk, scope: string, after: Stored, apps: readonly Listed[]): string[] {
-  const matching = apps.filter(({ id }) => matches(scope, id));
-  if (matching.length === 0)
-    return [
-      noSuchApp(
-        scope,
-        apps.map(({ id }) => id),
-      ),
-    ];
-  const changed = stored.with([[scope, after]]);
+/** Where the app will not do what the command seems to say. */
+function surprises(stored: StoredSettings, app: Labelled, wanted: Wanted, now: number): string[] {
   try {
-    return matching.some((app) => changed.isManaged(app, now)) ? [] : [`${scope} has no max, so it is not managed.`];
+    const entries = stored.entriesOf(app, now);
+    const overridden = [...wanted].flatMap(([key, text]) => {
+      const winner = entries.findLast((entry) => entry.key === key);
+      return winner && winner.text !== text ? [`${app.id} still has ${cite(winner)}`] : [];
+    });
+    const labelsAreKnown = 'instances' in app;
+    return labelsAreKnown && !stored.isManaged(app, now) ? [`${app.id} has no max, so it is not managed.`] : overridden;
   } catch (error) {
-    if (error instanceof InvalidSettings) return [error.message];
+    if (error instanceof InvalidSettings) return [`${app.id}: ${error.message}`];
     throw error;
   }
 }

@@ -1,0 +1,120 @@
+import { MINUTE } from '../clock.js';
+import { decide } from '../decision/decide.js';
+import { ceil } from '../decision/need.js';
+import type { AppState, Decision } from '../decision/types.js';
+import type { AppSettings } from '../settings/keys.js';
+import type { Reading } from '../signals/reading.js';
+
+/** A load for each minute from `start`. */
+export type Trace = { start: number; loads: number[] };
+
+export type Model = {
+  /** The load that one instance serves at 100%. */
+  capacity: number;
+  /** Minutes from an order until its instances serve. */
+  startup: number;
+  /** Minutes at the start that are run but not scored. */
+  skip: number;
+  min: number;
+  max: number;
+};
+
+/** All that a policy sees of one minute. It answers with the count to order. */
+export type Policy = (minute: number, utilization: number, ready: number, ordered: number) => number;
+
+export type Scores = { unservedShare: number; overloadedMinutes: number; instanceMinutes: number; actions: number };
+
+export type Run = Scores & { ordered: number[]; ready: number[] };
+
+const FIRST_UTILIZATION = 0.7;
+
+/** Load that is not served is lost, not queued. A scale-in removes starting instances first. */
+export function simulate({ loads }: Trace, { capacity, startup, skip, min, max }: Model, policy: Policy): Run {
+  const bounded = (count: number): number => Math.min(max, Math.max(min, count));
+  const first = bounded(ceil((loads[0] ?? 0) / capacity / FIRST_UTILIZATION));
+  const run: Run = { unservedShare: 0, overloadedMinutes: 0, instanceMinutes: 0, actions: 0, ordered: [], ready: [] };
+  const orderedAt = (minute: number): number => (minute < 0 ? first : (run.ordered[minute] as number));
+  let total = 0;
+  let unserved = 0;
+
+  for (let minute = 0; minute < loads.length; minute++) {
+    const load = loads[minute] as number;
+    const before = orderedAt(minute - 1);
+    let ready = before;
+    for (let ago = 2; ago <= startup; ago++) ready = Math.min(ready, orderedAt(minute - ago));
+    const count = bounded(policy(minute, Math.min(1, load / (ready * capacity)), ready, before));
+    run.ordered.push(count);
+    run.ready.push(ready);
+    if (minute < skip) continue;
+
+    total += load;
+    unserved += Math.max(0, load - ready * capacity);
+    if (load > ready * capacity) run.overloadedMinutes++;
+    run.instanceMinutes += count;
+    if (count !== before) run.actions++;
+  }
+  run.unservedShare = total > 0 ? unserved / total : 0;
+  return run;
+}
+
+export const scoresOf = ({ unservedShare, overloadedMinutes, instanceMinutes, actions }: Scores): Scores => ({
+  unservedShare,
+  overloadedMinutes,
+  instanceMinutes,
+  actions,
+});
+
+const NO_DEPLOYMENTS: string[] = [];
+
+/** Production's own decision, on one `cpu` signal. A ready instance is a warm, healthy task. */
+export function pacerPolicy(
+  settings: AppSettings,
+  start: number,
+  onChange?: (minute: number, from: number, decision: Decision) => void,
+): Policy {
+  const { cpu: target = 0, offset } = settings;
+  let state: AppState = {};
+  return (minute, utilization, ready, instances) => {
+    const reading: Reading = {
+      name: 'cpu',
+      target,
+      offset,
+      value: utilization,
+      tasks: instances,
+      measured: ready,
+      load: ready * Math.max(0, utilization - offset),
+      unhealthyShortfall: 0,
+      silent: 0,
+      answered: true,
+    };
+    const now = start + minute * MINUTE;
+    const decision = decide(
+      {
+        settings,
+        instances,
+        launched: instances,
+        serving: ready,
+        readings: [reading],
+        deployments: NO_DEPLOYMENTS,
+        now,
+        interval: MINUTE,
+      },
+      state,
+    );
+    state = decision.stateIfOrdered;
+    if (decision.count !== instances) onChange?.(minute, instances, decision);
+    return decision.count;
+  };
+}
+
+/** The smallest fixed count that leaves no more than this share unserved, chosen in hindsight. */
+export function cheapestFixed(trace: Trace, model: Model, unservedShare: number): Scores & { count: number } {
+  const fixed = (count: number): Scores => scoresOf(simulate(trace, { ...model, min: count, max: count }, () => count));
+  let [low, high] = [1, Math.ceil(trace.loads.reduce((a, b) => Math.max(a, b), 0) / model.capacity) + 1];
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    if (fixed(middle).unservedShare <= unservedShare) high = middle;
+    else low = middle + 1;
+  }
+  return { count: low, ...fixed(low) };
+}

@@ -1,0 +1,68 @@
+import { DAY, MINUTE } from '../clock.js';
+import { UsageError } from '../errors.js';
+import { readUserFile } from '../files.js';
+import { LIMITS } from '../limits.js';
+import { timeSpan } from '../report/numbers.js';
+import { type Entry, entriesOfPairs } from '../settings/entry.js';
+import { type AppSettings, SIGNALS } from '../settings/keys.js';
+import { type Resolved, resolveSettings } from '../settings/resolve.js';
+import { plural } from '../text.js';
+import type { Model, Trace } from './model.js';
+import { TraceFault } from './rows.js';
+import { parseTrace, type ReadTrace, type TraceOptions } from './trace.js';
+
+export type ReplayFlags = TraceOptions & { capacity?: number; startup?: number; skip?: number };
+
+export type Setup = { trace: Trace; model: Model; settings: AppSettings; entries: Entry[]; notes: string[] };
+
+const DEFAULTS = { capacity: 1, startup: 3 * MINUTE, skip: 2 * DAY, min: 2, max: 1000 };
+
+export async function prepareReplay(path: string, pairs: readonly string[], flags: ReplayFlags): Promise<Setup> {
+  const entries = entriesOfPairs(pairs);
+  const settings = settingsOf(entries);
+  const trace = await readTrace(path, flags);
+  const span = trace.loads.length * MINUTE;
+  if (flags.skip !== undefined && flags.skip >= span)
+    throw new UsageError(`--skip leaves nothing to score: the trace spans ${timeSpan(span)}`);
+
+  const tooShortToSkip = flags.skip === undefined && span <= DEFAULTS.skip;
+  const { capacity = DEFAULTS.capacity, startup = DEFAULTS.startup, skip = tooShortToSkip ? 0 : DEFAULTS.skip } = flags;
+  const model = {
+    capacity,
+    startup: Math.max(1, Math.ceil(startup / MINUTE)),
+    skip: Math.ceil(skip / MINUTE),
+    min: settings.min,
+    max: settings.max,
+  };
+  const peak = trace.loads.reduce((a, b) => Math.max(a, b)) / capacity;
+  const notes = [
+    ...(trace.filled > 0 ? [`${plural(trace.filled, 'minute')} had no load, and took the one from before.`] : []),
+    ...(peak > settings.max
+      ? [`The peak needs ${Math.ceil(peak)} instances, and max is ${settings.max}. Is --capacity right?`]
+      : []),
+  ];
+  return { trace, model, settings, entries, notes };
+}
+
+function settingsOf(entries: readonly Entry[]): AppSettings {
+  const other = entries.find(({ key }) => SIGNALS.some((signal) => signal !== 'cpu' && key.startsWith(signal)));
+  if (other)
+    throw new UsageError(`${other.key} does not apply: a replay has one signal, so give its target as cpu=70%`);
+  const resolve = (bounds: Record<string, number>): AppSettings => {
+    const defaults = Object.entries(bounds).map(
+      ([key, count]) => ({ key, text: String(count), source: 'default' }) as Entry,
+    );
+    return (resolveSettings([...defaults, ...entries]) as Resolved).settings;
+  };
+  // The model's own min gives way to a lower max.
+  return resolve({ min: Math.min(DEFAULTS.min, resolve({ max: DEFAULTS.max }).max), max: DEFAULTS.max });
+}
+
+async function readTrace(path: string, options: TraceOptions): Promise<ReadTrace> {
+  const text = await readUserFile(path, LIMITS.traceBytes);
+  try {
+    return parseTrace(text, options);
+  } catch (error) {
+    throw error instanceof TraceFault ? new Error(`${path}: ${error.message}`) : error;
+  }
+}

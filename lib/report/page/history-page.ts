@@ -1,0 +1,57 @@
+import { MINUTE } from '../../clock.js';
+import { sum } from '../../lists.js';
+import { cheapestFixed } from '../../replay/model.js';
+import type { History, Point } from '../../store/history.js';
+import { dateTime } from '../numbers.js';
+import type { Page } from './page.js';
+
+/** Passes come anywhere within their minute, so one minute may have two and the next none. */
+const HELD_MINUTES = 3;
+const FULL = 0.98;
+
+/** The replay page, from what really happened. */
+export function historyPage(id: string, { points, changes }: History): Page {
+  const start = Math.floor((points[0]?.[0] ?? 0) / MINUTE) * MINUTE;
+  const minuteOf = (at: number): number => Math.floor((at - start) / MINUTE);
+  const minutes = Array<Point | undefined>(minuteOf(points.at(-1)?.[0] ?? 0) + 1).fill(undefined);
+  for (const point of points) minutes.fill(point, minuteOf(point[0]), minuteOf(point[0]) + HELD_MINUTES);
+
+  const known = minutes.filter((point) => point !== undefined);
+  const loads = known.map(([, load]) => load ?? 0);
+  const isFull = (point: Point | undefined): boolean =>
+    point !== undefined && (point[1] ?? 0) > 0 && (point[1] ?? 0) >= FULL * point[3];
+  const actual = {
+    unservedShare: sum(known.map(([, load, , serving]) => Math.max(0, (load ?? 0) - serving))) / (sum(loads) || 1),
+    overloadedMinutes: known.filter(isFull).length,
+    instanceMinutes: sum(known.map(([, , instances]) => instances)),
+    actions: changes.filter(({ kind }) => kind === 'scaled').length,
+  };
+  const fixed = cheapestFixed(
+    { start, loads },
+    { capacity: 1, startup: 1, skip: 0, min: 1, max: Infinity },
+    actual.unservedShare,
+  );
+
+  return {
+    title: id,
+    subtitle: `What happened from ${dateTime(start).slice(0, 16)} to ${dateTime(points.at(-1)?.[0] ?? 0).slice(0, 16)} UTC`,
+    scores: [
+      { name: 'What happened', ...actual },
+      { name: `Fixed at ${fixed.count}`, ...fixed },
+    ],
+    footnote:
+      'Load that an app never saw cannot be measured, so the unserved share is a lower bound, and a minute at 98% of capacity counts as overloaded.',
+    chart: {
+      start,
+      load: minutes.map((point) => point?.[1] ?? null),
+      ordered: minutes.map((point) => point?.[2] ?? null),
+      serving: minutes.map((point) => point?.[3] ?? null),
+      overloaded: [...minutes.keys()].filter((minute) => isFull(minutes[minute])),
+      changes: changes.map((change) => [
+        minuteOf(change.at),
+        change.kind === 'settings' ? `Settings: ${change.text}` : `${change.from} → ${change.to}: ${change.text}`,
+      ]),
+      skip: 0,
+    },
+  };
+}

@@ -1,0 +1,108 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { chromium } from 'playwright-core';
+import { expect, it, onTestFinished } from 'vitest';
+import { pacer } from '../support/cli.js';
+import { HTTP_APP, startCluster } from '../support/cluster.js';
+import { describeWith, findProgram } from '../support/needs.js';
+import { inProcessPacer } from '../support/pass.js';
+import { tempDir } from '../support/servers.js';
+
+function traceFile(loads, name = 'trace.csv') {
+  const path = `${tempDir()}/${name}`;
+  writeFileSync(path, loads.map((load, minute) => `${1_772_409_600 + 60 * minute},${load}`).join('\n'));
+  return path;
+}
+const STEP = [70, 70, 120, 120, 120, 120, 120];
+
+it('replay follows the model, minute by minute', async () => {
+  // Ten instances serve 100, so 20 is lost in each of the three minutes that the next three take to start.
+  expect((await pacer(`replay ${traceFile(STEP)} cpu=80% down_window=1h --capacity 10 --json`)).json()).toEqual({
+    ordered: [10, 10, 13, 13, 13, 15, 15],
+    unservedShare: 60 / 740,
+    overloadedMinutes: 3,
+    instanceMinutes: 89,
+    actions: 2,
+  });
+  const quick = (await pacer(`replay ${traceFile(STEP)} --capacity 10 --startup 1m --skip 2m --json`)).json();
+  expect(quick).toMatchObject({ overloadedMinutes: 1, unservedShare: 20 / 600 });
+});
+
+it('tune prints a command that works, for the cheapest point within the budget', async () => {
+  const trace = traceFile(
+    Array.from({ length: 600 }, (_, minute) => 20 + 10 * Math.sin(minute / 30) + ((minute * 7) % 5)),
+  );
+  const { points, best, command } = (await pacer(`tune ${trace} max=90 --unserved 0.5% --app /web --json`)).json();
+  expect(points).toHaveLength(152);
+  expect(best.instanceMinutes).toBe(
+    Math.min(
+      ...points.filter(({ unservedShare }) => unservedShare <= 0.005).map(({ instanceMinutes }) => instanceMinutes),
+    ),
+  );
+
+  const [, ...words] = command.split(' ');
+  const { policy, target, ...scores } = best;
+  expect((await pacer(['replay', trace, ...words.slice(2), '--json'])).json()).toMatchObject(scores);
+  expect((await (await startCluster()).pacer(words)).stdout).toContain(`+ policy=${policy}`);
+});
+
+it.each([
+  ['tune TRACE max=2', 1, 'no target leaves at most 0.1% unserved'],
+  ['tune TRACE --unserved 0.1', 2, 'write 0.1% or 10%'],
+  ['replay TRACE http=50%', 2, 'a replay has one signal'],
+  ['replay TRACE --skip 1h', 2, 'nothing to score'],
+  ['replay TRACE --html TRACE', 2, 'is the input'],
+  ['replay package.json', 1, 'package.json: no rows'],
+])('%s says why not', async (args, code, message) => {
+  expect(await pacer(args.replaceAll('TRACE', traceFile(STEP)))).toMatchObject({
+    code,
+    stderr: expect.stringContaining(message),
+  });
+});
+
+describeWith(['chromium'], 'the page, in a real browser', () => {
+  async function open(html, colorScheme) {
+    const args = [
+      '--disable-background-networking',
+      '--disable-component-update',
+      '--host-resolver-rules=MAP * ~NOTFOUND',
+    ];
+    const browser = await chromium.launch({ executablePath: findProgram('chromium'), args });
+    onTestFinished(() => browser.close());
+    const page = await browser.newPage({ colorScheme });
+    const faults = [];
+    page.on('pageerror', (error) => faults.push(error)).on('request', (request) => faults.push(request.url()));
+    await page.setContent(html);
+    const hover = async (share) => {
+      const { x, y, width } = await page.locator('svg').boundingBox();
+      await page.mouse.move(x + 44 + share * (width - 52), y + 100);
+      return page.getByRole('tooltip').textContent();
+    };
+    return { page, faults, hover };
+  }
+
+  it.each([
+    ['light', 'rgb(255, 255, 255)'],
+    ['dark', 'rgb(18, 22, 29)'],
+  ])('shows a replay in %s, with reasons on hover', async (scheme, background) => {
+    const out = `${tempDir()}/out.html`;
+    await pacer(['replay', traceFile(STEP, '<img src=x>.csv'), '--capacity', '10', '--html', out]);
+    const { page, faults, hover } = await open(readFileSync(out, 'utf8'), scheme);
+    expect(await hover(2.5 / 7)).toMatch(/overloaded[\s\S]*10 → 13: cpu is at 100%, target 80%/);
+    expect(await page.locator('h1').textContent()).toBe('Replay of <img src=x>.csv');
+    expect((await page.locator('path.overload').getAttribute('d')).match(/M/g)).toHaveLength(3);
+    expect(await page.evaluate('getComputedStyle(document.body).backgroundColor')).toBe(background);
+    expect(faults).toEqual([]);
+  });
+
+  it("shows an app's history, with an operator's text as text", async () => {
+    const cluster = await startCluster();
+    await cluster.addApp('/web', HTTP_APP, { http: 0.97 });
+    const { passIn } = await inProcessPacer(cluster.env);
+    await passIn(0);
+    await cluster.pacer(['set', '/web', 'max=13', '--reason', '</script><b>']);
+    for (let minute = 0; minute < 3; minute++) await passIn(60);
+    const { faults, hover } = await open((await cluster.pacer('history web --html')).stdout, 'light');
+    expect(await hover(0.1)).toMatch(/10 → 13: http is at 97%[\s\S]*<\/script><b>/);
+    expect(faults).toEqual([]);
+  });
+});
