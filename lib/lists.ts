@@ -1,3 +1,5 @@
+import pLimit from 'p-limit';
+
 export function chunks<Element>(list: readonly Element[], size: number): Element[][] {
   return Array.from({ length: Math.ceil(list.length / size) }, (_, index) =>
     list.slice(index * size, (index + 1) * size),
@@ -28,8 +30,14 @@ export const byText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 
 
 export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 
-/** Like Promise.all, but nothing is still running when it rejects. */
-export async function allDone<Value>(promises: readonly Promise<Value>[]): Promise<Value[]> {
-  await Promise.allSettled(promises);
-  return Promise.all(promises);
+/** Runs `work` on each element, so many at a time and in order. Nothing is still running when it rejects. */
+export async function mapAtOnce<Element, Result>(
+  list: readonly Element[],
+  atOnce: number,
+  work: (element: Element) => Promise<Result>,
+): Promise<Result[]> {
+  const run = list.length > atOnce ? pLimit(atOnce) : undefined;
+  const results = list.map((element) => (run ? run(work, element) : work(element)));
+  await Promise.allSettled(results);
+  return Promise.all(results);
 }

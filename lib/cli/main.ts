@@ -4,6 +4,9 @@ import { codeOf, messageOf, UsageError } from '../errors.js';
 import { complain, printJson } from './output.js';
 import { buildProgram } from './program.js';
 
+// No stack is ever printed, and undici makes an error for each connection that it closes.
+Error.stackTraceLimit = 0;
+
 // A reader such as `head` may leave early. A pass that is under way still has to finish.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error) => {

@@ -25,22 +25,32 @@ export type ServiceOptions = Pick<Request, 'timeout' | 'maxBytes' | 'peer'> & {
   access: Access;
 };
 
-export function connectService(send: Send, { name, address, access, ...limits }: ServiceOptions): Service {
+export function connectService(
+  send: Send,
+  { name, address, access, peer, timeout, maxBytes }: ServiceOptions,
+): Service {
+  const { origin, prefix } = address;
   const from = `${name} at ${describeAddress(address)}`;
 
-  async function attempt(call: Call): Promise<Answer> {
-    const { authorization, ca } = await access.pass(call.deadline);
-    const headers = {
-      accept: 'application/json',
-      ...(call.body && { 'content-type': 'application/json' }),
-      ...(authorization && { authorization }),
-    };
+  async function attempt({ path, method, body, deadline }: Call): Promise<Answer> {
+    const { authorization, ca } = await access.pass(deadline);
+    const headers: Record<string, string> = { accept: 'application/json' };
+    if (body) headers['content-type'] = 'application/json';
+    if (authorization) headers.authorization = authorization;
     try {
-      return {
-        ...(await send({ ...limits, ...call, origin: address.origin, path: address.prefix + call.path, headers, ca })),
-        from,
-        via: service,
-      };
+      const { status, text, location } = await send({
+        origin,
+        path: prefix + path,
+        method,
+        headers,
+        body,
+        ca,
+        peer,
+        timeout,
+        deadline,
+        maxBytes,
+      });
+      return { status, text, location, from, via: service };
     } catch (error) {
       throw new Error(`${from}: ${messageOf(error)}`, { cause: error });
     }

@@ -1,7 +1,6 @@
-import pLimit from 'p-limit';
 import { MINUTE, SECOND } from '../clock.js';
 import { messageOf } from '../errors.js';
-import { allDone } from '../lists.js';
+import { mapAtOnce } from '../lists.js';
 import type { Context } from '../pass/context.js';
 import type { StoredSettings } from '../settings/stored.js';
 import { type ClusterState, loadClusterState } from '../store/cluster-state.js';
@@ -45,7 +44,6 @@ export const preview = ({ stored, now }: Desk, edits: ReadonlyMap<string, Edit>)
 /** Stores the edits that change something, and notes each in the history. */
 export function commit(desk: Desk, edits: ReadonlyMap<string, Edit>): Promise<ScopeChange[]> {
   const { table, now } = desk;
-  const limit = pLimit(WRITES_AT_ONCE);
   async function commitOne({ scope }: ScopeChange): Promise<ScopeChange> {
     const edit = edits.get(scope) as Edit;
     const { before, after } = await editSettings(table, scope, (stored) => tidied(edit(stored), now), now);
@@ -55,5 +53,5 @@ export function commit(desk: Desk, edits: ReadonlyMap<string, Edit>): Promise<Sc
     ]);
     return change;
   }
-  return allDone(preview(desk, edits).map((change) => limit(commitOne, change)));
+  return mapAtOnce(preview(desk, edits), WRITES_AT_ONCE, commitOne);
 }

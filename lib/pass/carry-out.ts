@@ -1,5 +1,5 @@
-import pLimit from 'p-limit';
 import type { Reason } from '../decision/reasons.js';
+import { mapAtOnce } from '../lists.js';
 import { reportApp } from '../report/app-report.js';
 import type { AppReport } from '../report/types.js';
 import { shareOfTarget } from '../signals/reading.js';
@@ -42,7 +42,7 @@ export async function carryOut(scaling: Scaling, plans: readonly Plan[], running
   }
 
   const changes = plans.filter(wantsChange).sort(mostUrgentFirst);
-  const ordered = await pLimit(ORDERS_AT_ONCE).map(changes, async (plan) => resultOf(plan, await order(plan)));
+  const ordered = await mapAtOnce(changes, ORDERS_AT_ONCE, async (plan) => resultOf(plan, await order(plan)));
   const held = plans
     .filter((plan) => !wantsChange(plan))
     .map((plan) => resultOf(plan, { outcome: 'held', reasons: [] }));

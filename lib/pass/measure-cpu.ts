@@ -27,7 +27,8 @@ function compare(
 ): CpuSample & { keep?: CpuSnapshot } {
   const current = snapshotOf(row);
   if ('missing' in current) return { sample: current, previous };
-  return { ...cpuUse(previous, current, cpus, ages), previous, current };
+  const { sample, keep } = cpuUse(previous, current, cpus, ages);
+  return { sample, keep, previous, current };
 }
 
 function withoutBogus({ app, settings }: Subject, samples: readonly CpuSample[]): CpuSample[] {

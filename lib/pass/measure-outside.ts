@@ -1,4 +1,4 @@
-import pLimit from 'p-limit';
+import { mapAtOnce } from '../lists.js';
 import { OUTSIDE_SIGNALS } from '../settings/keys.js';
 import { type Reading, type Sample, summarizeOutside } from '../signals/reading.js';
 import { queryValue } from '../sources/prometheus.js';
@@ -52,14 +52,10 @@ async function askEach(
   questionOf: (app: Managed) => string | 0 | undefined,
   ask: (question: string) => Promise<Sample>,
 ): Promise<Map<Managed, Sample[]>> {
-  const limit = pLimit(QUESTIONS_AT_ONCE);
-  const answers = new Map<string, Promise<Sample>>();
-  const asked = apps.flatMap((app) => {
-    const question = questionOf(app);
-    if (!question) return [];
-    const answer = answers.get(question) ?? limit(ask, question);
-    answers.set(question, answer);
-    return [answer.then((sample): [Managed, Sample[]] => [app, [sample]])];
-  });
-  return new Map(await Promise.all(asked));
+  const questions = [...new Set(apps.map(questionOf))].filter((question) => typeof question === 'string');
+  const samples = await mapAtOnce(questions, QUESTIONS_AT_ONCE, ask);
+  const answers = new Map<unknown, Sample[]>(
+    questions.map((question, index) => [question, samples.slice(index, index + 1)]),
+  );
+  return new Map(questions.length > 0 ? apps.map((app) => [app, answers.get(questionOf(app)) ?? []]) : []);
 }

@@ -1,4 +1,4 @@
-import { allDone } from '../lists.js';
+import { mapAtOnce } from '../lists.js';
 import { type ClusterState, lastPassDraft } from '../store/cluster-state.js';
 import { deleteOldHistory } from '../store/history.js';
 import { NewerFormat } from '../store/item.js';
@@ -6,6 +6,8 @@ import type { AppRecord, Records } from '../store/records.js';
 import type { Result } from './carry-out.js';
 import { journalOf } from './journal.js';
 import type { Scaling } from './scale.js';
+
+const SWEEPS_AT_ONCE = 8;
 
 /** Stores what the pass did, and what the next one needs. */
 export async function recordPass(
@@ -44,8 +46,10 @@ export async function recordPass(
   await table.putMany(journals.flatMap(({ drafts }) => drafts));
   await table.putMany([...records.draftsWith([...decided, ...failed], at), lastPass]);
   if (store.keepsExpired) {
-    await allDone(
-      journals.filter(({ newDay }) => newDay).map(({ result }) => deleteOldHistory(table, result.report.id, at)),
+    await mapAtOnce(
+      journals.filter(({ newDay }) => newDay),
+      SWEEPS_AT_ONCE,
+      ({ result }) => deleteOldHistory(table, result.report.id, at),
     );
   }
 }

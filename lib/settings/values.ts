@@ -29,8 +29,8 @@ export const share =
   (least: number, most: number): Parser<number> =>
   (text) => {
     const [, digits, sign] = /^(\+?(?:\d+(?:[.,]\d*)?|[.,]\d+))\s*(%|％|percent)?$/i.exec(text) ?? [];
-    const outOfRange = new BadValue(`write a percentage from ${least}% to ${most}%`);
-    if (digits === undefined) throw outOfRange;
+    const outOfRange = (): BadValue => new BadValue(`write a percentage from ${least}% to ${most}%`);
+    if (digits === undefined) throw outOfRange();
 
     const number = amount(digits);
     const isFraction = !sign && (number < 1 || /^1[.,]0+$/.test(digits));
@@ -38,7 +38,7 @@ export const share =
     if (couldBeEither) throw new BadValue(`it is ambiguous: write ${number}% or ${tidy(number * 100)}%`);
 
     const percent = isFraction ? tidy(number * 100) : number;
-    if (percent < least || percent > most) throw outOfRange;
+    if (percent < least || percent > most) throw outOfRange();
     return tidy(percent / 100);
   };
 
@@ -58,12 +58,12 @@ export function duration(text: string): number {
   if (/^0+$/.test(compact)) return 0;
   if (/^\d+$/.test(compact)) throw new BadValue(`it needs a unit: write ${compact}s or ${compact}m`);
 
-  const unreadable = new BadValue('write a duration such as 90s, 5m or 1h30m');
-  if (!/^(\d+([.,]\d+)?[a-z]+)+$/.test(compact)) throw unreadable;
+  const unreadable = (): BadValue => new BadValue('write a duration such as 90s, 5m or 1h30m');
+  if (!/^(\d+([.,]\d+)?[a-z]+)+$/.test(compact)) throw unreadable();
   let total = 0;
   for (const [, digits = '', word = ''] of compact.matchAll(/([\d.,]+)([a-z]+)/g)) {
     const unit = UNITS.find(([spelling]) => spelling.test(word));
-    if (!unit) throw unreadable;
+    if (!unit) throw unreadable();
     total += amount(digits) * unit[1];
   }
   if (total > 366 * DAY) throw new BadValue('write a duration of at most 366d');

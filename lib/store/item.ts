@@ -29,14 +29,13 @@ export class NewerFormat extends StoreError {
 
 export const keyAttributes = ({ pk, sk }: Key): Attributes => ({ pk: { S: pk }, sk: { S: sk } });
 
-export function toAttributes({ body, expiresAt, ...key }: Draft, revision?: string): Attributes {
-  return {
-    ...keyAttributes(key),
-    format: { N: String(FORMAT) },
-    body: body instanceof Uint8Array ? { B: body } : { S: JSON.stringify(body) },
-    ...(revision && { revision: { S: revision } }),
-    ...(expiresAt !== undefined && { expiresAt: { N: String(Math.ceil(expiresAt / SECOND)) } }),
-  };
+export function toAttributes({ pk, sk, body, expiresAt }: Draft, revision?: string): Attributes {
+  const attributes = keyAttributes({ pk, sk });
+  attributes.format = { N: String(FORMAT) };
+  attributes.body = body instanceof Uint8Array ? { B: body } : { S: JSON.stringify(body) };
+  if (revision) attributes.revision = { S: revision };
+  if (expiresAt !== undefined) attributes.expiresAt = { N: String(Math.ceil(expiresAt / SECOND)) };
+  return attributes;
 }
 
 export function fromAttributes({ pk, sk, format, revision, expiresAt, body }: Attributes, now: number): Item {

@@ -76,7 +76,7 @@ export class Records {
 
 function pack(shard: Shard, now: number): Uint8Array {
   const recent = Object.entries(shard).filter(([, { at }]) => now - at < KEPT_FOR);
-  return deflateSync(JSON.stringify(Object.fromEntries(recent)), { level: 1 });
+  return deflateSync(JSON.stringify(Object.fromEntries(recent)), { level: 1, memLevel: 4 });
 }
 
 function unpack(item: Item | undefined): Shard | NewerFormat {

@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { WriteRequest } from '@aws-sdk/client-dynamodb';
-import pLimit from 'p-limit';
 import type { Clock } from '../clock.js';
 import { codeOf, messageOf } from '../errors.js';
-import { allDone, chunks } from '../lists.js';
+import { chunks, mapAtOnce } from '../lists.js';
 import type { Store } from './dynamo.js';
 import {
   type Attributes,
@@ -116,8 +115,7 @@ export class Table {
         rest = await send(rest).catch(this.explain);
       }
     };
-    const limit = pLimit(BATCHES_AT_ONCE);
-    await allDone(chunks(parts, size).map((batch) => limit(finish, batch)));
+    await mapAtOnce(chunks(parts, size), BATCHES_AT_ONCE, finish);
   }
 
   private readonly itemOf = (attributes: Attributes): Item => fromAttributes(attributes, this.clock.now());
