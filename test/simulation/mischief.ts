@@ -1,0 +1,69 @@
+import { MINUTE } from './world.js';
+
+/** What people and machines do in a minute, each with its chance. */
+export function makeMischief(world) {
+  const { chance, clock } = world;
+  const soon = (most) => clock.now() + chance.between(0.5, most) * MINUTE;
+  const anyApp = () => chance.pick([...world.apps.values()]);
+  const anyTask = () => chance.pick(anyApp().tasks) ?? {};
+
+  const events = [
+    [0.25, () => Object.assign(anyApp(), { load: chance.between(0.1, 7) })],
+    [
+      0.04,
+      () =>
+        Object.assign(chance.pick(world.agents), {
+          trouble: chance.pick(['hangs', 'dead', 'garbage', 'frozen']),
+          until: soon(12),
+        }),
+    ],
+    [0.02, () => Object.assign(chance.pick(world.agents), { skew: chance.between(-300, 300) })],
+    [
+      0.08,
+      () =>
+        Object.assign(anyTask(), {
+          trouble: chance.pick(['hangs', 'refuses', 'lies', 'errs', 'sick']),
+          until: soon(12),
+        }),
+    ],
+    [
+      0.02,
+      () =>
+        anyApp().tasks.map((task) =>
+          Object.assign(task, { trouble: chance.pick(['refuses', 'errs', undefined]), until: soon(15) }),
+        ),
+    ],
+    [0.03, () => Object.assign(anyTask(), { cpuSeconds: 0 })],
+    [0.03, () => Object.assign(anyTask(), { diesAt: 0 })],
+    [0.015, () => Object.assign(world, { leaderlessUntil: soon(5), leader: 1 - world.leader })],
+    [0.012, () => Object.assign(world, { fullUntil: soon(30) })],
+    [0.012, () => Object.assign(anyApp(), { crashingUntil: soon(45) })],
+    [0.03, () => world.scale(anyApp(), chance.whole(1, 11))],
+    [0.006, () => world.scale(anyApp(), 0)],
+    [0.025, () => world.redeploy(anyApp(), { instances: chance.whole(1, 4) })],
+    [
+      0.015,
+      () => world.redeploy(anyApp(), { min: chance.whole(1, 3), max: chance.whole(3, 9), paused: chance.of(0.3) }),
+    ],
+    [0.005, () => world.apps.size > 1 && world.apps.delete(anyApp().id)],
+    [0.01, () => world.apps.size < 2 && world.addApp(`/app-${++world.serial}`)],
+    [0.006, () => world.apps.size < 3 && startBlueGreen(world, anyApp())],
+    [0.08, () => finishBlueGreen(world)],
+  ];
+  return (share = 1) => {
+    world.update();
+    for (const [probability, happen] of events) if (chance.fault(probability * share)) happen();
+  };
+}
+
+function startBlueGreen(world, blue) {
+  if (blue.group) return;
+  blue.group = blue.id;
+  world.addApp(`${blue.id}-green`, { group: blue.id, load: blue.load });
+}
+
+export function finishBlueGreen(world) {
+  for (const app of world.apps.values()) {
+    if (app.group === app.id && world.apps.has(`${app.id}-green`)) world.apps.delete(app.id);
+  }
+}

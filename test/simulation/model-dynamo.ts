@@ -1,0 +1,45 @@
+const fault = (name) => Object.assign(new Error(name), { name });
+const keyOf = ({ pk, sk }) => `${pk.S}|${sk.S}`;
+
+/** DynamoDB's five calls over `items`, as one pass meets them: throttled, slow, partial, and with replies that get lost. */
+export function modelDynamo(items, { clock, chance }, witness) {
+  const operation = (isWrite, run) => async (input, deadline) => {
+    await (isWrite ? witness.beforeWrite() : witness.whileAlive());
+    if (chance.fault(0.01)) await clock.sleep(Math.min(chance.whole(1, 20) * 1000, deadline - clock.now()));
+    if (clock.now() >= deadline) throw fault('AbortError');
+    if (chance.fault(0.004)) throw fault('ProvisionedThroughputExceededException');
+    const output = run(input);
+    if (isWrite && chance.fault(0.004)) throw fault('TimeoutError');
+    // The SDK repeats a call whose reply was lost.
+    return isWrite && chance.fault(0.01) ? run(input) : output;
+  };
+  function split(parts) {
+    const unprocessed = parts.filter(() => chance.fault(0.03));
+    return [parts.filter((part) => !unprocessed.includes(part)), unprocessed];
+  }
+
+  return {
+    getItem: operation(false, ({ Key }) => ({ Item: items.get(keyOf(Key)) })),
+    putItem: operation(true, ({ Item, ExpressionAttributeValues: values }) => {
+      const revision = items.get(keyOf(Item))?.revision?.S;
+      if (revision !== values[':seen']?.S && revision !== values[':new'].S)
+        throw fault('ConditionalCheckFailedException');
+      items.set(keyOf(Item), Item);
+      return {};
+    }),
+    batchGetItem: operation(false, ({ RequestItems: { table } }) => {
+      const [done, Keys] = split(table.Keys);
+      return {
+        Responses: { table: done.map((key) => items.get(keyOf(key))).filter(Boolean) },
+        UnprocessedKeys: { table: { Keys } },
+      };
+    }),
+    batchWriteItem: operation(true, ({ RequestItems: { table } }) => {
+      const [done, unprocessed] = split(table);
+      for (const { PutRequest } of done) items.set(keyOf(PutRequest.Item), PutRequest.Item);
+      return { UnprocessedItems: { table: unprocessed } };
+    }),
+    // The only query of a pass is for stored settings, and the model's apps have labels.
+    query: operation(false, () => ({ Items: [] })),
+  };
+}

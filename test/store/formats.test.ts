@@ -1,0 +1,33 @@
+import { PutItemCommand } from '@aws-sdk/client-dynamodb';
+import { expect, it } from 'vitest';
+import { dynamoOver } from '../../lib/store/dynamo.js';
+import { loadHistory } from '../../lib/store/history.js';
+import { ownDeployments } from '../../lib/store/orders.js';
+import { Records } from '../../lib/store/records.js';
+import { loadSettings } from '../../lib/store/settings.js';
+import { loadSnapshots, taskKey } from '../../lib/store/snapshots.js';
+import { Table } from '../../lib/store/table.js';
+import { newTable, startDynalite } from '../support/dynamo.js';
+import items from './format-1.json' with { type: 'json' };
+
+// The fixture is a table as format 1 wrote it. It never changes: a later format adds a fixture of its own.
+it('opens a table in format 1, whole', async () => {
+  const { client, name } = await newTable(await startDynalite());
+  for (const item of items) {
+    const body = item.body.B ? { B: Buffer.from(item.body.B, 'base64') } : item.body;
+    await client.send(new PutItemCommand({ TableName: name, Item: { ...item, body } }));
+  }
+  const then = 1_798_211_900_000;
+  const table = new Table({ dynamo: dynamoOver(client), tableName: name }, { now: () => then }, Date.now() + 20_000);
+
+  const { settings } = (await loadSettings(table)).resolve({ id: '/web', labels: {} }, then);
+  expect(settings).toMatchObject({ max: 20, min: 2, paused: 'in' });
+  const record = (await Records.load(table)).get('/web');
+  expect(record).toMatchObject({ report: { from: 20, outcome: 'held' }, state: { instances: 20 } });
+  const { points, changes } = await loadHistory(table, '/web', 0, record.points);
+  expect([points.length, points[0], changes.length]).toEqual([17, [1_798_210_880_369, 1.94, 3, 2], 12]);
+  expect((await loadSnapshots(table)).get(taskKey('web.0')).cpuSeconds).toBeGreaterThan(100);
+  expect((await ownDeployments(table, { '/web': ['f4df3269-7781-4d37-a7ad-307b6bec556a'] })).get('/web').scaleOut).toBe(
+    true,
+  );
+});
