@@ -8,7 +8,17 @@ export const LIMITS = {
   agentReplyBytes: 16 * MIB,
   uwsgiReplyBytes: 4 * MIB,
   httpReplyBytes: 1 * MIB,
+  /** Unfinished replies together, by kind of peer. */
+  bufferedBytes: { central: 320 * MIB, agent: 128 * MIB, task: 64 * MIB },
+  /** A reply up to this size takes nothing from them. */
+  smallReplyBytes: 16 * KIB,
+  /** An agent's or a task's reply above this size is checked for nesting and for its number of values. */
+  uncheckedReplyBytes: 256 * KIB,
+  replyValues: 500_000,
   settingsFileBytes: 4 * MIB,
+  fileTokens: 500_000,
+  aliasedBytes: 4 * MIB,
+  backends: 100_000,
   outsideReplyBytes: 64 * MIB,
   traceBytes: 64 * MIB,
   traceRows: 1_000_000,

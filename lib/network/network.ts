@@ -4,12 +4,16 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import Agent from 'undici/lib/dispatcher/agent.js';
 import { SECOND } from '../clock.js';
 import { codeOf } from '../errors.js';
-import { MIB } from '../limits.js';
+import { LIMITS, MIB } from '../limits.js';
+import { Budget, type Holder } from './budget.js';
+import { jsonExcess } from './json-bounds.js';
 import { NameCache } from './lookup.js';
 import { NetworkError, type Reply, type Request, type Send } from './request.js';
 import { type Listener, overHttp, overTcp } from './transports.js';
 
 const CONNECT_TIMEOUT = 5 * SECOND;
+/** What a chunk costs beside its bytes, which matters when a reply comes a byte at a time. */
+const CHUNK_OVERHEAD = 128;
 
 const CAUSES: Record<string, string> = {
   ECONNREFUSED: 'connection refused',
@@ -41,6 +45,8 @@ export function openNetwork(names = new NameCache()): Network {
   const descriptors = descriptorLimit();
   const share = (part: number): LimitFunction => pLimit(Math.ceil(descriptors * part));
   const sockets = { central: share(1 / 16), agent: share(3 / 8), task: share(3 / 8) };
+  const { central, agent, task } = LIMITS.bufferedBytes;
+  const budgets = { central: new Budget(central), agent: new Budget(agent), task: new Budget(task) };
   const start = (request: Request, listener: Listener): void =>
     request.origin.startsWith('tcp:')
       ? overTcp({ timeout: CONNECT_TIMEOUT, lookup: names.lookup }, request, listener)
@@ -48,7 +54,7 @@ export function openNetwork(names = new NameCache()): Network {
 
   return {
     send: (request) =>
-      sockets[request.peer](exchange, request, start).catch((error: NetworkError) => {
+      sockets[request.peer](exchange, request, start, budgets[request.peer]).catch((error: NetworkError) => {
         // A slow name server says nothing about how busy a task is.
         const stalled =
           error.failure === 'connect-timeout' &&
@@ -69,7 +75,11 @@ function descriptorLimit(): number {
   }
 }
 
-function exchange(request: Request, start: (request: Request, listener: Listener) => void): Promise<Reply> {
+function exchange(
+  request: Request,
+  start: (request: Request, listener: Listener) => void,
+  budget: Budget,
+): Promise<Reply> {
   return new Promise((resolve, reject) => {
     const timeLeft = request.deadline - Date.now();
     if (timeLeft <= 0) return reject(cutShort());
@@ -78,6 +88,7 @@ function exchange(request: Request, start: (request: Request, listener: Listener
     const chunks: Buffer[] = [];
     let size = 0;
     let hangUp: (() => void) | undefined;
+    let holder: Holder | undefined;
     let settled = false;
 
     const settle = (outcome: Reply | NetworkError): void => {
@@ -85,6 +96,7 @@ function exchange(request: Request, start: (request: Request, listener: Listener
       settled = true;
       clearTimeout(timer);
       chunks.length = 0;
+      if (holder) budget.release(holder);
       if (outcome instanceof NetworkError) {
         reject(outcome);
         hangUp?.();
@@ -104,13 +116,22 @@ function exchange(request: Request, start: (request: Request, listener: Listener
       },
       headers: (status, location) => Object.assign(head, { status, location }),
       data(chunk) {
+        if (settled) return;
         chunks.push(chunk);
         size += chunk.length;
+        const cost = size + chunks.length * CHUNK_OVERHEAD;
         if (size > request.maxBytes) {
           settle(new NetworkError('too-large', `reply is over the limit of ${request.maxBytes / MIB} MiB`));
+        } else if (cost > LIMITS.smallReplyBytes) {
+          holder ??= { refuse: () => settle(crowdedOut(budget)) };
+          budget.hold(holder, cost);
         }
       },
-      end: () => settle({ ...head, text: new TextDecoder().decode(Buffer.concat(chunks)) }),
+      end() {
+        const text = new TextDecoder().decode(Buffer.concat(chunks));
+        const excess = size > LIMITS.uncheckedReplyBytes && request.peer !== 'central' && jsonExcess(text);
+        settle(excess ? new NetworkError('too-large', excess) : { ...head, text });
+      },
       error: (error) => settle(classify(error, hangUp !== undefined)),
     };
     try {
@@ -122,6 +143,12 @@ function exchange(request: Request, start: (request: Request, listener: Listener
 }
 
 const cutShort = (): NetworkError => new NetworkError('cut-short', 'no answer before the deadline');
+
+const crowdedOut = ({ bytes }: Budget): NetworkError =>
+  new NetworkError(
+    'too-large',
+    `reply is the largest of several that together are over the limit of ${bytes / MIB} MiB`,
+  );
 
 const connectTimeout = (): NetworkError => new NetworkError('connect-timeout', 'connection timed out');
 
