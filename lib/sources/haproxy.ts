@@ -1,5 +1,5 @@
-import { parse } from 'csv-parse/sync';
 import { describeRefusal, type Service } from '../cluster/service.js';
+import { LIMITS } from '../limits.js';
 
 export type Backend = {
   name: string;
@@ -8,20 +8,39 @@ export type Backend = {
   uptime?: number;
 };
 
+/** HAProxy has about 200. */
+const MOST_COLUMNS = 1000;
+
+/** Nearly all rows are servers', and are not worth splitting off. */
+function* backendLines(csv: string): Generator<string> {
+  for (let at = csv.indexOf(',BACKEND,'); at !== -1; ) {
+    const next = csv.indexOf('\n', at);
+    const end = next === -1 ? csv.length : next;
+    yield csv.slice(csv.lastIndexOf('\n', at) + 1, csv[end - 1] === '\r' ? end - 1 : end);
+    at = csv.indexOf(',BACKEND,', end);
+  }
+}
+
+/** Nothing for text that is not HAProxy's statistics. Throws past the limit of backends. */
 export function parseBackends(csv: string): Backend[] | undefined {
-  const [head = '', ...lines] = csv.trimStart().split(/\r?\n/);
-  if (!/^# ?pxname,svname,/.test(head)) return undefined;
-  // Nearly all rows are servers', and are not worth parsing.
-  const wanted = [head.replace(/^# ?/, ''), ...lines.filter((line) => line.includes(',BACKEND,'))].join('\n');
-  const rows = parse<Record<string, string>>(wanted, { columns: true, relax_column_count: true, quote: false });
+  const [, head] = /^# ?(pxname,svname,[^\r\n]*)/.exec(csv.trimStart()) ?? [];
+  if (!head) return undefined;
+  const names = head.split(',', MOST_COLUMNS);
+  const columns = ['stot', 'status', 'chkdown', 'lastchg'].map((name) => names.indexOf(name));
+  const width = Math.max(1, ...columns) + 1;
 
   const whole = (text = ''): number | undefined => (/^\d{1,15}$/.test(text) ? Number(text) : undefined);
   const backends: Backend[] = [];
-  for (const { pxname: name = '', svname, stot, status, chkdown, lastchg } of rows) {
+  for (const line of backendLines(csv)) {
+    const cells = line.split(',', width);
+    const [name = '', svname] = cells;
+    const [stot, status, chkdown, lastchg] = columns.map((column) => cells[column]);
     if (svname !== 'BACKEND') continue;
     const requests = whole(stot);
     // A row that ends before its status was cut off, perhaps within the counter.
-    if (requests === undefined || (head.includes(',status,') && status === undefined)) return undefined;
+    if (requests === undefined || (names.includes('status') && status === undefined)) return undefined;
+    if (backends.length === LIMITS.backends)
+      throw new Error(`HAProxy lists over the limit of ${LIMITS.backends} backends`);
     // A backend that has never gone down last changed when the process started.
     backends.push({ name, requests, uptime: whole(chkdown) === 0 ? whole(lastchg) : undefined });
   }

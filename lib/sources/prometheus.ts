@@ -8,7 +8,10 @@ const pointSchema = z.tuple([z.number(), z.string()]);
 const replySchema = z.object({
   data: z.discriminatedUnion('resultType', [
     z.object({ resultType: z.literal('scalar'), result: pointSchema }),
-    z.object({ resultType: z.literal('vector'), result: z.array(z.object({ value: pointSchema })) }),
+    z.object({
+      resultType: z.literal('vector'),
+      result: z.tuple([z.object({ value: pointSchema }).optional()], z.unknown()),
+    }),
     z.object({ resultType: z.enum(['matrix', 'string']) }),
   ]),
 });
@@ -22,10 +25,11 @@ export async function queryValue(prometheus: Service, query: string, deadline: n
 
     const { data } = readJson(answer, replySchema);
     if (!('result' in data)) return { missing: `the query gives a ${data.resultType}, not one number` };
-    const [point, ...others] = data.resultType === 'scalar' ? [data.result] : data.result.map(({ value }) => value);
+    const [point, series] =
+      data.resultType === 'scalar' ? [data.result, 1] : [data.result[0]?.value, data.result.length];
     // An empty result is as likely a dead exporter as an idle app.
     if (!point) return { missing: 'the query matches no series' };
-    if (others.length > 0) return { missing: `the query gives ${others.length + 1} series: wrap it in sum() or max()` };
+    if (series > 1) return { missing: `the query gives ${series} series: wrap it in sum() or max()` };
     const value = Number.parseFloat(point[1]);
     return value >= 0 && value < Infinity ? { value } : { missing: `the query gives ${quote(point[1])}` };
   } catch (error) {
