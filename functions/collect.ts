@@ -1,6 +1,7 @@
 import { messageOf } from '../lib/errors.js';
 import { passOptionsOf } from '../lib/lambda/events.js';
 import { fanningOut } from '../lib/lambda/fan-out.js';
+import { fitReport } from '../lib/lambda/fit-report.js';
 import { invoke } from '../lib/lambda/invoke.js';
 import { logPass, publishPass } from '../lib/lambda/pass-telemetry.js';
 import { connection, required, table } from '../lib/lambda/runtime.js';
@@ -33,5 +34,5 @@ export const handler = observed(async (event): Promise<Report> => {
   publishPass(pass, probeFailures, options, context.config);
   const undelivered = await announce(context, pass.news ?? []);
   if (undelivered) logger.warn(undelivered);
-  return pass.report;
+  return fitReport(pass.report);
 });
