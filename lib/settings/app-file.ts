@@ -57,7 +57,8 @@ export function checkDefinition(document: Document, node: unknown, findings: Fin
     const resolved = resolveSettings(entries);
     const sizes = { cpus: Number(textOf('cpus') ?? DEFAULTS.cpus), mem: Number(textOf('mem') ?? DEFAULTS.mem) };
     const labelTexts = Object.fromEntries(labels.map((label) => [label.name, document.text(label.node) ?? '']));
-    if (resolved) checkFit(resolved, { ...sizes, labels: labelTexts, ports: portsOfDefinition(node) });
+    if (resolved)
+      checkFit(resolved, { ...sizes, labels: labelTexts, ports: portsOfDefinition(document.plain(node) as object) });
   } catch (error) {
     if (!(error instanceof InvalidSettings)) throw error;
     findings.push({
@@ -69,8 +70,7 @@ export function checkDefinition(document: Document, node: unknown, findings: Fin
 }
 
 /** Nothing where the ports can't be told from the file. */
-function portsOfDefinition(node: unknown): Port[] | undefined {
-  const json = (node as { toJSON(): object }).toJSON();
+function portsOfDefinition(json: object): Port[] | undefined {
   const declared = 'portDefinitions' in json ? {} : { ports: [0] };
   const app = parseApp({ ...declared, ...json, id: '', version: '', instances: 1, ...DEFAULTS, labels: {} });
   return 'ports' in app ? app.ports : undefined;

@@ -13,9 +13,9 @@ export function canonical(entry: Entry): string {
   if (typeof value === 'object') return clean(entry.text);
   if (typeof value !== 'number') return String(value);
   if (SHARES.includes(entry.key))
-    return value.toLocaleString('en', { style: 'percent', maximumFractionDigits: 12, useGrouping: false });
+    return value.toLocaleString('en', { style: 'percent', maximumSignificantDigits: 12, useGrouping: false });
   if (!DURATIONS.includes(entry.key))
-    return value.toLocaleString('en', { maximumFractionDigits: 20, useGrouping: false });
+    return value.toLocaleString('en', { maximumSignificantDigits: 21, useGrouping: false });
   const [unit, size] = Object.entries(UNITS).find(([, each]) => value >= each && value % each === 0) ?? ['s', SECOND];
   return `${value / size}${unit}`;
 }

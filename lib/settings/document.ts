@@ -5,14 +5,16 @@ import {
   isNode,
   isScalar,
   isSeq,
-  Lexer,
   LineCounter,
   type Node,
-  Parser,
   parseDocument,
   visit,
 } from 'yaml';
 import { LIMITS } from '../limits.js';
+import { type Excess, excessOfAliases, excessOfSource } from './document-bounds.js';
+
+/** Without YAML 1.1's tags, of which `!!omap` takes quadratic time. */
+const OPTIONS = { schema: 'core', resolveKnownTags: false, uniqueKeys: false, prettyErrors: false };
 
 export type Finding = { level: 'fault' | 'warning'; line: number; message: string };
 
@@ -37,8 +39,8 @@ export class Document {
   /** Throws DocumentFault. */
   constructor(text: string) {
     const source = text.replace(/\r\n?/g, '\n');
-    checkNesting(source);
-    const parsed = parseDocument(source, { lineCounter: this.lines, uniqueKeys: false, prettyErrors: false });
+    refuse(source, excessOfSource(source));
+    const parsed = withoutStackTraces(() => parseDocument(source, { lineCounter: this.lines, ...OPTIONS }));
     const [error] = parsed.errors;
     if (error)
       throw new DocumentFault(this.lines.linePos(error.pos[0]).line, `not valid YAML or JSON: ${error.message}`);
@@ -52,6 +54,7 @@ export class Document {
         this.targets.set(node, anchors.get(node.source));
       },
     });
+    refuse(source, excessOfAliases(parsed.contents, this.targets));
     this.root = parsed.contents;
   }
 
@@ -81,8 +84,6 @@ export class Document {
     if (!isMap(map)) return undefined;
     const known = this.merged.get(map);
     if (known) return known;
-    // Set first, so that a map which merges itself ends.
-    this.merged.set(map, []);
 
     const written = map.items.map(({ key, value }) => ({
       name: this.text(key) ?? '',
@@ -110,19 +111,31 @@ export class Document {
     return this.fields(node)?.find((field) => field.name.trim().toLowerCase() === name.toLowerCase());
   }
 
+  /** As plain data, with aliases and merges written out. */
+  plain(node: unknown): unknown {
+    const target = this.follow(node);
+    if (isScalar(target)) return target.value;
+    const fields = this.fields(target);
+    if (fields) return Object.fromEntries(fields.map((field) => [field.name, this.plain(field.node)]));
+    return this.items(target)?.map((item) => this.plain(item)) ?? null;
+  }
+
   private follow(node: unknown): unknown {
     return isAlias(node) ? this.targets.get(node) : node;
   }
 }
 
-/** Before the parser proper, which recurses. */
-function checkNesting(source: string): void {
-  const parser = new Parser();
-  for (const token of new Lexer().lex(source)) {
-    for (const _ of parser.next(token));
-    if (parser.stack.length > LIMITS.nesting) {
-      const line = source.slice(0, parser.offset).split('\n').length;
-      throw new DocumentFault(line, `nested deeper than the limit of ${LIMITS.nesting} levels`);
-    }
+/** A broken file may hold an error for each character, and their stack traces would fill the memory. */
+function withoutStackTraces<Value>(run: () => Value): Value {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return run();
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
   }
+}
+
+function refuse(source: string, excess: Excess | undefined): void {
+  if (excess) throw new DocumentFault(source.slice(0, excess.offset).split('\n').length, excess.message);
 }

@@ -1,4 +1,5 @@
 import { DAY } from '../clock.js';
+import { LIMITS } from '../limits.js';
 import { parseSchedule } from './schedule.js';
 import { amount, BadValue, boolean, count, duration, oneOf, type Parser, share } from './values.js';
 
@@ -20,12 +21,15 @@ function path(text: string): string {
   if (/^([a-z]+:)?\/\/|^[\w.-]*:\d+(\/|$)|[\p{Cc}\p{Cs}\\]/iu.test(text)) {
     throw new BadValue("write a path such as /status: probes go only to the task's own address");
   }
-  return (text.startsWith('/') ? text : `/${text}`).replace(/[^!-~]+|#/gu, encodeURIComponent);
+  const encoded = (text.startsWith('/') ? text : `/${text}`).replace(/[^!-~]+|#/gu, encodeURIComponent);
+  // This is the form that is stored, and read again.
+  if (encoded.length <= LIMITS.settingLength) return encoded;
+  throw new BadValue(`once encoded, it is over the limit of ${LIMITS.settingLength} characters`);
 }
 
 function port(text: string): string | number {
-  if (/^\d+$/.test(text)) return Number(text);
-  if (/^[a-z\d][\w.-]*$/i.test(text)) return text.toLowerCase();
+  if (/^\d{1,15}$/.test(text)) return Number(text);
+  if (/^(?!\d+$)[a-z\d][\w.-]*$/i.test(text)) return text.toLowerCase();
   throw new BadValue("write a port's name, or its index from 0");
 }
 

@@ -1,11 +1,12 @@
 import { normalizeId } from '../cluster/app.js';
+import { LIMITS } from '../limits.js';
 import { quote } from '../text.js';
 import { InvalidSettings } from './entry.js';
 import { clean } from './values.js';
 
 /** An app's id, or a pattern in which `*` stands for any run of characters, slashes included. */
 export function parsePattern(typed: string): string {
-  const pattern = normalizeId(clean(typed)).replace(/\*+/g, '*');
+  const pattern = typed.length > LIMITS.settingLength ? '' : normalizeId(clean(typed)).replace(/\*+/g, '*');
   if (pattern.length <= 512 && /^(\/[a-z\d*._-]+)+$/.test(pattern)) return pattern;
   throw new InvalidSettings(`${quote(typed)} is not an app id or a pattern: write one such as /shop/web or /shop/*`);
 }

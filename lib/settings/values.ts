@@ -54,7 +54,10 @@ const UNITS: [RegExp, number][] = [
 ];
 
 export function duration(text: string): number {
-  const compact = text.toLowerCase().replace(/\s*([a-z]+)\s*/g, '$1');
+  const compact = text
+    .toLowerCase()
+    .replace(/\s+/g, ' ')
+    .replace(/ ?([a-z]+) ?/g, '$1');
   if (/^0+$/.test(compact)) return 0;
   if (/^\d+$/.test(compact)) throw new BadValue(`it needs a unit: write ${compact}s or ${compact}m`);
 
