@@ -67,7 +67,11 @@ export function parseTime(cell: string, order: DateOrder): number | undefined {
     year >= 1970 &&
     date.getUTCMonth() === month - 1 &&
     date.getUTCDate() === day &&
-    date.getUTCMinutes() === Number(minute);
+    date.getUTCMinutes() === Number(minute) &&
+    Number.parseInt(seconds, 10) <= 60 &&
+    !(half && Number(hour) > 12) &&
+    Math.abs(Number(zoneHours)) <= 14 &&
+    Number(zoneMinutes) < 60;
   const offset =
     (Math.abs(Number(zoneHours)) * 60 + Number(zoneMinutes)) * (zoneHours.startsWith('-') ? -MINUTE : MINUTE);
   return isReal ? date.getTime() + Math.round(Number(seconds.replace(',', '.')) * SECOND) - offset : undefined;
@@ -87,5 +91,6 @@ export function parseNumber(cell: string, mark: DecimalMark): number | undefined
   const plain = mark === '.' ? digits.replaceAll(',', '') : digits.replaceAll('.', '').replace(',', '.');
   const factor = { '': 1, k: 1e3, K: 1e3, M: 1e6 }[scale];
   const value = Number(plain + exponent) * (factor ?? Number.NaN);
-  return Number.isFinite(value) ? value : undefined;
+  // The bound keeps sums of loads finite.
+  return value < 1e100 ? value : undefined;
 }

@@ -19,6 +19,10 @@ type Layout = { delimiter: string; firstLine: number; timeColumn: number; header
 const DELIMITERS = ['\t', ';', '|', ','];
 const LINES_TO_SEARCH = 200;
 const LONGEST_LINE = 16_384;
+/** Room for titles above the rows, and for a last line break. */
+const MOST_LINES = LIMITS.traceRows + LINES_TO_SEARCH + 1;
+
+const tooManyRows = (): TraceFault => new TraceFault(undefined, `over the limit of ${LIMITS.traceRows} rows`);
 
 const isTime = (cell: string): boolean => (parseTime(cell, 'dmy') ?? parseTime(cell, 'mdy')) !== undefined;
 const looksLikeDate = (cell: string): boolean => isTime(cell) && !/^\d{1,8}([.,]\d+)?$/.test(cell);
@@ -91,14 +95,14 @@ function findLoadColumn(
 
 /** The time and load cells of each data line. */
 export function readRows(text: string, column: string | undefined): Row[] {
-  const lines = text.split(/\r\n|\r|\n/, LIMITS.traceRows + LINES_TO_SEARCH);
-  if (lines.length === LIMITS.traceRows + LINES_TO_SEARCH)
-    throw new TraceFault(undefined, `over the limit of ${LIMITS.traceRows} rows`);
+  const lines = text.split(/\r\n|\r|\n/, MOST_LINES);
+  if (lines.length === MOST_LINES) throw tooManyRows();
   const long = lines.findIndex((line) => line.length > LONGEST_LINE);
   if (long !== -1) throw new TraceFault(long + 1, `over the limit of ${LONGEST_LINE} characters a line`);
 
   const layout = findLayout(lines);
   const { delimiter, firstLine, timeColumn, header } = layout;
+  if (lines.findLastIndex(Boolean) - firstLine >= LIMITS.traceRows) throw tooManyRows();
   const recordAt = (index: number): Record[] => {
     const line = lines[index] ?? '';
     try {
