@@ -1,0 +1,62 @@
+import { watch } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, it } from 'vitest';
+import { systemClock } from '../../lib/clock.js';
+import { openEmbedded } from '../../lib/store/embedded/embedded.js';
+import { loadSettings } from '../../lib/store/settings.js';
+import { Table } from '../../lib/store/table.js';
+import { startPacer } from '../support/cli.js';
+import { tempDir } from '../support/servers.js';
+
+/** Runs `set`, and kills it `delay` ms after `moment`: a name turning up in the folder, or its first output. */
+async function killedSet(dir, id, moment, delay) {
+  const watcher = watch(dir);
+  const { child, done } = startPacer(['set', id, 'max=7', 'min=2'], { PACER_STATE_DIR: dir });
+  const reached = new Promise((resolve) => {
+    watcher.on('change', (_event, name) => name === moment && resolve());
+    child.stdout.once('data', resolve);
+  });
+  await Promise.race([reached, done]);
+  watcher.close();
+  if (delay > 0) await sleep(delay);
+  child.kill('SIGKILL');
+  const { code, stdout } = await done;
+  expect([0, null]).toContain(code);
+  return { acknowledged: stdout.includes(id), killed: code === null };
+}
+
+/** The stored ids. Each must hold the whole of its write. */
+async function storedIds(dir) {
+  const store = await openEmbedded(dir, 'read');
+  try {
+    const { scopes } = await loadSettings(new Table(store, systemClock, Date.now() + 30_000));
+    for (const { values } of scopes.values()) expect(values).toMatchObject({ max: { text: '7' }, min: { text: '2' } });
+    return [...scopes.keys()];
+  } finally {
+    await store.close();
+  }
+}
+
+it.each([
+  ['lock', 0],
+  ['data.new', 0],
+  ['data.new', 60],
+  ['data', 0],
+])('can be written after a kill in its creation: at %s, plus %i ms', async (moment, delay) => {
+  const dir = tempDir();
+  expect((await killedSet(dir, '/first', moment, delay)).killed).toBe(true);
+  expect(['', '/first']).toContain(String(await storedIds(dir)));
+  await killedSet(dir, '/second', 'output', 0);
+  expect(await storedIds(dir)).toContain('/second');
+});
+
+it('keeps every acknowledged write through a series of kills', async () => {
+  const dir = tempDir();
+  const acknowledged = [];
+  const moments = [0, 20, 50, 100].map((delay) => ['socket', delay]);
+  for (const [index, [moment, delay]] of [['output', 0], ...moments, ['output', 0]].entries()) {
+    if ((await killedSet(dir, `/app${index}`, moment, delay)).acknowledged) acknowledged.push(`/app${index}`);
+  }
+  expect(acknowledged).toContain('/app0');
+  expect(await storedIds(dir)).toEqual(expect.arrayContaining(acknowledged));
+});
