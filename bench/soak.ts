@@ -18,7 +18,7 @@ async function soak({ seed, passes = 1_000_000, threads = availableParallelism()
       const [{ violations, ...counts }] = await once(worker, 'message');
       if (violations.length > 0) {
         console.log(`${violations.join('\n')}\nReplay it with: npm run soak -- --seed ${own}`);
-        process.exit(1);
+        process.exitCode = 1;
       }
       for (const [name, count] of Object.entries({ ...counts, runs: 1 })) totals[name] += count;
       if (totals.runs % 100 === 0) console.error(`${totals.passes} passes`);
@@ -26,7 +26,7 @@ async function soak({ seed, passes = 1_000_000, threads = availableParallelism()
     await worker.terminate();
   }
   await Promise.all(Array.from({ length: Number(threads) }, work));
-  console.log('No rule was broken.', JSON.stringify(totals));
+  console.log(process.exitCode ? 'Rules were broken.' : 'No rule was broken.', JSON.stringify(totals));
 }
 
 if (isMainThread) {

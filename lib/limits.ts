@@ -4,7 +4,7 @@ export const MIB = 1024 * KIB;
 /** Every limit on input. docs/limits.md lists them for users. */
 export const LIMITS = {
   /** Marathon's list of apps and the master's state: about 60 MiB at 100,000 tasks. */
-  clusterReplyBytes: 256 * MIB,
+  clusterReplyBytes: 128 * MIB,
   agentReplyBytes: 16 * MIB,
   uwsgiReplyBytes: 4 * MIB,
   httpReplyBytes: 1 * MIB,

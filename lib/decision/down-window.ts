@@ -1,5 +1,6 @@
 import { type AppState, amend, type NeedWindow, type Proposal, type Situation } from './types.js';
 
+const MOST_NEEDS = 60;
 const LONGEST_GAP_IN_INTERVALS = 3;
 
 /** True if this pass follows the last one with no long gap. */
@@ -15,6 +16,9 @@ export function recordNeed(window: NeedWindow | undefined, need: number, { now, 
   // A need that a later one has matched can never be the highest again.
   const needs = window?.needs.filter((past) => past[1] > need && now - past[0] < settings.down_window) ?? [];
   needs.push([now, need]);
+  // The state must stay small. Keeping the highest need for as long as the second highest errs on the safe side.
+  const [highest, second] = needs;
+  if (highest && second && needs.length > MOST_NEEDS) needs.splice(0, 2, [second[0], highest[1]]);
   // Older needs are forgotten, so a window that is then made longer has not been watched in full.
   const since = Math.max(window?.since ?? now, now - settings.down_window);
   return { since, last: now, needs };

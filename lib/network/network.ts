@@ -1,45 +1,24 @@
 import { readFileSync } from 'node:fs';
-import { createSecureContext, rootCertificates } from 'node:tls';
 import pLimit, { type LimitFunction } from 'p-limit';
-import Agent from 'undici/lib/dispatcher/agent.js';
 import { SECOND } from '../clock.js';
-import { codeOf } from '../errors.js';
-import { LIMITS, MIB } from '../limits.js';
-import { Budget, type Holder } from './budget.js';
-import { jsonExcess } from './json-bounds.js';
+import { LIMITS } from '../limits.js';
+import { Budget } from './budget.js';
+import { exchange } from './exchange.js';
 import { NameCache } from './lookup.js';
-import { NetworkError, type Reply, type Request, type Send } from './request.js';
-import { type Listener, overHttp, overTcp } from './transports.js';
+import { NetworkError, type Request, type Send } from './request.js';
+import { type Http, type Listener, openHttp, overTcp } from './transports.js';
 
 const CONNECT_TIMEOUT = 5 * SECOND;
-/** What a chunk costs beside its bytes, which matters when a reply comes a byte at a time. */
-const CHUNK_OVERHEAD = 128;
-
-const CAUSES: Record<string, string> = {
-  ECONNREFUSED: 'connection refused',
-  ECONNRESET: 'connection reset',
-  UND_ERR_SOCKET: 'connection closed early',
-  ENOTFOUND: 'unknown host name',
-  EAI_AGAIN: 'host name lookup failed',
-  EHOSTUNREACH: 'no route to host',
-  ENETUNREACH: 'no route to host',
-};
 
 export type Network = { send: Send; close(): Promise<void> };
 
 export function openNetwork(names = new NameCache()): Network {
-  const dispatchers = new Map<string | undefined, Agent>();
-  function dispatcherFor(ca: string | undefined): Agent {
-    const known = dispatchers.get(ca);
-    if (known) return known;
-    const connect = {
-      timeout: CONNECT_TIMEOUT,
-      lookup: names.lookup,
-      secureContext: ca ? createSecureContext({ ca: [...rootCertificates, ca] }) : undefined,
-    };
-    const dispatcher = new Agent({ connect, headersTimeout: 0, bodyTimeout: 0 });
-    dispatchers.set(ca, dispatcher);
-    return dispatcher;
+  const dialling = { timeout: CONNECT_TIMEOUT, lookup: names.lookup };
+  const byCa = new Map<string | undefined, Http>();
+  function httpTrusting(ca: string | undefined): Http {
+    const http = byCa.get(ca) ?? openHttp(dialling, ca);
+    byCa.set(ca, http);
+    return http;
   }
 
   const descriptors = descriptorLimit();
@@ -49,8 +28,8 @@ export function openNetwork(names = new NameCache()): Network {
   const budgets = { central: new Budget(central), agent: new Budget(agent), task: new Budget(task) };
   const start = (request: Request, listener: Listener): void =>
     request.origin.startsWith('tcp:')
-      ? overTcp({ timeout: CONNECT_TIMEOUT, lookup: names.lookup }, request, listener)
-      : overHttp(dispatcherFor(request.ca), request, listener);
+      ? overTcp(dialling, request, listener)
+      : httpTrusting(request.ca).start(request, listener);
 
   return {
     send: (request) =>
@@ -61,7 +40,7 @@ export function openNetwork(names = new NameCache()): Network {
           names.wasPending(new URL(request.origin).hostname, Date.now() - CONNECT_TIMEOUT / 2);
         throw stalled ? new NetworkError('unreachable', 'host name lookup timed out') : error;
       }),
-    close: async () => void (await Promise.all([...dispatchers.values()].map((dispatcher) => dispatcher.destroy()))),
+    close: async () => void (await Promise.all([...byCa.values()].map((http) => http.close()))),
   };
 }
 
@@ -73,94 +52,4 @@ function descriptorLimit(): number {
   } catch {
     return 1024;
   }
-}
-
-function exchange(
-  request: Request,
-  start: (request: Request, listener: Listener) => void,
-  budget: Budget,
-): Promise<Reply> {
-  return new Promise((resolve, reject) => {
-    const timeLeft = request.deadline - Date.now();
-    if (timeLeft <= 0) return reject(cutShort());
-
-    const head: Omit<Reply, 'text'> = { status: 200 };
-    const chunks: Buffer[] = [];
-    let size = 0;
-    let hangUp: (() => void) | undefined;
-    let holder: Holder | undefined;
-    let settled = false;
-
-    const settle = (outcome: Reply | NetworkError): void => {
-      if (settled) return;
-      settled = true;
-      clearTimeout(timer);
-      chunks.length = 0;
-      if (holder) budget.release(holder);
-      if (outcome instanceof NetworkError) {
-        reject(outcome);
-        hangUp?.();
-      } else {
-        resolve(outcome);
-      }
-    };
-    const timer = setTimeout(
-      () => settle(timeLeft < request.timeout ? cutShort() : timedOut(request, hangUp !== undefined)),
-      Math.min(timeLeft, request.timeout),
-    );
-
-    const listener: Listener = {
-      connected(abort) {
-        hangUp = abort;
-        if (settled) abort();
-      },
-      headers: (status, location) => Object.assign(head, { status, location }),
-      data(chunk) {
-        if (settled) return;
-        chunks.push(chunk);
-        size += chunk.length;
-        const cost = size + chunks.length * CHUNK_OVERHEAD;
-        if (size > request.maxBytes) {
-          settle(new NetworkError('too-large', `reply is over the limit of ${request.maxBytes / MIB} MiB`));
-        } else if (cost > LIMITS.smallReplyBytes) {
-          holder ??= { refuse: () => settle(crowdedOut(budget)) };
-          budget.hold(holder, cost);
-        }
-      },
-      end() {
-        const text = new TextDecoder().decode(Buffer.concat(chunks));
-        const excess = size > LIMITS.uncheckedReplyBytes && request.peer !== 'central' && jsonExcess(text);
-        settle(excess ? new NetworkError('too-large', excess) : { ...head, text });
-      },
-      error: (error) => settle(classify(error, hangUp !== undefined)),
-    };
-    try {
-      start(request, listener);
-    } catch (error) {
-      listener.error(error as Error);
-    }
-  });
-}
-
-const cutShort = (): NetworkError => new NetworkError('cut-short', 'no answer before the deadline');
-
-const crowdedOut = ({ bytes }: Budget): NetworkError =>
-  new NetworkError(
-    'too-large',
-    `reply is the largest of several that together are over the limit of ${bytes / MIB} MiB`,
-  );
-
-const connectTimeout = (): NetworkError => new NetworkError('connect-timeout', 'connection timed out');
-
-const timedOut = ({ timeout }: Request, connected: boolean): NetworkError =>
-  connected ? new NetworkError('timeout', `no answer in ${timeout / SECOND} s`) : connectTimeout();
-
-function classify(error: Error, connected: boolean): NetworkError {
-  const code = codeOf(error) ?? '';
-  if (!connected && (code === 'UND_ERR_CONNECT_TIMEOUT' || code === 'ETIMEDOUT')) return connectTimeout();
-  const cause = error.name === 'HTTPParserError' ? 'reply is not HTTP' : (CAUSES[code] ?? (error.message || code));
-  const fix = /SELF_SIGNED|UNABLE_TO_(VERIFY|GET_ISSUER)/.test(code)
-    ? ' (for a private CA, put it in PACER_CREDENTIALS)'
-    : '';
-  return new NetworkError(connected ? 'broken' : 'unreachable', cause + fix);
 }

@@ -1,5 +1,9 @@
 import { connect, type LookupFunction } from 'node:net';
+import { createSecureContext, rootCertificates } from 'node:tls';
 import type { Dispatcher } from 'undici';
+import buildConnector from 'undici/lib/core/connect.js';
+import Agent from 'undici/lib/dispatcher/agent.js';
+import Client from 'undici/lib/dispatcher/client.js';
 import type { Request } from './request.js';
 
 export type Listener = {
@@ -11,7 +15,23 @@ export type Listener = {
   error(error: Error): void;
 };
 
-export function overHttp(dispatcher: Dispatcher, request: Request, listener: Listener): void {
+export type Dialling = { timeout: number; lookup: LookupFunction };
+
+export type Http = { start(request: Request, listener: Listener): void; close(): Promise<void> };
+
+export function openHttp(dialling: Dialling, ca: string | undefined): Http {
+  const secureContext = ca ? createSecureContext({ ca: [...rootCertificates, ca] }) : undefined;
+  const options = { connect: buildConnector({ ...dialling, secureContext }), headersTimeout: 0, bodyTimeout: 0 };
+  const pooled = new Agent(options);
+  return {
+    // An agent or a task is asked once a pass, so a pool for it would cost more than the request.
+    start: (request, listener) =>
+      dispatch(request.peer === 'central' ? pooled : new Client(request.origin, options), request, listener),
+    close: () => pooled.destroy(),
+  };
+}
+
+function dispatch(dispatcher: Dispatcher, request: Request, listener: Listener): void {
   const { origin, path, method = 'GET', headers, body, peer } = request;
   dispatcher.dispatch(
     { origin, path, method, headers, body, reset: peer !== 'central', idempotent: false },
@@ -25,13 +45,9 @@ export function overHttp(dispatcher: Dispatcher, request: Request, listener: Lis
   );
 }
 
-export function overTcp(
-  options: { timeout: number; lookup: LookupFunction },
-  request: Request,
-  listener: Listener,
-): void {
+export function overTcp(dialling: Dialling, request: Request, listener: Listener): void {
   const { hostname, port } = new URL(request.origin);
-  const socket = connect({ host: hostname.replace(/^\[|\]$/g, ''), port: Number(port), ...options });
+  const socket = connect({ host: hostname.replace(/^\[|\]$/g, ''), port: Number(port), ...dialling });
   socket.on('timeout', () => socket.destroy(Object.assign(new Error('connect timeout'), { code: 'ETIMEDOUT' })));
   socket.on('connect', () => {
     socket.setTimeout(0);

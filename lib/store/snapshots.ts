@@ -12,6 +12,7 @@ import type { Table } from './table.js';
 const HEADER_BYTES = 4;
 const ENTRY_BYTES = 32;
 const ENTRIES_A_PAGE = 2000;
+const MOST_PAGES = 1000;
 
 export type Snapshots = Map<number, CpuSnapshot>;
 
@@ -25,7 +26,9 @@ export async function loadSnapshots(table: Table): Promise<Snapshots> {
   const snapshots: Snapshots = new Map();
   if (!first || first.length < HEADER_BYTES) return snapshots;
 
-  const others = Array.from({ length: first.readUInt16LE() - 1 }, (_, index) => pageKey(index + 1));
+  const others = Array.from({ length: Math.min(MOST_PAGES, first.readUInt32LE()) - 1 }, (_, index) =>
+    pageKey(index + 1),
+  );
   for (const page of [first, ...(await table.getMany(others)).map(bytesOf)]) {
     for (let at = HEADER_BYTES; page && at + ENTRY_BYTES <= page.length; at += ENTRY_BYTES) {
       const agentTime = page.readDoubleLE(at + 16);

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { recordNeed } from '../../lib/decision/down-window.js';
 import { summarize } from '../../lib/signals/reading.js';
 import { passes, times } from '../support/deciding.js';
 
@@ -13,6 +14,14 @@ describe('the down window', () => {
     pass.repeat(3, idle);
     pass({ tasks: times(10, 0.7) });
     expect(pass.repeat(2, idle)[1]).toEqual({ count: 9, codes: ['below-target', 'down-window'] });
+  });
+
+  it('stays small over a long, slow fall, and forgets no peak', () => {
+    let window;
+    const settings = { down_window: 86_400_000 };
+    for (let minute = 0; minute < 500; minute++)
+      window = recordNeed(window, 1000 - minute, { now: minute * 60_000, settings });
+    expect([window.needs.length, window.needs[0][1]]).toEqual([60, 1000]);
   });
 
   it('goes by time, not by the number of passes', () => {

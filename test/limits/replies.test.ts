@@ -73,7 +73,7 @@ it('refuses an endless list of apps', async () => {
   cluster.intercept = ({ path, socket }) => (path === '/v2/apps' ? pour(socket) : undefined);
   expect(await cluster.pacer('run')).toMatchObject({
     code: 1,
-    stderr: expect.stringMatching(/^pacer: .*Marathon.*over the limit of 256 MiB\n$/),
+    stderr: expect.stringMatching(/^pacer: .*Marathon.*over the limit of 128 MiB\n$/),
   });
 });
 

@@ -141,9 +141,10 @@ export class Witness {
   /** Back through a whole window, passes came often enough, and saw no count that Pacer had not made. */
   hasWatchedWindow({ id, instances }) {
     let later = { at: this.startedAt, instances };
-    for (const other of this.court.witnesses.toReversed()) {
+    const { witnesses } = this.court;
+    for (const other of witnesses.slice(0, witnesses.indexOf(this)).reverse()) {
       const seen = other.listed.get(id);
-      if (!seen || other.startedAt >= later.at) continue;
+      if (!seen) continue;
       if (later.at - other.startedAt > LONGEST_GAP) return false;
       const isContinuous = [seen.instances, other.orders.get(id)].includes(later.instances);
       // A pass that did not finish may have recorded nothing, so what it saw can't count against later ones.
