@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { startTiming, timeStartup } from '../../lib/decision/startup.js';
 import { pacerPolicy, simulate } from '../../lib/replay/model.js';
 import { Records } from '../../lib/store/records.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
@@ -79,4 +80,18 @@ it('works in production, from a small stored state', async () => {
     text: "in 3m the http load should be 8 instances' worth, give or take 0",
   });
   expect(JSON.stringify((await Records.load(table())).get('/web').state).length).toBeLessThan(1024);
+});
+
+it("learns the app's start-up time from its own scale-outs", () => {
+  let startup = timeStartup(undefined, {});
+  for (let round = 0; round < 20; round++) {
+    const orderedAt = round * 3_600_000;
+    startup = timeStartup(startTiming(startup, 12, orderedAt), {
+      instances: 12,
+      serving: 10,
+      now: orderedAt + 420_000,
+    });
+    startup = timeStartup(startup, { instances: 12, serving: 12, now: orderedAt + 480_000 });
+  }
+  expect(startup.takes / 60_000).toBeCloseTo(8, 1);
 });

@@ -97,12 +97,16 @@ export function endpointsFor(world, witness, meanwhile) {
     const trouble = troubleOf(self);
     if (trouble === 'hangs' || trouble === 'dead') return trouble === 'hangs' ? HANG : undefined;
     if (trouble === 'garbage') return { status: 200, text: '[{"executor_id":' };
-    if (trouble === 'frozen' && self.lastReply) return self.lastReply;
+    const replyWith = (rows) => ({
+      ...json(rows),
+      received: () => witness.sawRows(rows.map((row) => row.executor_id)),
+    });
+    if (trouble === 'frozen' && self.rows) return replyWith(self.rows);
 
     const tasks = [...world.apps.values()]
       .flatMap((app) => app.tasks)
       .filter((task) => task.agent === self && troubleOf(task) !== 'refuses');
-    const rows = tasks.map((task) => ({
+    self.rows = tasks.map((task) => ({
       executor_id: task.id,
       statistics: {
         timestamp: clock.now() / 1000 + self.skew,
@@ -110,8 +114,7 @@ export function endpointsFor(world, witness, meanwhile) {
         cpus_system_time_secs: 0,
       },
     }));
-    self.lastReply = { ...json(rows), received: () => witness.sawRows(tasks.map(({ id }) => id)) };
-    return self.lastReply;
+    return replyWith(self.rows);
   }
 
   function task(host) {
