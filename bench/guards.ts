@@ -20,7 +20,7 @@ const GUARDS = {
   'a whole window is watched': ['decision/down-window.ts', 'watched < settings.down_window', 'false'],
   "the window's peak": ['decision/down-window.ts', 'Math.min(instances, peak)', '0'],
   'a gap restarts the window': ['decision/down-window.ts', 'IN_INTERVALS = 3', 'IN_INTERVALS = 300'],
-  "another's scaling restarts it": ['decision/down-window.ts', 'state.instances === situation.instances', 'true'],
+  "another's scaling restarts it": ['decision/down-window.ts', 'return untouched &&', 'return'],
   pause: ['decision/pause.ts', 'paused === true ||', ''],
   suspension: ['decision/pause.ts', 'instances === 0 &&', 'false &&'],
   'blue/green': ['decision/safe-to-act.ts', 'if (twin)', 'if (false)'],

@@ -65,6 +65,7 @@ function remember(situation: Situation, previous: AppState): AppState {
   const { overTargetSince, stuckWith } = trackStuck(situation, previous, window !== undefined);
   return {
     decidedAt: situation.now,
+    version: situation.version,
     instances,
     lastConfigChangeAt,
     window,
@@ -120,7 +121,13 @@ function afterOrder(
   situation: Situation,
   state: AppState,
 ): AppState {
-  const ordered = { ...state, instances: count, overTargetSince: undefined, asleep: count === 0 || undefined };
+  const ordered = {
+    ...state,
+    instances: count,
+    version: undefined,
+    overTargetSince: undefined,
+    asleep: count === 0 || undefined,
+  };
   if (count <= situation.instances) return ordered;
   const causes = needs.filter((need) => need.count > situation.instances);
   return {

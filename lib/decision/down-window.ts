@@ -9,8 +9,12 @@ export function isUnbroken({ window }: AppState, { now, interval }: Situation): 
 }
 
 /** The window so far, unless history was lost, passes stopped for a while, or someone else changed the count. */
-export const unbrokenWindow = (state: AppState, situation: Situation): NeedWindow | undefined =>
-  state.instances === situation.instances && isUnbroken(state, situation) ? state.window : undefined;
+export function unbrokenWindow(state: AppState, situation: Situation): NeedWindow | undefined {
+  // A count can change and change back between two recorded passes. Only the version shows that.
+  const untouched =
+    state.instances === situation.instances && (state.version ?? situation.version) === situation.version;
+  return untouched && isUnbroken(state, situation) ? state.window : undefined;
+}
 
 export function recordNeed(window: NeedWindow | undefined, need: number, { now, settings }: Situation): NeedWindow {
   // A need that a later one has matched can never be the highest again.

@@ -7,6 +7,7 @@ import type { Reason } from './reasons.js';
 /** What a pass saw of one app. */
 export type Observation = {
   settings: AppSettings;
+  version?: string;
   /** Ordered instances. */
   instances: number;
   launched: number;
@@ -32,6 +33,8 @@ export type OwnDeployment = { id: string; at: number; scaleOut: boolean; stuck: 
 /** What the decision remembers of one app between passes. An empty object is a safe start. */
 export type AppState = {
   decidedAt?: number;
+  /** The app's version at the last pass, unless that pass changed it. */
+  version?: string;
   /** The count that the last pass left behind. */
   instances?: number;
   lastConfigChangeAt?: number;

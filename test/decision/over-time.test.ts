@@ -24,6 +24,12 @@ describe('the down window', () => {
     expect([window.needs.length, window.needs[0][1]]).toEqual([60, 1000]);
   });
 
+  it('starts again when the count changed and changed back unseen', () => {
+    const pass = passes();
+    pass.repeat(5, { ...idle, version: 'v1' });
+    expect(counts(pass.repeat(6, { ...idle, version: 'v3' }))).toEqual([10, 10, 10, 10, 10, 8]);
+  });
+
   it('goes by time, not by the number of passes', () => {
     const pass = passes();
     expect(counts([1, 1, 1, 1, 1, 1, 119, 119, 56, 1].map((seconds) => pass(idle, seconds)))).toEqual([
