@@ -131,5 +131,5 @@ process.on('message', (ahead) => {
   clockAhead = ahead;
   process.send('moved');
 });
-process.on('disconnect', () => process.exit());
+process.on('disconnect', () => process.kill(process.pid));
 process.send(`http://127.0.0.1:${port}`);

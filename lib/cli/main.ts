@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { codeOf, messageOf, UsageError } from '../errors.js';
+import { endProcess } from './end-process.js';
 import { complain, printJson } from './output.js';
 import { buildProgram } from './program.js';
 
@@ -32,5 +33,4 @@ try {
   process.exitCode = wasHelp && error.exitCode === 0 ? 0 : isWrongCall ? 2 : 1;
 }
 
-// A connection attempt that was given up on would keep the process alive for seconds.
-process.stderr.write('', () => process.stdout.write('', () => process.exit()));
+await endProcess();

@@ -22,5 +22,5 @@ process.on('message', async ({ payload, timeout, clockAhead }) => {
   const usage = { ms: performance.now() - start, peakBytes: process.resourceUsage().maxRSS * 1024 };
   process.stdout.write(`END ${context.awsRequestId}\n`, () => process.send({ ...result, ...usage }));
 });
-process.on('disconnect', () => process.exit());
+process.on('disconnect', () => process.kill(process.pid));
 process.send('ready');
