@@ -9,7 +9,7 @@ import { type Answer, describeRefusal, readJson, type Service, tryJson } from '.
 export type Waiting = { count: number; forOffers: boolean; shortOf: string[] };
 
 export type ScaleResult =
-  | { status: 'accepted'; deploymentId: string }
+  | { status: 'accepted'; deploymentId: string; version?: string }
   | { status: 'locked' }
   /** `unknown`: the order may have landed all the same. */
   | { status: 'deployment-cap' | 'refused' | 'unknown'; message: string };
@@ -18,7 +18,7 @@ const appsSchema = z.object({ apps: z.array(z.unknown()) });
 const appSchema = z.object({ app: z.looseObject({}) });
 const infoSchema = z.object({ marathon_config: z.object({ mesos_leader_ui_url: z.string().nullish() }).nullish() });
 const podsSchema = z.array(z.object({ id: z.string(), labels: z.record(z.string(), z.unknown()).default({}) }));
-const acceptedSchema = z.object({ deploymentId: z.string() });
+const acceptedSchema = z.object({ deploymentId: z.string(), version: z.string().optional().catch(undefined) });
 const queueSchema = z.object({
   queue: z.array(
     z.object({
@@ -100,7 +100,7 @@ function scaleResultOf(answer: Answer): ScaleResult {
   const { status, text } = answer;
   if (status < 300) {
     const accepted = acceptedSchema.safeParse(tryJson(text));
-    if (accepted.success) return { status: 'accepted', deploymentId: accepted.data.deploymentId };
+    if (accepted.success) return { status: 'accepted', ...accepted.data };
     return { status: 'unknown', message: `${answer.from} answered ${status} without naming a deployment` };
   }
   if (status === 409 && text.includes('"deployments"')) return { status: 'locked' };

@@ -124,7 +124,6 @@ function afterOrder(
   const ordered = {
     ...state,
     instances: count,
-    version: undefined,
     overTargetSince: undefined,
     asleep: count === 0 || undefined,
   };

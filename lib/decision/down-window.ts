@@ -8,11 +8,14 @@ export function isUnbroken({ window }: AppState, { now, interval }: Situation): 
   return window !== undefined && now >= window.last && now - window.last <= LONGEST_GAP_IN_INTERVALS * interval;
 }
 
+/** Versions are times, and Marathon writes the same one with more or fewer decimals. */
+const isNewer = (version: string | undefined, known: string | undefined): boolean =>
+  version !== undefined && known !== undefined && version !== known && !(Date.parse(version) <= Date.parse(known));
+
 /** The window so far, unless history was lost, passes stopped for a while, or someone else changed the count. */
 export function unbrokenWindow(state: AppState, situation: Situation): NeedWindow | undefined {
   // A count can change and change back between two recorded passes. Only the version shows that.
-  const untouched =
-    state.instances === situation.instances && (state.version ?? situation.version) === situation.version;
+  const untouched = state.instances === situation.instances && !isNewer(situation.version, state.version);
   return untouched && isUnbroken(state, situation) ? state.window : undefined;
 }
 

@@ -33,7 +33,7 @@ export type OwnDeployment = { id: string; at: number; scaleOut: boolean; stuck: 
 /** What the decision remembers of one app between passes. An empty object is a safe start. */
 export type AppState = {
   decidedAt?: number;
-  /** The app's version at the last pass, unless that pass changed it. */
+  /** The app's version as the last pass left it. After a lost reply it is the older one, which restarts the window. */
   version?: string;
   /** The count that the last pass left behind. */
   instances?: number;

@@ -16,6 +16,8 @@ export type OrderResult = {
   /** The PUT may have landed. It is not repeated: the next look at the app settles it. */
   unsettled?: boolean;
   deploymentId?: string;
+  /** The app's version after the order. */
+  version?: string;
 };
 
 const held = (reason: Reason): OrderResult => ({ outcome: 'held', reasons: [reason] });
@@ -97,7 +99,7 @@ async function lookAgainAndSend(
 function resultOf(answer: ScaleResult): OrderResult {
   switch (answer.status) {
     case 'accepted':
-      return { outcome: 'scaled', reasons: [], deploymentId: answer.deploymentId };
+      return { outcome: 'scaled', reasons: [], deploymentId: answer.deploymentId, version: answer.version };
     case 'locked':
       return held({ code: 'deploying', cause: 'other' });
     case 'deployment-cap':

@@ -20,14 +20,14 @@ export async function recordPass(
   const at = request.times.startedAt;
   const journals = results.map((result) => ({ result, ...journalOf(result, at) }));
 
-  const decided = journals.map(({ result: { plan, report, unsettled }, points, filedUntil }): AppRecord => {
+  const decided = journals.map(({ result: { plan, report, unsettled, version }, points, filedUntil }): AppRecord => {
     const { state, stateIfOrdered } = plan.decision;
     return {
       at,
       report,
       points,
       filedUntil,
-      state: report.outcome === 'scaled' ? stateIfOrdered : state,
+      state: report.outcome === 'scaled' ? { ...stateIfOrdered, version } : state,
       unsettled: unsettled ? stateIfOrdered : undefined,
     };
   });

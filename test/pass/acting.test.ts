@@ -121,6 +121,24 @@ describe("Pacer's own deployment", () => {
   });
 });
 
+describe("the down window, straight after Pacer's own scale-in", () => {
+  const ACCEPTED = '2030-01-01T00:00:00.500Z';
+
+  it.each([
+    ['goes on if the version is the one that Marathon answered with', '2030-01-01T00:00:00.5Z', 5],
+    ['starts again if someone has changed the count and changed it back', '2030-01-01T00:00:20.000Z', 7],
+  ])('%s', async (_name, version, to) => {
+    const { cluster, app, load, passIn } = await busyApp({ PACER_DOWN_WINDOW: '2m' });
+    cluster.intercept = (request) =>
+      request.method === 'PUT' ? { ...cluster.handleMarathon(request), version: ACCEPTED } : undefined;
+    load.http = 0.1;
+    await passIn(0);
+    expect((await passIn(120)).to).toBe(7);
+    app.version = version;
+    expect((await passIn(60)).to).toBe(to);
+  });
+});
+
 describe('a pass', () => {
   it('is skipped while another runs, and not after it', async () => {
     const { cluster, pass } = await busyApp();

@@ -82,7 +82,7 @@ export function endpointsFor(world, witness, meanwhile) {
     const deploymentId = world.scale(app, JSON.parse(body).instances);
     witness.landed(id);
     if (chance.fault(0.08)) return chance.pick([HANG, { status: 503, text: '' }]);
-    return { ...json({ deploymentId }), received: () => witness.owns(deploymentId) };
+    return { ...json({ deploymentId, version: app.version }), received: () => witness.owns(deploymentId) };
   }
 
   function master({ origin, path }) {

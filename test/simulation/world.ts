@@ -16,6 +16,7 @@ export class World {
   leaderlessUntil = 0;
   leader = 0;
   serial = 0;
+  versionAt = 0;
 
   constructor(clock, chance) {
     Object.assign(this, { clock, chance, updatedAt: clock.now() });
@@ -48,8 +49,9 @@ export class World {
   scale(app, instances) {
     app.instances = instances;
     app.scaledAt = this.clock.now();
-    app.version = `v${++this.serial}`;
-    app.deployment = `deployment-${this.serial}`;
+    this.versionAt = Math.max(this.versionAt + 1, this.clock.now());
+    app.version = new Date(this.versionAt).toISOString();
+    app.deployment = `deployment-${++this.serial}`;
     // As from Marathon 1.8: launched tasks are killed before waiting ones.
     app.tasks.sort((a, b) => Number(!b.startedAt) - Number(!a.startedAt)).splice(instances);
     this.launch(app);
