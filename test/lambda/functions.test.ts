@@ -3,7 +3,7 @@ import { codes } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { SCHEDULED } from '../support/lambda/aws.js';
 import { reply } from '../support/servers.js';
-import { startFunctions } from '../support/stack.js';
+import { framework, startFunctions } from '../support/stack.js';
 
 const THROTTLED = [429, { 'x-amzn-errortype': 'TooManyRequestsException' }, '{"message":"Rate Exceeded."}'];
 
@@ -82,6 +82,15 @@ describe('by hand', () => {
       [],
       [],
     ]);
+  });
+
+  it('`serverless invoke` prints a dry run, and fails on a mistyped key', async () => {
+    const { cluster, aws } = await setUp();
+    const invoke = (data) =>
+      framework(['invoke', '--stage', 'test', '-f', 'collect', '-d', data], { AWS_ENDPOINT_URL: aws.url });
+    expect((await invoke('{"dryRun":true}')).json()).toMatchObject({ dryRun: true, apps: [{ to: 10 }, { to: 12 }] });
+    expect(await invoke('{"dryrun":true}')).toMatchObject({ code: 1, stdout: expect.stringContaining('dryrun') });
+    expect(cluster.writes()).toEqual([]);
   });
 
   it('a payload that is not exactly right is refused', async () => {

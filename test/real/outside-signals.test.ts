@@ -78,6 +78,16 @@ describeWith(['haproxy'], 'real HAProxies', () => {
     await Promise.all([second.stop(), sleep(1100)]);
     expect(codes(await passIn(0))).toEqual(['below-target', 'no-data', 'thin-data']);
   });
+
+  it('wake an app through the built command', async () => {
+    const [cluster, haproxy] = [await startCluster(), await startHaproxy()];
+    await cluster.addApp('/shop/web', { PACER_MIN: '0', PACER_MAX: '9', PACER_HAPROXY: '1000' }, { instances: 0 });
+    const run = () => cluster.run('', { PACER_HAPROXY_URL: haproxy.url, PACER_INTERVAL: '12s' });
+    await run();
+    await Promise.all([haproxy.request(3), sleep(2000)]);
+    await run();
+    expect(cluster.writes()).toEqual(['PUT /v2/apps/shop/web {"instances":1}']);
+  });
 });
 
 describeWith(['prometheus'], 'a real Prometheus', () => {
