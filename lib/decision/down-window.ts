@@ -21,7 +21,7 @@ export function unbrokenWindow(state: AppState, situation: Situation): NeedWindo
 
 export function recordNeed(window: NeedWindow | undefined, need: number, { now, settings }: Situation): NeedWindow {
   // A need that a later one has matched can never be the highest again.
-  const needs = window?.needs.filter((past) => past[1] > need && now - past[0] < settings.down_window) ?? [];
+  const needs = window?.needs.filter((past) => past[1] > need && now - past[0] <= settings.down_window) ?? [];
   needs.push([now, need]);
   // The state must stay small. Keeping the highest need for as long as the second highest errs on the safe side.
   const [highest, second] = needs;

@@ -40,13 +40,22 @@ describe('the down window', () => {
 
   it.each([
     ['a gap of over three intervals', (pass) => pass(idle, 181)],
-    ['a pass without data', (pass) => pass({ tasks: times(10, null) })],
     ['a count changed by someone else', (pass) => pass({ tasks: times(11, 0.8) }) && pass(idle)],
   ])('starts again after %s', (_name, interrupt) => {
     const pass = passes();
     pass.repeat(5, idle);
     expect(interrupt(pass).count).toBe(10);
     expect(counts(pass.repeat(5, idle))).toEqual([10, 10, 10, 10, 8]);
+  });
+
+  it.each([
+    ['a busy pass', 0.8],
+    ['a pass without data', null],
+  ])('waits its full length from the first low reading after %s', (_name, value) => {
+    const pass = passes();
+    pass.repeat(5, idle);
+    pass({ tasks: times(10, value) });
+    expect(counts(pass.repeat(6, idle))).toEqual([10, 10, 10, 10, 10, 8]);
   });
 
   it('is not held up by a pass that came too soon to have a CPU value', () => {
