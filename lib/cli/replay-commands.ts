@@ -16,7 +16,7 @@ const startup = parsedBy((text) => {
 /** Budgets are so small that `0.1` could mean 0.1% as well as 10%. */
 const budget = parsedBy((text) => {
   const value = amount(text.replace(/\s*%$/, ''));
-  if (!text.endsWith('%') && value > 0.05)
+  if (!text.endsWith('%') && value > 0.01)
     throw new BadValue(`it is ambiguous: write ${value}% or ${Number((value * 100).toPrecision(9))}%`);
   if (value > 100) throw new BadValue('write a percentage up to 100%');
   return text.endsWith('%') ? Number((value / 100).toPrecision(12)) : value;
@@ -52,6 +52,12 @@ export function addReplayCommands(program: Command): void {
   )
     .option('--unserved <percent>', 'the load that may go unserved; default 0.1%', budget)
     .option('--app <id>', 'the app to name in the resulting command', 'APP')
+    .option(
+      '--signal <name>',
+      'the signal to name in it: cpu, http or uwsgi',
+      parsedBy(oneOf('cpu', 'http', 'uwsgi')),
+      'cpu',
+    )
     .option('--html <file>', 'write the replay page of the cheapest settings')
     .action(async (trace, pairs, flags) => (await import('./commands/tune.js')).tune(trace, pairs, flags));
 }

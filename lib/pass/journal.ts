@@ -13,16 +13,33 @@ import { lostOrderLanded } from './plan.js';
 const ITEM_SPAN = 15 * MINUTE;
 const MOST_POINTS_AN_ITEM = 30;
 
-/** An app's load in instances at 100%, by the signal that asks for most. Memory is no measure of load. */
-export function loadOf(readings: readonly Reading[]): number | null {
+const loadIn = (reading: Reading): number => (isOutside(reading) ? reading.load : lowLoad(reading));
+
+/** The signal that asks for most. Memory is no measure of load. */
+function leadingReading(readings: readonly Reading[]): Reading | undefined {
   // A sum that lacks a source would pass for a fall in load.
   if (readings.some((reading) => isOutside(reading) && reading.measured > 0 && reading.measured < reading.tasks))
-    return null;
+    return undefined;
   const candidates = readings.filter(({ name, value }) => name !== 'memory' && value !== null);
-  const load = (reading: Reading): number => (isOutside(reading) ? reading.load : lowLoad(reading));
-  const need = (reading: Reading): number => load(reading) / (isOutside(reading) ? 1 : netTarget(reading));
-  const [highest] = candidates.sort((a, b) => need(b) - need(a));
-  return highest ? Math.round(load(highest) * 1e4) / 1e4 : null;
+  const need = (reading: Reading): number => loadIn(reading) / (isOutside(reading) ? 1 : netTarget(reading));
+  return candidates.sort((a, b) => need(b) - need(a))[0];
+}
+
+/** An app's load, in instances. */
+export function loadOf(readings: readonly Reading[]): number | null {
+  const leading = leadingReading(readings);
+  return leading ? Math.round(loadIn(leading) * 1e4) / 1e4 : null;
+}
+
+function pointOf({ plan: { app }, report }: Result, at: number): Point {
+  const figures = [
+    at,
+    loadOf(app.readings),
+    report.outcome === 'scaled' ? report.to : app.instances,
+    app.serving,
+  ] as const;
+  const leading = leadingReading(app.readings);
+  return leading && isOutside(leading) ? [...figures, true] : [...figures];
 }
 
 export type Journal = Pick<AppRecord, 'points' | 'filedUntil'> & {
@@ -36,10 +53,7 @@ export function journalOf(result: Result, at: number): Journal {
   const { app, previous } = result.plan;
   const { points: earlier = [], filedUntil = 0 } = previous ?? {};
   const unfiled = earlier.filter(([time]) => time > filedUntil);
-  const points: Point[] = [
-    ...earlier,
-    [at, loadOf(app.readings), result.report.outcome === 'scaled' ? result.report.to : app.instances, app.serving],
-  ];
+  const points = [...earlier, pointOf(result, at)];
   const drafts = changesOf(result, at).map((change) => changeDraft(app.id, change));
 
   // Each app has its own offset, so that they don't all file in the same pass.

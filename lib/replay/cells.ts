@@ -33,7 +33,7 @@ export function parseTime(cell: string, order: DateOrder): number | undefined {
   if (/^\d+([.,]\d+)?$/.test(cell)) return fromNumber(Number(cell.replace(',', '.')));
   const text = cell
     .toLowerCase()
-    .replace(/\s+/g, ' ')
+    .replace(/\s+(@ )?/g, ' ')
     .replace(/^([a-z]{3,9}) (\d\d?),? (\d{4})/, '$2 $1 $3');
   const [
     ,
@@ -77,9 +77,14 @@ export function parseTime(cell: string, order: DateOrder): number | undefined {
   return isReal ? date.getTime() + Math.round(Number(seconds.replace(',', '.')) * SECOND) - offset : undefined;
 }
 
+export const isTime = (cell: string): boolean => (parseTime(cell, 'dmy') ?? parseTime(cell, 'mdy')) !== undefined;
+
 export const isBlank = (cell: string): boolean => /^(|-|–|—|null|nan|n\/?a|#n\/a|none|undefined|no data)$/i.test(cell);
 
-const NUMBER = /^\+?([\d.,'’\s]*\d[.,]?)(e[+-]?\d+)?\s*([km](?![a-z]))?\s*(%|(?:req|ops|rps|rpm|qps)[a-z/]*)?$/i;
+const NUMBER =
+  /^\+?([\d.,'’\s]*\d[.,]?)(e[+-]?\d+)?\s*([mb]il|[km])?\s*(%|(?:req|ops|rps|rpm|qps|msg|evt|c\/)[a-z/]*)?$/i;
+/** A small m could be milli. */
+const SCALES: Record<string, number> = { '': 1, k: 1e3, K: 1e3, M: 1e6, Mil: 1e6, Bil: 1e9 };
 const GROUPED = { '.': /^[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/, ',': /^[1-9]\d{0,2}(\.\d{3})+(,\d*)?$/ };
 const PLAIN = { '.': /^\d*\.?\d*$/, ',': /^\d*,?\d*$/ };
 
@@ -89,8 +94,7 @@ export function parseNumber(cell: string, mark: DecimalMark): number | undefined
   const digits = spaced?.replace(/['’\s](?=\d{3}(\D|$))/g, '');
   if (!digits || !(PLAIN[mark].test(digits) || GROUPED[mark].test(digits))) return undefined;
   const plain = mark === '.' ? digits.replaceAll(',', '') : digits.replaceAll('.', '').replace(',', '.');
-  const factor = { '': 1, k: 1e3, K: 1e3, M: 1e6 }[scale];
-  const value = Number(plain + exponent) * (factor ?? Number.NaN);
+  const value = Number(plain + exponent) * (SCALES[scale] ?? Number.NaN);
   // The bound keeps sums of loads finite.
   return value < 1e100 ? value : undefined;
 }

@@ -66,7 +66,7 @@ export const scoresOf = ({ unservedShare, overloadedMinutes, instanceMinutes, ac
 
 const NO_DEPLOYMENTS: string[] = [];
 
-/** Production's own decision, on one `cpu` signal. A ready instance is a warm, healthy task. */
+/** Production's own decision, on one `cpu` signal. A ready instance is a warm, healthy task, which idles at `offset`. */
 export function pacerPolicy(
   settings: AppSettings,
   start: number,
@@ -79,10 +79,10 @@ export function pacerPolicy(
       name: 'cpu',
       target,
       offset,
-      value: utilization,
+      value: offset + (1 - offset) * utilization,
       tasks: instances,
       measured: ready,
-      load: ready * Math.max(0, utilization - offset),
+      load: ready * (1 - offset) * utilization,
       unhealthyShortfall: 0,
       silent: 0,
       answered: true,

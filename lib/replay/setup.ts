@@ -1,4 +1,4 @@
-import { DAY, MINUTE } from '../clock.js';
+import { DAY, HOUR, MINUTE } from '../clock.js';
 import { UsageError } from '../errors.js';
 import { readUserFile } from '../files.js';
 import { LIMITS } from '../limits.js';
@@ -7,15 +7,15 @@ import { type Entry, entriesOfPairs } from '../settings/entry.js';
 import { type AppSettings, SIGNALS } from '../settings/keys.js';
 import { type Resolved, resolveSettings } from '../settings/resolve.js';
 import { plural } from '../text.js';
+import { TraceFault } from './fault.js';
 import type { Model, Trace } from './model.js';
-import { TraceFault } from './rows.js';
 import { parseTrace, type ReadTrace, type TraceOptions } from './trace.js';
 
 export type ReplayFlags = TraceOptions & { capacity?: number; startup?: number; skip?: number };
 
 export type Setup = { trace: Trace; model: Model; settings: AppSettings; entries: Entry[]; notes: string[] };
 
-const DEFAULTS = { capacity: 1, startup: 3 * MINUTE, skip: 2 * DAY, min: 2, max: 1000 };
+const DEFAULTS = { startup: 3 * MINUTE, skip: 2 * DAY, min: 2, max: 1000 };
 
 export async function prepareReplay(path: string, pairs: readonly string[], flags: ReplayFlags): Promise<Setup> {
   const entries = entriesOfPairs(pairs);
@@ -25,8 +25,14 @@ export async function prepareReplay(path: string, pairs: readonly string[], flag
   if (flags.skip !== undefined && flags.skip >= span)
     throw new UsageError(`--skip leaves nothing to score: the trace spans ${timeSpan(span)}`);
 
-  const tooShortToSkip = flags.skip === undefined && span <= DEFAULTS.skip;
-  const { capacity = DEFAULTS.capacity, startup = DEFAULTS.startup, skip = tooShortToSkip ? 0 : DEFAULTS.skip } = flags;
+  // An export of "the last two days" is a little longer than that.
+  const tooShortToSkip = span < DEFAULTS.skip + HOUR;
+  // History records load with the offset taken off, which leaves an instance that much less.
+  const {
+    capacity = 1 - settings.offset,
+    startup = DEFAULTS.startup,
+    skip = tooShortToSkip ? 0 : DEFAULTS.skip,
+  } = flags;
   const model = {
     capacity,
     startup: Math.max(1, Math.ceil(startup / MINUTE)),
@@ -34,14 +40,24 @@ export async function prepareReplay(path: string, pairs: readonly string[], flag
     min: settings.min,
     max: settings.max,
   };
-  const peak = trace.loads.reduce((a, b) => Math.max(a, b)) / capacity;
-  const notes = [
-    ...(trace.filled > 0 ? [`${plural(trace.filled, 'minute')} had no load, and took the one from before.`] : []),
-    ...(peak > settings.max
-      ? [`The peak needs ${Math.ceil(peak)} instances, and max is ${settings.max}. Is --capacity right?`]
-      : []),
-  ];
-  return { trace, model, settings, entries, notes };
+  return { trace, model, settings, entries, notes: notesOn(trace, model, settings) };
+}
+
+/** What makes the scores mean less than they seem to. */
+function notesOn(
+  { loads, filled, trimmed }: ReadTrace,
+  { capacity, skip, max }: Model,
+  { cpu = 0 }: AppSettings,
+): string[] {
+  const peak = loads.reduce((a, b) => Math.max(a, b)) / capacity;
+  const scored = (loads.length - skip) * MINUTE;
+  return [
+    filled > 0 && `${plural(filled, 'minute')} had no load, and took the one from before.`,
+    trimmed > 0 && `${plural(trimmed, 'row')} at the start or the end had no load, and did not count.`,
+    skip > 0 && scored < DAY && `Only the last ${timeSpan(scored)} is scored. A shorter --skip scores more.`,
+    peak > max && `The peak needs ${Math.ceil(peak)} instances, and max is ${max}. Is --capacity right?`,
+    cpu > 1 && 'In the model no instance goes above 100%, so a higher target never scales out.',
+  ].filter((text) => text !== false);
 }
 
 function settingsOf(entries: readonly Entry[]): AppSettings {

@@ -3,14 +3,17 @@ import { LIMITS } from '../limits.js';
 import { sum } from '../lists.js';
 import { quote } from '../text.js';
 import { type DateOrder, type DecimalMark, isBlank, parseNumber, parseTime } from './cells.js';
+import { TraceFault } from './fault.js';
 import type { Trace } from './model.js';
-import { type Row, readRows, TraceFault } from './rows.js';
+import { type Row, readRows } from './rows.js';
 
 export type TraceOptions = { column?: string; dates?: DateOrder; decimal?: DecimalMark };
 
 export type ReadTrace = Trace & {
   /** Minutes inside gaps, which hold the load from before. */
   filled: number;
+  /** Rows before the first load and after the last, which are left out. */
+  trimmed: number;
 };
 
 type Sample = { line: number; at: number; load: number };
@@ -19,11 +22,16 @@ const LONGEST_GAP = 31 * DAY;
 
 /** A CSV export as a load for each minute. Throws TraceFault rather than guess. */
 export function parseTrace(text: string, options: TraceOptions = {}): ReadTrace {
-  const rows = readRows(text, options.column).filter(({ load }) => !isBlank(load));
+  const { rows, delimiter } = readRows(text, options.column);
   const times = readTimes(rows, options.dates);
-  const loads = readLoads(rows, options.decimal);
-  const samples = rows.map(({ line }, index) => ({ line, at: times[index] as number, load: loads[index] as number }));
-  return byMinute(withoutRepeats(samples.sort((a, b) => a.at - b.at)));
+  const hasLoad = ({ load }: Row): boolean => !isBlank(load);
+  const loaded = rows.filter(hasLoad);
+  const loads = readLoads(loaded, options.decimal, delimiter);
+  const samples = times
+    .filter((_, index) => hasLoad(rows[index] as Row))
+    .map((at, index) => ({ line: (loaded[index] as Row).line, at, load: loads[index] as number }));
+  const trimmed = rows.length - (rows.findLastIndex(hasLoad) - rows.findIndex(hasLoad) + 1);
+  return { ...byMinute(withoutRepeats(samples.sort((a, b) => a.at - b.at))), trimmed };
 }
 
 /** The readings of a column under each convention that fits all its rows. If none does, the fault of the one that got furthest. */
@@ -69,19 +77,20 @@ function readTimes(rows: readonly Row[], order: DateOrder | undefined): number[]
   return shorter;
 }
 
-function readLoads(rows: readonly Row[], mark: DecimalMark | undefined): number[] {
+function whyNoLoad({ load }: Row): string {
+  const fix = /^[\d.,\s]+\p{L}/u.test(load)
+    ? 'export it without that unit (in Grafana, turn off "Formatted data")'
+    : 'write a number that is not negative, with the same decimal mark as the other rows';
+  return `${quote(load)} is not a load: ${fix}`;
+}
+
+function readLoads(rows: readonly Row[], mark: DecimalMark | undefined, delimiter: string): number[] {
   const marks: DecimalMark[] = mark ? [mark] : ['.', ','];
-  const candidates = readings(
-    rows,
-    marks,
-    ({ load }, each) => parseNumber(load, each),
-    ({ load }) =>
-      `${quote(load)} is not a load: write a number that is not negative, with the same decimal mark as the other rows`,
-  );
+  const candidates = readings(rows, marks, ({ load }, each) => parseNumber(load, each), whyNoLoad);
   const doubtful = firstDifference(rows, candidates);
-  // Where a point could go either way it is a decimal point, unless other rows have none and stay under 1000.
-  const pointsOnly = rows.every(({ load }) => !load.includes(','));
-  if (doubtful && !(pointsOnly && !rows.some(({ load }) => /^\d{3}$/.test(load)))) {
+  // A point is a decimal point, unless there is a sign of a country that groups thousands with it.
+  const mayGroup = delimiter === ';' || rows.some(({ load, time }) => /,|^\d{3}$/.test(load) || /^\d\d?\./.test(time));
+  if (doubtful && mayGroup) {
     throw new TraceFault(
       doubtful.line,
       `${quote(doubtful.load)} could have a decimal mark or a thousands separator: pass --decimal point or --decimal comma`,
@@ -104,7 +113,7 @@ function withoutRepeats(samples: Sample[]): Sample[] {
 }
 
 /** Finer samples are averaged, and coarser ones held until the next. */
-function byMinute(samples: readonly Sample[]): ReadTrace {
+function byMinute(samples: readonly Sample[]): Omit<ReadTrace, 'trimmed'> {
   const [first] = samples;
   if (!first || samples.length < 2) throw new TraceFault(first?.line, 'a trace needs at least two rows with a load');
   const steps = samples.slice(1).map(({ at }, index) => at - (samples[index] as Sample).at);
@@ -121,7 +130,7 @@ function byMinute(samples: readonly Sample[]): ReadTrace {
   if (length > LIMITS.traceMinutes)
     throw new TraceFault(undefined, `it spans over the limit of ${LIMITS.traceMinutes} minutes`);
 
-  const trace: ReadTrace = { start: Math.floor(first.at / MINUTE) * MINUTE, loads: [], filled: 0 };
+  const trace = { start: Math.floor(first.at / MINUTE) * MINUTE, loads: [] as number[], filled: 0 };
   let [next, held, heldSince] = [0, 0, 0];
   for (let minute = 0; minute < length; minute++) {
     const within: number[] = [];

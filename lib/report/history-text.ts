@@ -13,7 +13,7 @@ export const historyCsv = (points: readonly Point[]): string =>
     'timestamp,load,instances,serving',
     ...points
       .filter(([, load]) => load !== null)
-      .map(([at, ...figures]) => [new Date(at).toISOString(), ...figures].join()),
+      .map(([at, load, instances, serving]) => [new Date(at).toISOString(), load, instances, serving].join()),
   ].join('\n');
 
 export function renderChanges(changes: readonly Change[], screen: Screen): string {
@@ -63,6 +63,8 @@ export function renderChart(points: readonly Point[], screen: Screen): string {
     ...lines,
     `${'0'.padStart(AXIS_WIDTH - 2)} └${'─'.repeat(columns.length)}`,
     `${indent}${dateTime(first).slice(0, 16)} to ${dateTime(last).slice(0, 16)} UTC`,
-    `${indent}█ load, in instances at 100%   ─ instances   ╪ no spare capacity`,
+    points.at(-1)?.[4]
+      ? `${indent}█ load, in instances at target   ─ instances   ╪ at or over target`
+      : `${indent}█ load, in instances at 100%   ─ instances   ╪ no spare capacity`,
   ].join('\n');
 }

@@ -7,8 +7,11 @@ import type { Table } from './table.js';
 
 export const HISTORY_KEPT = 30 * DAY;
 
-/** One pass. `load` is in instances at 100%; `instances` is the count that the pass left. */
-export type Point = [at: number, load: number | null, instances: number, serving: number];
+/**
+ * One pass. `instances` is the count that it left. `load` is in instances at 100%,
+ * but an outside signal has no 100%: its load is in instances at target, and marked so.
+ */
+export type Point = [at: number, load: number | null, instances: number, serving: number, atTarget?: true];
 
 export type Change = { at: number; text: string } & (
   | { kind: 'scaled' | 'scaled-by-others'; from: number; to: number }

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { parseNumber, parseTime } from '../../lib/replay/cells.js';
-import { TraceFault } from '../../lib/replay/rows.js';
+import { TraceFault } from '../../lib/replay/fault.js';
 import { parseTrace } from '../../lib/replay/trace.js';
 import { parseBackends } from '../../lib/sources/haproxy.js';
 import { between, forAll, soup, unlessRefused } from './properties.js';
@@ -54,7 +54,7 @@ it('reads a trace whatever its delimiter, quotes, header and order', () => {
     const text = [...(headed ? [['Time', 'rps']] : []), ...(reversed ? rows.toReversed() : rows)]
       .map((cells) => cells.map((cell) => mark + cell + mark).join(delimiter) + end)
       .join('');
-    expect(parseTrace(text)).toEqual({ start, loads: cents.map((load) => load / 100), filled: 0 });
+    expect(parseTrace(text)).toEqual({ start, loads: cents.map((load) => load / 100), filled: 0, trimmed: 0 });
   });
 });
 

@@ -5,7 +5,7 @@ import { pacer } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { describeWith, findProgram } from '../support/needs.js';
 import { inProcessPacer } from '../support/pass.js';
-import { tempDir } from '../support/servers.js';
+import { serve, tempDir } from '../support/servers.js';
 
 function traceFile(loads, name = 'trace.csv') {
   const path = `${tempDir()}/${name}`;
@@ -45,7 +45,40 @@ it('tune prints a command that works, for the cheapest point within the budget',
   expect((await (await startCluster()).pacer(words)).stdout).toContain(`+ policy=${policy}`);
 });
 
+it('scores all of "the last two days", and says when little is scored', async () => {
+  const replay = (minutes) => pacer(`replay ${traceFile(Array(minutes).fill(8))} tolerance=0 --json`);
+  expect((await replay(2881)).json().instanceMinutes).toBeGreaterThan(28_800);
+  expect((await replay(3000)).stderr).toContain('Only the last 2h is scored');
+});
+
+it('replays an offset as production would, on the load that history records', async () => {
+  const { ordered } = (
+    await pacer(`replay ${traceFile(Array(60).fill(10))} cpu=70% offset=30% tolerance=0 --json`)
+  ).json();
+  expect(ordered.at(-1)).toBe(25);
+});
+
+it("tune names the app's signal, and says when its result rests on the model's min", async () => {
+  const trace = traceFile(Array.from({ length: 360 }, (_, minute) => (minute % 180 < 160 ? 0.3 : 1.6)));
+  const { stdout, stderr } = await pacer(`tune ${trace} policy=target --signal http`);
+  expect(stdout).toMatch(/pacer set APP http=\d+% policy=target\n/);
+  expect(stderr).toContain('need a min of 2 or more');
+  expect((await pacer(`tune ${trace} policy=target min=2`)).stderr).not.toContain('need a min');
+});
+
+it('history shows no overload for an app that an outside signal holds at its target', async () => {
+  const cluster = await startCluster();
+  await cluster.addApp('/jobs', { PACER_MAX: '20', PACER_PROMETHEUS: '100', PACER_PROMETHEUS_QUERY: 'jobs' });
+  const prometheus = await serve(() => ({ data: { resultType: 'scalar', result: [1, '1050'] } }));
+  await cluster.run('', { PACER_PROMETHEUS_URL: prometheus.url });
+  expect((await cluster.pacer('history jobs --csv')).stdout).toMatch(/Z,10.5,10,10\n$/);
+  expect((await cluster.pacer('history jobs')).stdout).toContain('in instances at target');
+  expect((await cluster.pacer('history jobs --html')).stdout).toContain('"overloaded":[]');
+});
+
 it.each([
+  ['tune TRACE --unserved 0.05', 2, 'write 0.05% or 5%'],
+  ['replay TRACE cpu=150%', 0, 'never scales out'],
   ['tune TRACE max=2', 1, 'no target leaves at most 0.1% unserved'],
   ['tune TRACE --unserved 0.1', 2, 'write 0.1% or 10%'],
   ['replay TRACE http=50%', 2, 'a replay has one signal'],

@@ -40,7 +40,7 @@ export async function history(config: Config, app: string, { since, csv, html, j
   if (json)
     return printJson({
       id,
-      points: points.map(([at, load, instances, serving]) => ({ at, load, instances, serving })),
+      points: points.map(([at, load, instances, serving, atTarget]) => ({ at, load, instances, serving, atTarget })),
       changes,
     });
   if (csv) return print(historyCsv(points));

@@ -10,7 +10,7 @@ import { POLICIES } from '../../settings/keys.js';
 import { complain, note, print, printJson, screen } from '../output.js';
 import { writeReplayPage } from './replay.js';
 
-type Flags = ReplayFlags & { unserved?: number; app: string; html?: string; json?: boolean };
+type Flags = ReplayFlags & { unserved?: number; app: string; signal: string; html?: string; json?: boolean };
 
 export async function tune(path: string, pairs: string[], flags: Flags): Promise<void> {
   const setup = await prepareReplay(path, pairs, flags);
@@ -29,7 +29,8 @@ export async function tune(path: string, pairs: string[], flags: Flags): Promise
     }),
   );
   const best = cheapestWithin(points, budget);
-  const command = best && setCommand(flags.app, setup, best);
+  const command = best && setCommand(flags, setup, best);
+  if (best) noteAssumedMin(setup, best, budget);
   if (best && flags.html)
     await writeReplayPage(flags.html, path, {
       ...setup,
@@ -75,10 +76,24 @@ function showProgress(policy: string, done: number, total: number): void {
   else if (done === 1 || done % 19 === 0) note(text);
 }
 
+/** The model's min is above production's default, and a small app's result can rest on it. */
+function noteAssumedMin(
+  { trace, model, settings, entries }: Setup,
+  { policy, target }: SweepPoint,
+  budget: number,
+): void {
+  if (entries.some(({ key }) => key === 'min')) return;
+  const { unservedShare } = sweepPoint(trace, { ...model, min: 1 }, { ...settings, min: 1 }, policy, target);
+  if (unservedShare <= budget) return;
+  note(
+    `These settings need a min of ${model.min} or more: the default, 1, leaves ${fineShare(unservedShare)} unserved.`,
+  );
+}
+
 /** The model's own bounds are left out: they must not replace the app's. */
-function setCommand(app: string, { entries }: Setup, { policy, target }: SweepPoint): string {
+function setCommand({ app, signal }: Flags, { entries }: Setup, { policy, target }: SweepPoint): string {
   const given = entries
     .filter(({ key }) => key !== 'cpu' && key !== 'policy')
     .map((entry) => `${entry.key}=${canonical(entry)}`);
-  return ['pacer', 'set', app, `cpu=${percent(target)}`, `policy=${policy}`, ...given].map(shellWord).join(' ');
+  return ['pacer', 'set', app, `${signal}=${percent(target)}`, `policy=${policy}`, ...given].map(shellWord).join(' ');
 }

@@ -9,6 +9,16 @@ import type { Page } from './page.js';
 const HELD_MINUTES = 3;
 const FULL = 0.98;
 
+const LOWER_BOUND =
+  'Load that an app never saw cannot be measured, so the unserved share is a lower bound, and a minute at 98% of capacity counts as overloaded.';
+const AT_TARGET = "An outside signal's load is in instances at its target, and never counts as an overload.";
+
+/** An outside signal does not tell how full the instances were. */
+const certainLoad = ([, load, , , atTarget]: Point): number => (atTarget ? 0 : (load ?? 0));
+
+const isFull = (point: Point | undefined): boolean =>
+  point !== undefined && certainLoad(point) > 0 && certainLoad(point) >= FULL * point[3];
+
 /** The replay page, from what really happened. */
 export function historyPage(id: string, { points, changes }: History): Page {
   const start = Math.floor((points[0]?.[0] ?? 0) / MINUTE) * MINUTE;
@@ -18,10 +28,8 @@ export function historyPage(id: string, { points, changes }: History): Page {
 
   const known = minutes.filter((point) => point !== undefined);
   const loads = known.map(([, load]) => load ?? 0);
-  const isFull = (point: Point | undefined): boolean =>
-    point !== undefined && (point[1] ?? 0) > 0 && (point[1] ?? 0) >= FULL * point[3];
   const actual = {
-    unservedShare: sum(known.map(([, load, , serving]) => Math.max(0, (load ?? 0) - serving))) / (sum(loads) || 1),
+    unservedShare: sum(known.map((point) => Math.max(0, certainLoad(point) - point[3]))) / (sum(loads) || 1),
     overloadedMinutes: known.filter(isFull).length,
     instanceMinutes: sum(known.map(([, , instances]) => instances)),
     actions: changes.filter(({ kind }) => kind === 'scaled').length,
@@ -39,8 +47,7 @@ export function historyPage(id: string, { points, changes }: History): Page {
       { name: 'What happened', ...actual },
       { name: `Fixed at ${fixed.count}`, ...fixed },
     ],
-    footnote:
-      'Load that an app never saw cannot be measured, so the unserved share is a lower bound, and a minute at 98% of capacity counts as overloaded.',
+    footnote: known.some(([, , , , atTarget]) => atTarget) ? `${LOWER_BOUND} ${AT_TARGET}` : LOWER_BOUND,
     chart: {
       start,
       load: minutes.map((point) => point?.[1] ?? null),
