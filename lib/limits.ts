@@ -19,7 +19,9 @@ export const LIMITS = {
   fileTokens: 500_000,
   aliasedBytes: 4 * MIB,
   backends: 100_000,
-  outsideReplyBytes: 64 * MIB,
+  haproxyReplyBytes: 64 * MIB,
+  /** Only one series is of use, and any app's owner can write the query. */
+  prometheusReplyBytes: 1 * MIB,
   traceBytes: 64 * MIB,
   traceRows: 1_000_000,
   /** Two years. */
@@ -27,5 +29,7 @@ export const LIMITS = {
   nesting: 64,
   mergedFields: 1000,
   settingLength: 4096,
+  /** An id is part of a key in the store. */
+  idLength: 512,
   instances: 1_000_000,
 };

@@ -20,6 +20,8 @@ const ROLES: Record<Role, Omit<ServiceOptions, 'address' | 'access'>> = {
   agent: { name: 'the agent', peer: 'agent', timeout: AGENT_TIMEOUT, maxBytes: LIMITS.agentReplyBytes },
 };
 
+const OUTSIDE_BYTES = { HAProxy: LIMITS.haproxyReplyBytes, Prometheus: LIMITS.prometheusReplyBytes };
+
 /** Knows where Marathon, the masters and the agents are, and how to log in to each. */
 export class Cluster {
   private readonly keyring: Keyring;
@@ -62,8 +64,8 @@ export class Cluster {
   }
 
   /** A source of outside signals. It gets its own URL's login and the private CA, and none of the cluster's logins. */
-  outside(name: string, addresses: readonly Address[]): Service {
-    const options = { name, peer: 'central', timeout: 10 * SECOND, maxBytes: LIMITS.outsideReplyBytes } as const;
+  outside(name: keyof typeof OUTSIDE_BYTES, addresses: readonly Address[]): Service {
+    const options = { name, peer: 'central', timeout: 10 * SECOND, maxBytes: OUTSIDE_BYTES[name] } as const;
     const connect = (address: Address): Service =>
       connectService(this.send, { ...options, address, access: this.keyring.guestAccess(address.login) });
     return withFailover(addresses.map(connect), this.clock);

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { parseSnapshot, SNAPSHOT_PATH, type Snapshot } from './metrics.js';
-import { type Answer, getEither, readJson, type Service } from './service.js';
+import { type Answer, getEither, listOfReadable, readJson, type Service } from './service.js';
 
 export type Agent = {
   id: string;
@@ -19,12 +19,12 @@ const agentSchema = z.object({
   hostname: z.string().nullish(),
   version: z.string().nullish(),
 });
-const agentsSchema = z.object({ slaves: z.array(agentSchema) });
+const agentsSchema = z.object({ slaves: listOfReadable(agentSchema) });
 const stateSchema = z.looseObject({
   pid: z.string().nullish(),
   leader: z.string().nullish(),
   version: z.string().nullish(),
-  slaves: z.array(agentSchema).default([]),
+  slaves: listOfReadable(agentSchema).default([]),
 });
 
 type State = z.infer<typeof stateSchema>;

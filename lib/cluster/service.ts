@@ -1,4 +1,4 @@
-import type * as z from 'zod';
+import * as z from 'zod';
 import { type Address, describeAddress } from '../config/address.js';
 import { messageOf } from '../errors.js';
 import type { Reply, Request, Send } from '../network/request.js';
@@ -89,6 +89,10 @@ export function describeRefusal({ from, status, text }: Answer): string {
   const detail = typeof message === 'string' ? printable(shorten(message, 200)) : HINTS[status];
   return `${from} answered ${status}${detail ? `: ${detail}` : ''}`;
 }
+
+/** A list without the items that make no sense, so that one of them hides no other. */
+export const listOfReadable = <Shape>(item: z.ZodType<Shape>): z.ZodType<Shape[]> =>
+  z.array(z.unknown()).transform((items) => items.flatMap((json) => item.safeParse(json).data ?? []));
 
 export function describeMismatch({ issues: [issue] }: z.ZodError): string {
   return printable(`${issue?.path.join('.') || 'top level'}: ${issue?.message}`);

@@ -1,5 +1,5 @@
 import type { Signal } from '../settings/keys.js';
-import type { Reading } from '../signals/reading.js';
+import { type Reading, wasAnswered } from '../signals/reading.js';
 import { isSaturated, type Need } from './need.js';
 import type { AppState, Situation } from './types.js';
 
@@ -14,7 +14,7 @@ export function stillSaturated(state: AppState, readings: readonly Reading[]): S
 export function doubleIfStillSaturated(need: Need, { instances, serving }: Situation, state: AppState): Need {
   const { reading } = need;
   const doubled = 2 * serving;
-  const applies = state.saturated?.includes(reading.name) && reading.answered && need.count > instances;
+  const applies = state.saturated?.includes(reading.name) && wasAnswered(reading) && need.count > instances;
   if (!applies || doubled <= need.count) return need;
   const others = need.reasons.filter(({ code }) => code !== 'saturated');
   return {

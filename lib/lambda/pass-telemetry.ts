@@ -9,8 +9,10 @@ import { logger, publish } from './telemetry.js';
 
 /** One line a decision, holds included, and one for the pass. */
 export function logPass({ apps, startedAt, ...pass }: Report): void {
-  for (const { id, ...app } of apps) {
-    logger[app.outcome === 'failed' ? 'warn' : 'info']('decision', { app: id, ...app, dryRun: pass.dryRun, startedAt });
+  for (const report of apps) {
+    const { id, ...app } = report;
+    const hasFailed = app.outcome === 'failed' || troublesOf(report).includes('failed');
+    logger[hasFailed ? 'warn' : 'info']('decision', { app: id, ...app, dryRun: pass.dryRun, startedAt });
   }
   logger[pass.error ? 'error' : 'info']('pass', { ...pass, startedAt, apps: apps.length });
 }

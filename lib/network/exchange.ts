@@ -51,10 +51,13 @@ export function exchange(
         resolve(outcome);
       }
     };
-    const timer = setTimeout(
-      () => settle(timeLeft < request.timeout ? cutShort() : timedOut(request, hangUp !== undefined)),
-      Math.min(timeLeft, request.timeout),
-    );
+    const giveUp = (): void => {
+      const silence = timeLeft < request.timeout ? cutShort() : timedOut(request, hangUp !== undefined);
+      // An error status is an answer, even if its body never ends.
+      settle(head.status < 300 ? silence : { ...head, text: '' });
+      hangUp?.();
+    };
+    const timer = setTimeout(giveUp, Math.min(timeLeft, request.timeout));
 
     const listener: Listener = {
       connected(abort) {

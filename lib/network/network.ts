@@ -5,7 +5,8 @@ import { LIMITS } from '../limits.js';
 import { Budget } from './budget.js';
 import { exchange } from './exchange.js';
 import { NameCache } from './lookup.js';
-import { NetworkError, type Request, type Send } from './request.js';
+import { NetworkError, type Reply, type Request, type Send } from './request.js';
+import { Stalls } from './stalls.js';
 import { type Http, type Listener, openHttp, overTcp } from './transports.js';
 
 const CONNECT_TIMEOUT = 5 * SECOND;
@@ -31,16 +32,29 @@ export function openNetwork(names = new NameCache()): Network {
       ? overTcp(dialling, request, listener)
       : httpTrusting(request.ca).start(request, listener);
 
+  const stalls = new Stalls();
+
+  /** A task's silence counts as load, so it must not be anyone else's doing. */
+  function ask(request: Request): Promise<Reply> {
+    const stalledBefore = stalls.total();
+    return exchange(request, start, budgets[request.peer]).catch((error: NetworkError) => {
+      const { failure } = error;
+      if (failure !== 'timeout' && failure !== 'connect-timeout') throw error;
+      if (request.peer === 'task' && stalls.total() - stalledBefore > CONNECT_TIMEOUT / 2)
+        throw new NetworkError('cut-short', 'Pacer itself was held up, and may have missed the answer');
+      const { hostname } = new URL(request.origin);
+      if (failure === 'connect-timeout' && names.wasPending(hostname, Date.now() - CONNECT_TIMEOUT / 2))
+        throw new NetworkError('unreachable', 'host name lookup timed out');
+      throw error;
+    });
+  }
+
   return {
-    send: (request) =>
-      sockets[request.peer](exchange, request, start, budgets[request.peer]).catch((error: NetworkError) => {
-        // A slow name server says nothing about how busy a task is.
-        const stalled =
-          error.failure === 'connect-timeout' &&
-          names.wasPending(new URL(request.origin).hostname, Date.now() - CONNECT_TIMEOUT / 2);
-        throw stalled ? new NetworkError('unreachable', 'host name lookup timed out') : error;
-      }),
-    close: async () => void (await Promise.all([...byCa.values()].map((http) => http.close()))),
+    send: (request) => sockets[request.peer](ask, request),
+    async close() {
+      stalls.close();
+      await Promise.all([...byCa.values()].map((http) => http.close()));
+    },
   };
 }
 

@@ -9,7 +9,7 @@ import type { Scaling } from './scale.js';
 
 const ORDERS_AT_ONCE = 10;
 
-export type Result = Pick<OrderResult, 'refused' | 'unsettled' | 'version'> & { plan: Plan; report: AppReport };
+export type Result = Pick<OrderResult, 'refused' | 'version'> & { plan: Plan; report: AppReport };
 
 const wantsChange = ({ app, decision }: Plan): boolean => decision.count !== app.instances;
 
@@ -49,8 +49,8 @@ export async function carryOut(scaling: Scaling, plans: readonly Plan[], running
   return [...ordered, ...held];
 }
 
-function resultOf(plan: Plan, { outcome, reasons, refused, unsettled, version }: OrderResult): Result {
+function resultOf(plan: Plan, { outcome, reasons, refused, version }: OrderResult): Result {
   const { app, decision } = plan;
   const to = outcome === 'scaled' || outcome === 'would-scale' ? decision.count : app.instances;
-  return { plan, refused, unsettled, version, report: reportApp(app, outcome, [...decision.reasons, ...reasons], to) };
+  return { plan, refused, version, report: reportApp(app, outcome, [...decision.reasons, ...reasons], to) };
 }

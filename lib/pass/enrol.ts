@@ -1,6 +1,6 @@
 import { type App, isReadable, type UnreadableApp } from '../cluster/app.js';
 import type { Config } from '../config/config.js';
-import { groupBy } from '../lists.js';
+import { LIMITS } from '../limits.js';
 import { reportApp } from '../report/app-report.js';
 import type { AppReport } from '../report/types.js';
 import { InvalidSettings } from '../settings/entry.js';
@@ -8,6 +8,7 @@ import { checkFit } from '../settings/fit.js';
 import type { Effective, StoredSettings } from '../settings/stored.js';
 import { StoreError } from '../store/item.js';
 import { nearestWord } from '../text.js';
+import { findTwins } from './twins.js';
 
 export type Managed = Effective & { app: App; twin?: string };
 
@@ -39,6 +40,8 @@ export function enrol(
       if (!resolved) {
         if (only)
           fail(app, 'not-managed', 'this app is not managed: give it the label PACER_MAX, or store max with pacer set');
+      } else if (app.id.length > LIMITS.idLength) {
+        fail(app, 'invalid-settings', `the app's id is over the limit of ${LIMITS.idLength} characters`);
       } else if (isReadable(app)) {
         checkFit(resolved, app);
         if (config.shadow) {
@@ -65,12 +68,4 @@ export function enrol(
 export function noSuchApp(id: string, known: readonly string[]): string {
   const nearest = nearestWord(id, known) ?? known.find((other) => other.endsWith(id));
   return `Marathon has no app ${id}${nearest ? `: did you mean ${nearest}?` : ''}`;
-}
-
-/** While two apps with instances share a deployment group, a blue/green deploy is steering their counts. */
-function findTwins(apps: readonly Listed[]): (app: App) => string | undefined {
-  const groupOf = ({ labels, instances }: Listed): string => (instances > 0 && labels.HAPROXY_DEPLOYMENT_GROUP) || '';
-  const groups = groupBy(apps.filter(groupOf), groupOf);
-  // The retired colour, at zero, has a twin too: waking it would put the old version back in service.
-  return (app) => groups.get(app.labels.HAPROXY_DEPLOYMENT_GROUP ?? '')?.find(({ id }) => id !== app.id)?.id;
 }

@@ -8,7 +8,6 @@ import type { Draft } from '../store/item.js';
 import type { AppRecord } from '../store/records.js';
 import { taskKey } from '../store/snapshots.js';
 import type { Result } from './carry-out.js';
-import { lostOrderLanded } from './plan.js';
 
 const ITEM_SPAN = 15 * MINUTE;
 const MOST_POINTS_AN_ITEM = 30;
@@ -72,13 +71,20 @@ export function journalOf(result: Result, at: number): Journal {
   };
 }
 
-function changesOf({ plan: { app, previous }, report }: Result, at: number): Change[] {
+function changesOf({ plan: { app, previous, landed }, report }: Result, at: number): Change[] {
   const changes: Change[] = [];
   const from = previous?.state.instances;
-  if (from !== undefined && from !== app.instances) {
-    const ours = lostOrderLanded(app, previous);
-    const text = ours ? 'the order whose reply was lost had landed' : 'someone else changed the count';
-    changes.push({ at: at - 1, kind: ours ? 'scaled' : 'scaled-by-others', from, to: app.instances, text });
+  if (landed) {
+    const text = `${landed.ifLanded?.why}; a later pass found that the order had landed`;
+    changes.push({ at: landed.at, kind: 'scaled', from: landed.from, to: landed.to, text });
+  } else if (from !== undefined && from !== app.instances) {
+    changes.push({
+      at: at - 1,
+      kind: 'scaled-by-others',
+      from,
+      to: app.instances,
+      text: 'someone else changed the count',
+    });
   }
   if (report.outcome === 'scaled') {
     changes.push({ at, kind: 'scaled', from: report.from, to: report.to, text: whyText(report) });

@@ -2,6 +2,7 @@ import type { ScaleResult } from '../cluster/marathon.js';
 import type { Reason } from '../decision/reasons.js';
 import { findObstacle } from '../decision/safe-to-act.js';
 import { messageOf } from '../errors.js';
+import { reportApp, whyText } from '../report/app-report.js';
 import type { Outcome } from '../report/types.js';
 import { jsonOf, StoreError } from '../store/item.js';
 import { type Order, orderKey, writeOrder } from '../store/orders.js';
@@ -51,14 +52,16 @@ async function recordAndSend(scaling: Scaling, plan: Plan): Promise<OrderResult>
     to: decision.count,
     deployment: last?.deployment,
   };
-  const intent = await writeOrder(table, app.id, seen, { ...order, pendingUntil: answerBy });
+  const ifLanded = { state: decision.stateIfOrdered, why: whyText(reportApp(app, 'scaled', decision.reasons)) };
+  const intent = await writeOrder(table, app.id, seen, { ...order, ifLanded, pendingUntil: answerBy });
   if (!intent) return ANOTHER_PASS;
 
   const result = await lookAgainAndSend(scaling, plan).catch(failure);
   const { deploymentId: id } = result;
   const stuck = decision.reasons.some(({ code }) => code === 'stuck');
   const deployment = id ? { id, at: startedAt, scaleOut: order.to > order.from, stuck } : order.deployment;
-  const notes: Reason[] = await writeOrder(table, app.id, intent, { ...order, deployment }).then(
+  const outcome = { ...order, deployment, ifLanded: id || result.unsettled ? ifLanded : undefined };
+  const notes: Reason[] = await writeOrder(table, app.id, intent, outcome).then(
     () => [],
     (error) => [{ code: 'store-error', detail: `could not record how the order went: ${messageOf(error)}` }],
   );

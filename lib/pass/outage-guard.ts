@@ -1,6 +1,6 @@
+import { isThin } from '../decision/coverage.js';
 import { detectOutage, type Outage } from '../decision/outage.js';
 import { type ClusterState, writeOutage } from '../store/cluster-state.js';
-import { NewerFormat } from '../store/item.js';
 import type { Records } from '../store/records.js';
 import { loadOf } from './journal.js';
 import type { Scaling } from './scale.js';
@@ -15,10 +15,11 @@ export async function guardAgainstOutage(
   if (cluster.outage && now < cluster.outage.until) return cluster.outage;
   if (request.only) return undefined;
 
-  const trails = request.apps.map(({ id, readings }) => {
-    const record = records.get(id);
-    return { load: loadOf(readings), earlier: record instanceof NewerFormat ? [] : (record?.points ?? []) };
-  });
+  const trails = request.apps.map(({ id, readings, instances }) => ({
+    // Tasks that are warming up go unmeasured, which would pass for a fall in load.
+    load: readings.some((reading) => reading.value !== null && isThin(reading, instances)) ? null : loadOf(readings),
+    earlier: records.readable(id)?.points ?? [],
+  }));
   const outage = detectOutage(trails, request.apps.length + request.failed.length, cluster.outage, now);
   if (outage && !request.dryRun) await writeOutage(table, cluster, outage);
   return outage;

@@ -4,26 +4,38 @@ import { reportApp } from '../report/app-report.js';
 import { wordsFor } from '../report/reasons.js';
 import type { AppReport } from '../report/types.js';
 import { NewerFormat } from '../store/item.js';
+import type { Order } from '../store/orders.js';
 import type { AppRecord, Records } from '../store/records.js';
 import type { Release } from './release.js';
 import type { ObservedApp, Scaling } from './scale.js';
+import { landedUnrecorded, unprovenDeployment } from './unrecorded.js';
 
-export type Plan = { app: ObservedApp; decision: Decision; own?: OwnDeployment; previous?: AppRecord; steps: Step[] };
+export type Plan = {
+  app: ObservedApp;
+  decision: Decision;
+  own?: OwnDeployment;
+  previous?: AppRecord;
+  /** An earlier order that turns out to have landed. */
+  landed?: Order;
+  steps: Step[];
+};
 
 /** The count after one rule, and the reasons that the rule added. */
 export type Step = { rule: string; count: number; reasons: string[] };
 
-/** True if the last order's reply was lost and the app shows that it landed. */
-export const lostOrderLanded = (app: ObservedApp, previous: AppRecord | undefined): boolean =>
-  previous?.unsettled?.instances === app.instances;
+/** What the store and this pass already know, beside the readings. */
+export type Background = {
+  records: Records;
+  orders: ReadonlyMap<string, Order>;
+  own: ReadonlyMap<string, OwnDeployment>;
+  releases: ReadonlyMap<string, Release>;
+  outageUntil?: number;
+};
 
 /** Decides for each app, from its stored state. */
 export function planAll(
   { request, config }: Scaling,
-  records: Records,
-  ownByApp: ReadonlyMap<string, OwnDeployment>,
-  releases: ReadonlyMap<string, Release>,
-  outageUntil: number | undefined,
+  { records, orders, own: ownByApp, releases, outageUntil }: Background,
 ): { plans: Plan[]; unreadable: AppReport[] } {
   const plans: Plan[] = [];
   const unreadable: AppReport[] = [];
@@ -36,12 +48,14 @@ export function planAll(
     const release = releases.get(observed.id);
     const app = { ...observed, deployments: observed.deployments.filter((id) => id !== release?.released) };
     const own = ownByApp.get(app.id);
-    const state = (lostOrderLanded(app, previous) ? previous?.unsettled : previous?.state) ?? {};
+    const landed = landedUnrecorded(app, previous, orders.get(app.id));
+    const state = landed?.ifLanded?.state ?? previous?.state ?? {};
     const steps: Step[] = [];
     const situation = { ...app, own, outageUntil, now: request.times.startedAt, interval: config.interval };
     const decision = decide(situation, state, request.explain ? keepingIn(steps) : undefined);
-    if (release) decision.reasons = [...decision.reasons, release.reason];
-    plans.push({ app, decision, own, previous, steps });
+    const notes = [release?.reason, unprovenDeployment(app, orders.get(app.id), situation.now)];
+    decision.reasons = [...decision.reasons, ...notes.filter((note) => note !== undefined)];
+    plans.push({ app, decision, own, previous, landed, steps });
   }
   return { plans, unreadable };
 }

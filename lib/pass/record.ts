@@ -1,26 +1,31 @@
 import { mapAtOnce } from '../lists.js';
+import { wordsFor } from '../report/reasons.js';
+import type { AppReport } from '../report/types.js';
 import { type ClusterState, lastPassDraft } from '../store/cluster-state.js';
-import { deleteOldHistory } from '../store/history.js';
+import { changeDraft, deleteOldHistory } from '../store/history.js';
 import { NewerFormat } from '../store/item.js';
 import type { AppRecord, Records } from '../store/records.js';
 import type { Result } from './carry-out.js';
 import { journalOf } from './journal.js';
+import type { Release } from './release.js';
 import type { Scaling } from './scale.js';
 
 const SWEEPS_AT_ONCE = 8;
+
+export type Done = { results: readonly Result[]; failed: readonly AppReport[]; releases: ReadonlyMap<string, Release> };
 
 /** Stores what the pass did, and what the next one needs. */
 export async function recordPass(
   scaling: Scaling,
   records: Records,
   cluster: ClusterState,
-  results: readonly Result[],
+  { results, failed: failures, releases }: Done,
 ): Promise<void> {
   const { request, table, store, config } = scaling;
   const at = request.times.startedAt;
   const journals = results.map((result) => ({ result, ...journalOf(result, at) }));
 
-  const decided = journals.map(({ result: { plan, report, unsettled, version }, points, filedUntil }): AppRecord => {
+  const decided = journals.map(({ result: { plan, report, version }, points, filedUntil }): AppRecord => {
     const { state, stateIfOrdered } = plan.decision;
     return {
       at,
@@ -28,14 +33,16 @@ export async function recordPass(
       points,
       filedUntil,
       state: report.outcome === 'scaled' ? { ...stateIfOrdered, version } : state,
-      unsettled: unsettled ? stateIfOrdered : undefined,
     };
   });
-  const failed = request.failed.flatMap((report) => {
+  const failed = failures.flatMap((report) => {
     const previous = records.get(report.id);
     const unmanaged = report.reasons.some(({ code }) => code === 'not-managed');
     return unmanaged || previous instanceof NewerFormat ? [] : [{ state: {}, ...previous, at, report }];
   });
+  const released = [...releases]
+    .filter(([, { refused }]) => !refused)
+    .map(([id, { reason }]) => changeDraft(id, { at: at - 1, kind: 'released', text: wordsFor(reason) }));
   const lastPass = lastPassDraft({
     at,
     interval: config.interval,
@@ -43,7 +50,7 @@ export async function recordPass(
   });
 
   // History first: a record lets go of its points once they are filed.
-  await table.putMany(journals.flatMap(({ drafts }) => drafts));
+  await table.putMany([...journals.flatMap(({ drafts }) => drafts), ...released]);
   await table.putMany([...records.draftsWith([...decided, ...failed], at), lastPass]);
   if (store.keepsExpired) {
     await mapAtOnce(

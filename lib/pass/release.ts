@@ -2,6 +2,9 @@ import type { Reason } from '../decision/reasons.js';
 import { isDueForRelease } from '../decision/safe-to-act.js';
 import type { OwnDeployment } from '../decision/types.js';
 import { messageOf } from '../errors.js';
+import { reportApp, reportReason } from '../report/app-report.js';
+import type { AppReport } from '../report/types.js';
+import type { Order } from '../store/orders.js';
 import type { Scaling } from './scale.js';
 
 export type Release = { reason: Reason; refused: boolean; released?: string };
@@ -34,4 +37,23 @@ export async function releaseOverdue(scaling: Scaling, own: Map<string, OwnDeplo
     }),
   );
   return releases;
+}
+
+/** For an app that failed before it was decided. */
+export function withRelease(app: AppReport, releases: ReadonlyMap<string, Release>): AppReport {
+  const release = releases.get(app.id);
+  return release ? { ...app, reasons: [...app.reasons, reportReason(release.reason)] } : app;
+}
+
+/** An app that is no longer managed has no other place in the report. */
+export function reportDropped(
+  releases: ReadonlyMap<string, Release>,
+  orders: ReadonlyMap<string, Order>,
+  managed: readonly string[],
+): AppReport[] {
+  return [...releases]
+    .filter(([id]) => !managed.includes(id))
+    .map(([id, { reason, refused }]) =>
+      reportApp({ id, instances: orders.get(id)?.to ?? 0 }, refused ? 'failed' : 'held', [reason]),
+    );
 }

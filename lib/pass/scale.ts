@@ -5,7 +5,7 @@ import { newsOf, OUTAGE_NEWS } from '../report/news.js';
 import type { AppReport } from '../report/types.js';
 import { loadClusterState } from '../store/cluster-state.js';
 import { claimScaling } from '../store/lease.js';
-import { ownDeployments } from '../store/orders.js';
+import { loadOrders, ownDeployments } from '../store/orders.js';
 import { Records } from '../store/records.js';
 import { Table } from '../store/table.js';
 import { carryOut } from './carry-out.js';
@@ -13,7 +13,7 @@ import type { Context } from './context.js';
 import { guardAgainstOutage } from './outage-guard.js';
 import { planAll, type Step } from './plan.js';
 import { recordPass } from './record.js';
-import { releaseOverdue } from './release.js';
+import { releaseOverdue, reportDropped, withRelease } from './release.js';
 import type { Timetable } from './timetable.js';
 
 export type ObservedApp = Observation & { id: string; version: string };
@@ -59,20 +59,22 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
 
   const scaling = { ...context, request, table };
   const ids = [...request.apps, ...request.failed].map(({ id }) => id);
-  const [records, own, cluster] = await Promise.all([
-    Records.load(table, ids),
-    ownDeployments(table, request.deployments),
-    loadClusterState(table),
-  ]);
+  const [records, cluster] = await Promise.all([Records.load(table, ids), loadClusterState(table)]);
+  const moved = request.apps.filter(
+    ({ id, instances }) => (records.readable(id)?.state.instances ?? instances) !== instances,
+  );
+  const orders = await loadOrders(table, [...Object.keys(request.deployments), ...moved.map(({ id }) => id)]);
+  const own = ownDeployments(orders, request.deployments);
 
   const outage = await guardAgainstOutage(scaling, records, cluster);
   const releases = await releaseOverdue(scaling, own);
-  const { plans, unreadable } = planAll(scaling, records, own, releases, outage?.until);
+  const { plans, unreadable } = planAll(scaling, { records, orders, own, releases, outageUntil: outage?.until });
   const results = await carryOut(scaling, plans, own.size);
 
-  const decided = [...request.failed, ...results.map(({ report }) => report)];
+  const failed = request.failed.map((app) => withRelease(app, releases));
+  const decided = [...failed, ...results.map(({ report }) => report)];
   const reply: ScaleReply = {
-    apps: [...decided, ...unreadable],
+    apps: [...decided, ...unreadable.map((app) => withRelease(app, releases)), ...reportDropped(releases, orders, ids)],
     refusedOrders: [...results, ...releases.values()].filter(({ refused }) => refused).length,
     outageUntil: outage?.until,
     steps: request.explain ? Object.fromEntries(plans.map(({ app, steps }) => [app.id, steps])) : undefined,
@@ -81,10 +83,10 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
 
   const news = [
     ...(outage && outage !== cluster.outage ? [OUTAGE_NEWS] : []),
-    ...decided.flatMap((app) => newsOf(app, records.reportOf(app.id))),
+    ...decided.flatMap((app) => newsOf(app, records.readable(app.id)?.report)),
   ];
   try {
-    await recordPass(scaling, records, cluster, results);
+    await recordPass(scaling, records, cluster, { results, failed, releases });
     return { ...reply, news };
   } catch (error) {
     // The orders have gone out, so the report must too. Trouble that was not recorded would be news each minute.

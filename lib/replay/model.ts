@@ -85,7 +85,7 @@ export function pacerPolicy(
       load: ready * (1 - offset) * utilization,
       unhealthyShortfall: 0,
       silent: 0,
-      answered: true,
+      assumed: 0,
     };
     const now = start + minute * MINUTE;
     const decision = decide(

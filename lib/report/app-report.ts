@@ -6,6 +6,12 @@ import type { AppReport, Outcome, Report } from './types.js';
 
 type Subject = { id: string; instances: number; readings?: readonly Reading[] };
 
+export const reportReason = (reason: Reason): AppReport['reasons'][number] => ({
+  code: reason.code,
+  text: printable(wordsFor(reason)),
+  ...('twin' in reason && { twin: reason.twin }),
+});
+
 export function reportApp(app: Subject, outcome: Outcome, reasons: readonly Reason[], to = app.instances): AppReport {
   return {
     id: app.id,
@@ -19,11 +25,7 @@ export function reportApp(app: Subject, outcome: Outcome, reasons: readonly Reas
       measured,
       tasks,
     })),
-    reasons: reasons.map((reason) => ({
-      code: reason.code,
-      text: printable(wordsFor(reason)),
-      ...('twin' in reason && { twin: reason.twin }),
-    })),
+    reasons: reasons.map(reportReason),
   };
 }
 

@@ -24,7 +24,7 @@ export function renderChanges(changes: readonly Change[], screen: Screen): strin
           'settings',
           `${change.scope === CLUSTER ? 'whole cluster' : change.scope}: ${change.text}`,
         ]
-      : [dateTime(change.at), `${change.from} -> ${change.to}`, change.text],
+      : [dateTime(change.at), 'to' in change ? `${change.from} -> ${change.to}` : change.kind, change.text],
   );
   return rows.length > 0 ? renderTable(['TIME (UTC)', 'CHANGE', 'WHY'], rows, screen) : 'No changes.';
 }

@@ -4,8 +4,9 @@ import { plural } from '../text.js';
 import { clockTime, decimal, signalValue, timeSpan } from './numbers.js';
 
 function level(reading: Reading): string {
-  const { name, value, target } = reading;
-  return `${name} is at ${signalValue(reading, value ?? 0)}, target ${signalValue(reading, target)}${isOutside(reading) ? ' an instance' : ''}`;
+  const { name, value, target, assumed } = reading;
+  const unanswered = assumed > 0 ? ` (${plural(assumed, 'task')} did not answer, counted as 100%)` : '';
+  return `${name} is at ${signalValue(reading, value ?? 0)}${unanswered}, target ${signalValue(reading, target)}${isOutside(reading) ? ' an instance' : ''}`;
 }
 
 const DEPLOYING = {
@@ -68,7 +69,7 @@ export function wordsFor(reason: Reason): string {
       return 'someone suspended the app: Pacer leaves it at 0 until it is scaled up again';
     case 'deploying':
       return reason.cause === 'blue-green'
-        ? `its blue/green twin ${reason.twin} has instances, so the count is the deploy's to steer`
+        ? `its blue/green twin ${reason.twin} is in service, so the count is the deploy's to steer`
         : DEPLOYING[reason.cause];
     case 'cluster-full':
       return `${plural(reason.waiting, 'instance')} waiting for offers${reason.shortOf.length > 0 ? ` (${reason.shortOf.join(', ')})` : ''}`;

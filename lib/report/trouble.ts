@@ -6,7 +6,7 @@ const has = ({ reasons }: AppReport, code: ReasonCode): boolean => reasons.some(
 /** What someone should look at, gravest first. */
 const TESTS = {
   'wrong-settings': (app) => has(app, 'invalid-settings'),
-  failed: (app) => app.outcome === 'failed' && !has(app, 'invalid-settings'),
+  failed: (app) => has(app, 'marathon-error') || (app.outcome === 'failed' && !has(app, 'invalid-settings')),
   'cluster-full': (app) => has(app, 'cluster-full'),
   'over-target-at-max': (app) => has(app, 'above-target') && has(app, 'at-max'),
   'no-data': (app) => has(app, 'no-data'),

@@ -16,6 +16,9 @@ export type SnapshotAges = { min: number; max: number };
 
 export const snapshotAges = (interval: number): SnapshotAges => ({ min: interval / 6, max: 10 * interval });
 
+/** A cache in front of an agent may serve a row this old. */
+const STALEST_ROW = 30 * SECOND;
+
 const FIRST: Missing = { missing: 'CPU use needs two snapshots, and this is the first', kind: 'first-sample' };
 const TOO_SOON: Missing = { missing: 'the last CPU snapshot is only moments old', kind: 'too-soon' };
 
@@ -36,8 +39,9 @@ export function cpuUse(
       : age / SECOND;
   const used = current.cpuSeconds - previous.cpuSeconds;
   const value = used / seconds / cpus;
-  // A clock that stepped back to just after the snapshot would inflate the value many times.
-  if (seconds * SECOND <= ages.min / 2 || !Number.isFinite(value)) {
+  // A clock that stepped back would inflate the value, up to many times.
+  const steppedBack = seconds * SECOND <= ages.min / 2 || seconds * SECOND < age - STALEST_ROW;
+  if (steppedBack || !Number.isFinite(value)) {
     return { sample: { missing: "the agent's clock stood still or stepped back" }, keep: current };
   }
   return { sample: used < 0 ? { missing: 'the CPU counter fell' } : { value }, keep: current };

@@ -29,8 +29,8 @@ export type Reading = {
   unhealthyShortfall: number;
   /** Warm, healthy tasks that gave nothing. */
   silent: number;
-  /** At least one value came from a real answer. */
-  answered: boolean;
+  /** Measured tasks that did not answer, and count as full. */
+  assumed: number;
   /** The commonest reason that a task gave nothing. */
   gap?: { kind: GapKind; why: string };
   /** For `memory`: the mean of the tasks that started before the last scaling. */
@@ -44,7 +44,7 @@ export const STARTING: Missing = { missing: 'still starting', kind: 'starting' }
 export const NEVER_HEALTHY: Missing = { missing: 'no health check passed in ten minutes', kind: 'never-healthy' };
 
 export function summarize(name: TaskSignal, target: number, offset: number, tasks: readonly TaskSample[]): Reading {
-  const sums = { measured: 0, load: 0, unhealthyShortfall: 0, silent: 0, answered: false };
+  const sums = { measured: 0, load: 0, unhealthyShortfall: 0, silent: 0, assumed: 0 };
   const gaps: Missing[] = [];
   let total = 0;
   for (const { sample, warm, healthy } of tasks) {
@@ -57,12 +57,15 @@ export function summarize(name: TaskSignal, target: number, offset: number, task
     total += sample.value;
     sums.measured++;
     sums.load += load;
-    sums.answered ||= sample.assumed === undefined;
+    if (sample.assumed) sums.assumed++;
     if (!healthy) sums.unhealthyShortfall += Math.max(0, target - offset - load);
   }
   const value = sums.measured > 0 ? total / sums.measured : null;
   return { name, target, offset, value, tasks: tasks.length, ...sums, gap: commonestGap(gaps) };
 }
+
+/** At least one value came from a real answer. */
+export const wasAnswered = ({ measured, assumed }: Reading): boolean => measured > assumed;
 
 export const isOutside = ({ name }: { name: Signal }): boolean => OUTSIDE_SIGNALS.includes(name as OutsideSignal);
 
@@ -85,13 +88,13 @@ export function summarizeOutside(name: OutsideSignal, target: number, sources: r
     load: sum(values) / target,
     unhealthyShortfall: 0,
     silent: 0,
-    answered: values.length > 0,
+    assumed: 0,
   };
   return {
     name,
     target,
     offset: 0,
-    value: sums.answered ? sum(values) : null,
+    value: values.length > 0 ? sum(values) : null,
     tasks: sources.length,
     ...sums,
     gap: commonestGap(gaps),

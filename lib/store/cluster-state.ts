@@ -1,5 +1,5 @@
 import type { Outage } from '../decision/outage.js';
-import { type Draft, type Item, jsonOf } from './item.js';
+import { type Draft, type Item, jsonUnlessDamaged } from './item.js';
 import type { Table } from './table.js';
 
 const LAST_PASS = { pk: 'cluster', sk: 'last-pass' };
@@ -17,7 +17,11 @@ export type ClusterState = { lastPass?: LastPass; outage?: Outage; outageItem?: 
 export async function loadClusterState(table: Table): Promise<ClusterState> {
   const items = await table.getMany([LAST_PASS, OUTAGE]);
   const outageItem = items.find(({ sk }) => sk === OUTAGE.sk);
-  return { lastPass: jsonOf(items.find(({ sk }) => sk === LAST_PASS.sk)), outage: jsonOf(outageItem), outageItem };
+  return {
+    lastPass: jsonUnlessDamaged(items.find(({ sk }) => sk === LAST_PASS.sk)),
+    outage: jsonUnlessDamaged(outageItem),
+    outageItem,
+  };
 }
 
 export const lastPassDraft = (body: LastPass): Draft => ({ ...LAST_PASS, body });

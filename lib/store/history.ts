@@ -16,6 +16,7 @@ export type Point = [at: number, load: number | null, instances: number, serving
 export type Change = { at: number; text: string } & (
   | { kind: 'scaled' | 'scaled-by-others'; from: number; to: number }
   | { kind: 'settings'; scope: string }
+  | { kind: 'released' }
 );
 
 export type History = { points: Point[]; changes: Change[] };
@@ -32,9 +33,10 @@ export function pointsDraft(id: string, points: readonly Point[]): Draft {
   return { pk: partitionOf(id), sk: `${timeKey(first)}#load`, body: points, expiresAt: last + HISTORY_KEPT };
 }
 
+/** A pass makes one change of a kind, so recording it again after a crash does no harm either. */
 export const changeDraft = (id: string, change: Change): Draft => ({
   pk: partitionOf(change.kind === 'settings' ? SETTINGS : id),
-  sk: `${timeKey(change.at)}#change#${randomUUID().slice(0, 8)}`,
+  sk: `${timeKey(change.at)}#change#${change.kind === 'settings' ? randomUUID().slice(0, 8) : change.kind}`,
   body: change,
   expiresAt: change.at + HISTORY_KEPT,
 });

@@ -70,3 +70,13 @@ export function jsonOf<Body>(item: Item | undefined): Body | undefined {
     throw new StoreError(`stored item ${item?.pk}/${item?.sk} is damaged: restore or delete it`);
   }
 }
+
+/** For an item that Pacer can do without. */
+export function jsonUnlessDamaged<Body>(item: Item | undefined): Body | undefined {
+  try {
+    return jsonOf(item);
+  } catch (error) {
+    if (error instanceof NewerFormat) throw error;
+    return undefined;
+  }
+}

@@ -1,6 +1,7 @@
 import { DAY } from '../clock.js';
-import type { OwnDeployment } from '../decision/types.js';
-import { type Item, jsonOf, type Key } from './item.js';
+import type { AppState, OwnDeployment } from '../decision/types.js';
+import { LIMITS } from '../limits.js';
+import { type Item, isNewer, jsonUnlessDamaged, type Key } from './item.js';
 import type { Table } from './table.js';
 
 /** An app's latest order. It is written before the PUT, and again with what Marathon said. */
@@ -14,6 +15,8 @@ export type Order = {
   pendingUntil?: number;
   /** The only proof that a deployment is Pacer's. */
   deployment?: OwnDeployment;
+  /** What to go on from, should this order land and its pass not record it. Absent once it is known not to have. */
+  ifLanded?: { state: AppState; why: string };
 };
 
 export const orderKey = (id: string): Key => ({ pk: `app#${id}`, sk: 'order' });
@@ -21,25 +24,25 @@ export const orderKey = (id: string): Key => ({ pk: `app#${id}`, sk: 'order' });
 export const writeOrder = (table: Table, id: string, seen: Item | undefined, order: Order): Promise<Item | undefined> =>
   table.swap(seen, { ...orderKey(id), body: order, expiresAt: order.at + 30 * DAY });
 
+/** An item that can't be read proves nothing, and must not stop other apps. Nor must an id that fits no key. */
+export async function loadOrders(table: Table, ids: readonly string[]): Promise<Map<string, Order>> {
+  const keys = [...new Set(ids)].filter((id) => id.length <= LIMITS.idLength).map(orderKey);
+  const orders = new Map<string, Order>();
+  for (const item of await table.getMany(keys)) {
+    const order = isNewer(item) ? undefined : jsonUnlessDamaged<Order>(item);
+    if (order) orders.set(item.pk.slice('app#'.length), order);
+  }
+  return orders;
+}
+
 /** Of the deployments that are running for each app, the one that Pacer started. */
-export async function ownDeployments(
-  table: Table,
+export function ownDeployments(
+  orders: ReadonlyMap<string, Order>,
   running: Record<string, string[]>,
-): Promise<Map<string, OwnDeployment>> {
+): Map<string, OwnDeployment> {
   const own = new Map<string, OwnDeployment>();
-  for (const item of await table.getMany(Object.keys(running).map(orderKey))) {
-    const id = item.pk.slice('app#'.length);
-    const deployment = deploymentIn(item);
+  for (const [id, { deployment }] of orders) {
     if (deployment && running[id]?.includes(deployment.id)) own.set(id, deployment);
   }
   return own;
-}
-
-/** An item that can't be read proves nothing, and must not stop other apps. */
-function deploymentIn(item: Item): OwnDeployment | undefined {
-  try {
-    return jsonOf<Order>(item)?.deployment;
-  } catch {
-    return undefined;
-  }
 }

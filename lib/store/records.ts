@@ -12,8 +12,6 @@ export type AppRecord = {
   at: number;
   report: AppReport;
   state: AppState;
-  /** The state to go on from if an order whose reply was lost turns out to have landed. */
-  unsettled?: AppState;
   /** The latest passes. Those after `filedUntil` are not in a history item yet. */
   points?: Point[];
   filedUntil?: number;
@@ -43,9 +41,10 @@ export class Records {
     return shard instanceof NewerFormat ? shard : shard?.[id];
   }
 
-  reportOf(id: string): AppReport | undefined {
+  /** Nothing for one in a newer format. */
+  readable(id: string): AppRecord | undefined {
     const record = this.get(id);
-    return record instanceof NewerFormat ? undefined : record?.report;
+    return record instanceof NewerFormat ? undefined : record;
   }
 
   /** Every record that was loaded. Throws NewerFormat. */

@@ -117,7 +117,7 @@ describe('whether it is safe to act', () => {
       'does not force when the queue is unknown',
       { ...busy, ...own, launched: 9, waiting: 'unknown' },
       10,
-      ['above-target', 'deploying'],
+      ['above-target', 'deploying', 'marathon-error'],
     ],
     ['does not raise on a full cluster', { ...busy, ...waiting(true) }, 10, ['above-target', 'cluster-full']],
     ['raises in crash back-off', { ...busy, ...waiting(false) }, 13, ['above-target']],

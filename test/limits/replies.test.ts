@@ -68,6 +68,13 @@ it('refuses endless and deep replies and a gigantic label, and scales the other 
   expect(cluster.writes()).toEqual(['PUT /v2/apps/web {"instances":13}']);
 });
 
+it("refuses a query's reply that is far more than one series", async () => {
+  const cluster = await startCluster();
+  await cluster.addApp('/jobs', { PACER_MAX: '5', PACER_PROMETHEUS: '1', PACER_PROMETHEUS_QUERY: 'jobs' });
+  const { url } = await serve(({ socket }) => pour(socket));
+  expect(why((await cluster.run('', { PACER_PROMETHEUS_URL: url })).apps[0])).toContain('over the limit of 1 MiB');
+});
+
 it('refuses an endless list of apps', async () => {
   const cluster = await startCluster();
   cluster.intercept = ({ path, socket }) => (path === '/v2/apps' ? pour(socket) : undefined);

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { codes } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { inProcessPacer } from '../support/pass.js';
-import { HANG, reply } from '../support/servers.js';
+import { HANG, reply, serve } from '../support/servers.js';
 
 async function busyApp(labels = {}, env = {}) {
   const cluster = await startCluster();
@@ -58,8 +58,30 @@ describe("Marathon's answer", () => {
     };
     expect((await passIn(0)).outcome).toBe('failed');
     load.http = 2;
-    expect(await passIn(1000)).toMatchObject({ from: 13, outcome: 'held' });
+    expect(codes(await passIn(60))).not.toContain('marathon-error');
+    expect(await passIn(940)).toMatchObject({ from: 13, outcome: 'held' });
     expect(cluster.writes()).toEqual([ORDER]);
+
+    const [{ troubles, reasons }] = (await cluster.pacer('status --json')).json().apps;
+    const release = `DELETE /v2/deployments/${cluster.apps[0].deployments[0].id}?force=true`;
+    expect([troubles, reasons.at(-1).text]).toEqual([['failed'], expect.stringContaining(release)]);
+  });
+
+  it("to a pass that then dies is still in the history as Pacer's, with its reason", async () => {
+    const { cluster, context, load, pass } = await busyApp();
+    load.http = 0.8;
+    await pass();
+    load.http = 0.97;
+    const { dynamo } = context.store;
+    context.store.dynamo = { ...dynamo, batchWriteItem: () => Promise.reject(new Error('gone')) };
+    expect((await pass()).error).toContain('gone');
+    context.store.dynamo = dynamo;
+    load.http = 0.8;
+    await pass();
+    await pass();
+    expect((await cluster.pacer('history web --json')).json().changes).toMatchObject([
+      { kind: 'scaled', from: 10, to: 13, text: expect.stringContaining('http is at 97%') },
+    ]);
   });
 });
 
@@ -95,8 +117,17 @@ describe("Pacer's own deployment", () => {
     app.labels = labels;
     await passIn(14 * 60);
     expect(cluster.writes()).toEqual([ORDER]);
-    await passIn(60);
+    const { id, from, reasons } = await passIn(60);
     expect(cluster.writes()).toEqual([ORDER, release]);
+    expect([id, from, reasons.at(-1).text]).toEqual(['/web', 13, expect.stringContaining('released')]);
+    expect((await cluster.pacer('history web')).stdout).toMatch(/released +released Pacer's/);
+  });
+
+  it('that Marathon will not release is reported, also for an app that is no longer managed', async () => {
+    const { cluster, app, passIn } = await underWay();
+    app.labels = {};
+    cluster.intercept = ({ method }) => (method === 'DELETE' ? reply(403) : undefined);
+    expect(await passIn(15 * 60)).toMatchObject({ outcome: 'failed', reasons: [{ code: 'marathon-error' }] });
   });
 
   it('is released at once after a stuck scale-out', async () => {
@@ -173,6 +204,22 @@ describe('a pass', () => {
     expect((await passIn(0)).reasons[1].text).toContain('/web-green');
     cluster.resize(green, 0);
     expect((await passIn(60)).outcome).toBe('scaled');
+  });
+
+  it('wakes only the colour that was in service last', async () => {
+    const cluster = await startCluster();
+    const labels = {
+      PACER_MIN: '0',
+      PACER_MAX: '9',
+      PACER_PROMETHEUS: '1',
+      PACER_PROMETHEUS_QUERY: 'up',
+      HAPROXY_DEPLOYMENT_GROUP: 'web',
+    };
+    await cluster.addApp('/blue', labels, { instances: 0, version: '2026-03-01T00:00:00.000Z' });
+    await cluster.addApp('/green', labels, { instances: 0, version: '2026-03-02T00:00:00.000Z' });
+    const prometheus = await serve(() => ({ data: { resultType: 'scalar', result: [1, '3'] } }));
+    await cluster.run('', { PACER_PROMETHEUS_URL: prometheus.url });
+    expect(cluster.writes()).toEqual(['PUT /v2/apps/green {"instances":3}']);
   });
 
   it('in shadow decides and does not act', async () => {

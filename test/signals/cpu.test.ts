@@ -19,6 +19,7 @@ describe("a task's CPU use", () => {
     ['no time has passed', { agentTime: 1000 }, 'stood still'],
     ['the clock stepped back', { agentTime: 940 }, 'stepped back'],
     ['the clock stepped back to just after the snapshot', { agentTime: 1001 }, 'stepped back'],
+    ['the clock stepped back by less than the time between passes', { agentTime: 1020 }, 'stepped back'],
     ['the snapshot is older than ten intervals', { takenAt: 600_001 }, 'two snapshots'],
   ])('is nothing, and starts afresh, when %s', (_name, fields, why) => {
     const expected = { sample: { missing: expect.stringContaining(why) }, keep: later(fields) };

@@ -56,7 +56,7 @@ export function historyPage(id: string, { points, changes }: History): Page {
       overloaded: [...minutes.keys()].filter((minute) => isFull(minutes[minute])),
       changes: changes.map((change) => [
         minuteOf(change.at),
-        change.kind === 'settings' ? `Settings: ${change.text}` : `${change.from} → ${change.to}: ${change.text}`,
+        `${'to' in change ? `${change.from} → ${change.to}` : change.kind === 'settings' ? 'Settings' : 'Deployment'}: ${change.text}`,
       ]),
       skip: 0,
     },

@@ -1,0 +1,72 @@
+import { expect, it } from 'vitest';
+import { codes, startPacer } from '../support/cli.js';
+import { HTTP_APP, startCluster } from '../support/cluster.js';
+import { inProcessPacer } from '../support/pass.js';
+import { eventually, HANG, reply, serve } from '../support/servers.js';
+
+it("does not take a stall of Pacer's own for the tasks' load", async () => {
+  const cluster = await startCluster();
+  const { load } = await cluster.addApp('/web', HTTP_APP, { http: HANG });
+  const { child, done } = startPacer('run --json', cluster.env);
+  await eventually(() => expect(load.requests).toHaveLength(10));
+  child.kill('SIGSTOP');
+  setTimeout(() => child.kill('SIGCONT'), 10_000);
+  expect((await done).json().apps[0].reasons).toEqual([
+    { code: 'no-data', text: expect.stringContaining('Pacer itself was held up') },
+  ]);
+});
+
+it('does not grow on one hung task among nine that refuse, nor on errors that never end', async () => {
+  const cluster = await startCluster();
+  const { app } = await cluster.addApp('/wrong-path', HTTP_APP, { http: reply(404) });
+  app.tasks[0].ports = [(await serve(() => HANG)).port];
+  const endless = await serve(({ socket }) => {
+    socket.write('HTTP/1.1 404 Not Found\r\ncontent-length: 9\r\n\r\n');
+    return HANG;
+  });
+  for (const task of (await cluster.addApp('/endless', HTTP_APP)).app.tasks) task.ports = [endless.port];
+
+  const { apps } = await cluster.run();
+  expect(apps.map(({ reasons }) => reasons.map(({ text }) => text).join('; '))).toEqual([
+    'http has no value: answered 404',
+    expect.stringMatching(/1 task did not answer, counted as 100%.*covers 1 of 10.*answered 404/),
+  ]);
+  expect(cluster.writes()).toEqual([]);
+});
+
+it('says so when an unreadable queue may hide a full cluster, and reads past an odd entry', async () => {
+  const cluster = await startCluster();
+  const { app } = await cluster.addApp('/web', HTTP_APP, { http: 0.97 });
+  app.instances = 11;
+  cluster.queue = [{ count: 'many' }, { app: { id: '/web' }, count: 1, delay: { overdue: true } }];
+  expect(codes((await cluster.run()).apps[0])).toContain('cluster-full');
+  cluster.intercept = ({ path }) => (path === '/v2/queue' ? reply(503) : undefined);
+  expect((await cluster.run()).apps[0].reasons.at(-1).text).toContain('/v2/queue could not be read');
+});
+
+it('sees no outage when half the tasks of every app start their warm-up again', async () => {
+  const cluster = await startCluster();
+  for (let index = 0; index < 10; index++) await cluster.addApp(`/app-${index}`, HTTP_APP, { instances: 2 });
+  await cluster.run();
+  for (const { tasks } of cluster.apps) tasks[0].startedAt = new Date().toISOString();
+  await cluster.run();
+  expect((await cluster.pacer('status --json')).json().outageUntil).toBeNull();
+});
+
+it('scales past an agent with no address, ids that fit no key, and a damaged note of the last pass', async () => {
+  const cluster = await startCluster();
+  await cluster.addApp('/web', { PACER_MAX: '50', PACER_MEMORY: '50%' }, { memory: 0.6 });
+  await cluster.addApp(`/${'x'.repeat(3000)}`, {}, { deployments: [{ id: 'theirs' }] });
+  await cluster.addApp(`/${'y'.repeat(3000)}`, HTTP_APP, { http: 0.97 });
+  const master = await serve((request) => ({ slaves: [{ id: 'odd' }, ...cluster.handleMaster(request).slaves] }));
+  const { context, pass } = await inProcessPacer({ ...cluster.env, MESOS_URL: master.url });
+  const Item = { pk: { S: 'cluster' }, sk: { S: 'last-pass' }, body: { S: '{' } };
+  await context.store.dynamo.putItem({ TableName: context.store.tableName, Item }, Date.now() + 5000);
+
+  const { apps, error } = await pass();
+  expect([error, apps[0].to, apps[1].reasons[0].text]).toEqual([
+    undefined,
+    12,
+    expect.stringContaining('limit of 512'),
+  ]);
+});
