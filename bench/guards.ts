@@ -53,6 +53,17 @@ const GUARDS = {
   'a dry run stores nothing': ['pass/survey.ts', '!options.dryRun &&', ''],
   'unprocessed batch items': ['store/table.ts', 'rest.length > 0;', 'false;'],
   'an error status is no value': ['sources/task-probe.ts', 'status >= 300', 'false'],
+  'the bogus-CPU filter': ['signals/cpu.ts', 'sample.value > bound', 'false'],
+  'a falling counter is no value': ['signals/cpu.ts', 'used < 0 ?', 'false ?'],
+  'a clock that stepped back': ['signals/cpu.ts', 'steppedBack || ', ''],
+  'a percentage is no value': ['signals/http.ts', 'value > LARGEST_VALUE', 'false'],
+  'an empty result is no value': [
+    'sources/prometheus.ts',
+    "{ missing: 'the query matches no series' }",
+    '{ value: 0 }',
+  ],
+  'an unreachable task is not launched': ['cluster/parse-app.ts', 'LAUNCHED.has(stateOf(task))', 'true'],
+  'one colour wakes': ['pass/twins.ts', 'running.length > 0 ?', 'true ?'],
   'scale-out': ['decision/need.ts', 'grown > instances &&', 'false &&'],
 };
 

@@ -1,18 +1,21 @@
 import { NetworkError } from '../../lib/network/request.js';
 import { TARGET } from './world.js';
 
-export const VARIABLES = { MARATHON_URL: 'marathon-0,marathon-1', MESOS_URL: 'master-0,master-1' };
+export const VARIABLES = {
+  MARATHON_URL: 'marathon-0,marathon-1',
+  MESOS_URL: 'master-0,master-1',
+  PACER_PROMETHEUS_URL: 'prometheus',
+};
 
 const HANG = Symbol('hang');
 const LATENCY = 100;
 
 const json = (body, status = 200) => ({ status, text: JSON.stringify(body) });
-const iso = (at) => new Date(at).toISOString();
 
 /** The network as one pass meets it. What it is shown, and what it writes, goes to its `witness`. */
 export function endpointsFor(world, witness, meanwhile) {
-  const { clock, chance } = world;
-  const troubleOf = (thing) => (clock.now() < thing.until ? thing.trouble : undefined);
+  const { clock, chance, troubleOf } = world;
+  const iso = (at) => new Date(at + world.marathonSkew).toISOString();
 
   const taskJson = (task) => {
     task.started ??= iso(task.startedAt);
@@ -24,7 +27,7 @@ export function endpointsFor(world, witness, meanwhile) {
       slaveId: task.agent.id,
       host: task.id,
       ports: [80],
-      state: 'TASK_RUNNING',
+      state: world.isReachable(task) ? 'TASK_RUNNING' : 'TASK_UNREACHABLE',
       startedAt: task.started,
       healthCheckResults,
     };
@@ -41,6 +44,7 @@ export function endpointsFor(world, witness, meanwhile) {
       PACER_MIN: String(app.min),
       PACER_MAX: String(app.max),
       [`PACER_${app.signal}`]: String(TARGET),
+      PACER_PROMETHEUS_QUERY: app.signal === 'prometheus' ? app.id : undefined,
       PACER_POLICY: app.policy === 'target' ? undefined : app.policy,
       PACER_PAUSED: app.paused ? 'true' : undefined,
       HAPROXY_DEPLOYMENT_GROUP: app.group,
@@ -92,10 +96,11 @@ export function endpointsFor(world, witness, meanwhile) {
     return json({ slaves: world.agents.map(({ id }) => ({ id, pid: `slave(1)@${id}:5051` })) });
   }
 
-  function agent(host) {
+  function agent(_request, host) {
     const self = world.agents.find(({ id }) => id === host);
     const trouble = troubleOf(self);
-    if (trouble === 'hangs' || trouble === 'dead') return trouble === 'hangs' ? HANG : undefined;
+    if (trouble === 'hangs' || trouble === 'cut off') return HANG;
+    if (trouble === 'dead') return undefined;
     if (trouble === 'garbage') return { status: 200, text: '[{"executor_id":' };
     const replyWith = (rows) => ({
       ...json(rows),
@@ -117,7 +122,7 @@ export function endpointsFor(world, witness, meanwhile) {
     return replyWith(self.rows);
   }
 
-  function task(host) {
+  function task(_request, host) {
     const app = [...world.apps.values()].find(({ tasks }) => tasks.some(({ id }) => id === host));
     const trouble = app ? troubleOf(app.tasks.find(({ id }) => id === host)) : 'refuses';
     if (trouble === 'refuses') return undefined;
@@ -127,6 +132,18 @@ export function endpointsFor(world, witness, meanwhile) {
     witness.sawValue(host, utilization);
     return trouble === 'hangs' ? HANG : json({ utilization });
   }
+
+  function prometheus({ path }) {
+    const app = world.apps.get(new URLSearchParams(path.split('?')[1]).get('query'));
+    const vector = (...values) =>
+      json({ data: { resultType: 'vector', result: values.map((value) => ({ value: [0, String(value)] })) } });
+    if (!app || chance.fault(0.08))
+      return chance.pick([vector(), vector('NaN'), vector(-1), vector(0, 0), json({}, 503), HANG]);
+    const { id, load } = app;
+    return { ...vector(load), received: () => witness.sawValue(id, load) };
+  }
+
+  const SERVERS = { marathon, master, agent, task, prometheus };
 
   return async function send(request) {
     const { origin, method = 'GET', timeout, deadline } = request;
@@ -140,15 +157,7 @@ export function endpointsFor(world, witness, meanwhile) {
     const isMarathon = host.startsWith('marathon');
     if (isMarathon) meanwhile();
     world.update();
-    const reply = isMarathon
-      ? chance.fault(0.005)
-        ? undefined
-        : marathon(request)
-      : host.startsWith('master')
-        ? master(request)
-        : host.startsWith('agent')
-          ? agent(host)
-          : task(host);
+    const reply = isMarathon && chance.fault(0.005) ? undefined : SERVERS[host.split('-')[0]](request, host);
     if (!reply) throw new NetworkError('unreachable', 'connection refused');
 
     const arrivesAt =

@@ -13,7 +13,7 @@ export function makeMischief(world) {
       0.04,
       () =>
         Object.assign(chance.pick(world.agents), {
-          trouble: chance.pick(['hangs', 'dead', 'garbage', 'frozen']),
+          trouble: chance.pick(['hangs', 'dead', 'cut off', 'garbage', 'frozen']),
           until: soon(12),
         }),
     ],
@@ -33,6 +33,11 @@ export function makeMischief(world) {
           Object.assign(task, { trouble: chance.pick(['refuses', 'errs', undefined]), until: soon(15) }),
         ),
     ],
+    [
+      0.08,
+      () =>
+        Object.assign([...world.apps.values()].findLast(({ signal }) => signal === 'prometheus') ?? {}, { load: 0 }),
+    ],
     [0.03, () => Object.assign(anyTask(), { cpuSeconds: 0 })],
     [0.03, () => Object.assign(anyTask(), { diesAt: 0 })],
     [0.015, () => Object.assign(world, { leaderlessUntil: soon(5), leader: 1 - world.leader })],
@@ -48,7 +53,7 @@ export function makeMischief(world) {
     [0.005, () => world.apps.size > 1 && world.apps.delete(anyApp().id)],
     [0.01, () => world.apps.size < 2 && world.addApp(`/app-${++world.serial}`)],
     [0.006, () => world.apps.size < 3 && startBlueGreen(world, anyApp())],
-    [0.08, () => finishBlueGreen(world)],
+    [0.08, () => finishBlueGreen(world, chance.pick(['delete', 'keep at zero']))],
   ];
   return (share = 1) => {
     world.update();
@@ -59,11 +64,13 @@ export function makeMischief(world) {
 function startBlueGreen(world, blue) {
   if (blue.group) return;
   blue.group = blue.id;
-  world.addApp(`${blue.id}-green`, { group: blue.id, load: blue.load });
+  world.addApp(`${blue.id}-green`, { group: blue.id, signal: blue.signal, load: blue.load });
 }
 
-export function finishBlueGreen(world) {
+export function finishBlueGreen(world, oldColour) {
   for (const app of world.apps.values()) {
-    if (app.group === app.id && world.apps.has(`${app.id}-green`)) world.apps.delete(app.id);
+    if (app.group !== app.id || !world.apps.has(`${app.id}-green`)) continue;
+    if (oldColour === 'delete') world.apps.delete(app.id);
+    else if (app.instances > 0) world.scale(app, 0);
   }
 }

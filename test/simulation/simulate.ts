@@ -6,6 +6,7 @@ import { chanceFrom } from './chance.js';
 import { endpointsFor, VARIABLES } from './endpoints.js';
 import { finishBlueGreen, makeMischief } from './mischief.js';
 import { modelDynamo } from './model-dynamo.js';
+import { judgeReport } from './report-checks.js';
 import { virtualClock } from './virtual-clock.js';
 import { Court, Witness } from './witness.js';
 import { MINUTE, TARGET, World } from './world.js';
@@ -58,14 +59,17 @@ export async function simulate(seed) {
       throw new Error('the reply of scale was lost');
     };
 
-    await collect(context, { dryRun }).catch((error) => {
-      court.require(
-        /Marathon at|the table/.test(error.message),
-        'a pass throws only over Marathon or the store',
-        error.stack,
-      );
-      witness.done = true;
-    });
+    await collect(context, { dryRun }).then(
+      ({ report }) => judgeReport(court, report),
+      (error) => {
+        court.require(
+          /Marathon at|the table/.test(error.message),
+          'a pass throws only over Marathon or the store',
+          error.stack,
+        );
+        witness.done = true;
+      },
+    );
   }
 
   let isOver = false;
@@ -73,7 +77,7 @@ export async function simulate(seed) {
     for (let minute = 0; minute < FAULTY_MINUTES + CALM_MINUTES; minute++) {
       if (minute === FAULTY_MINUTES) {
         chance.faultiness = 0;
-        finishBlueGreen(world);
+        finishBlueGreen(world, 'delete');
       }
       mischief();
       world.noteLoadServed();
@@ -99,7 +103,7 @@ export async function simulate(seed) {
 
 function requireEveryAppAtItsNeed(court, { apps }) {
   for (const { id, instances, load, min, max, paused, policy } of apps.values()) {
-    if (paused || instances === 0) continue;
+    if (paused || (instances === 0 && min > 0)) continue;
     const bounded = (count) => Math.min(max, Math.max(min, count));
     // The predictive policy keeps headroom until it has forgotten its misses.
     const [least, most] = [

@@ -4,9 +4,9 @@ import { MINUTE, TARGET } from './world.js';
 const WINDOW = 5 * MINUTE;
 const LONGEST_GAP = 3 * MINUTE;
 
-const glanceAt = (app) => ({
+const glanceAt = (app, world) => ({
   ...app,
-  taskIds: app.tasks.filter(({ startedAt }) => startedAt).map(({ id }) => id),
+  taskIds: app.tasks.filter((task) => task.startedAt && world.isReachable(task)).map(({ id }) => id),
 });
 
 /** Judges every write by what its pass had been shown. It shares no code with Pacer. */
@@ -59,7 +59,7 @@ export class Witness {
 
   /** These give what to call if the reply arrives. */
   listing(apps) {
-    const glances = new Map(apps.map((app) => [app.id, glanceAt(app)]));
+    const glances = new Map(apps.map((app) => [app.id, glanceAt(app, this.court.world)]));
     const { court } = this;
     if (!this.dryRun && !this.done && !court.witnesses.includes(this)) {
       const rival = court.witnesses.findLast(
@@ -74,7 +74,7 @@ export class Witness {
   }
 
   look(app) {
-    const glance = glanceAt(app);
+    const glance = glanceAt(app, this.court.world);
     return () => this.looks.set(app.id, [...(this.looks.get(app.id) ?? []), glance]);
   }
 
@@ -115,9 +115,14 @@ export class Witness {
     require(court.storedOrder(id).at === this.startedAt ||
       court.clock.now() > this.startedAt + MINUTE, 'the intent is stored first');
     require(court.clock.now() < this.startedAt + MINUTE, 'no order comes late');
-    require(!app.paused && app.instances > 0, 'a paused or suspended app is left alone');
+    require(!app.paused &&
+      (app.instances > 0 || app.signal === 'prometheus'), 'a paused or suspended app is left alone');
     require(![...this.listed.values()].some(
-      (other) => other !== app && app.group && other.group === app.group && other.instances > 0,
+      (other) =>
+        other !== app &&
+        app.group &&
+        other.group === app.group &&
+        (other.instances > 0 || (other.scaledAt > app.scaledAt && app.instances === 0)),
     ), 'a blue/green pair is held');
     require(!force || court.deploymentsOfPacer.has(look?.deployment), "no one else's deployment is cancelled");
     require(!this.waiting.includes(id), 'no order while instances wait for offers');
@@ -134,6 +139,7 @@ export class Witness {
 
   /** At most: a row is needed for a CPU value, but does not always give one. */
   covers(app) {
+    if (app.signal === 'prometheus') return this.values.has(app.id);
     const shown = app.taskIds.filter((id) => (app.signal === 'http' ? this.values : this.rows).has(id));
     return shown.length >= 0.7 * app.instances - 1e-9;
   }
@@ -163,8 +169,9 @@ export class Witness {
     );
     const needs = recent.map((other) => {
       const seen = other.listed.get(id);
-      if (!seen || signal !== 'http') return 0;
-      const load = seen.taskIds.reduce((sum, taskId) => sum + (other.values.get(taskId) ?? TARGET), 0);
+      if (!seen || signal === 'cpu') return 0;
+      const sources = signal === 'http' ? seen.taskIds : [id];
+      const load = sources.reduce((sum, source) => sum + (other.values.get(source) ?? TARGET), 0);
       return other.covers(seen) ? Math.min(seen.instances, Math.ceil(load / TARGET - 1e-6)) : seen.instances;
     });
     return Math.max(...needs);

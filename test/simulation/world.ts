@@ -19,16 +19,17 @@ export class World {
   versionAt = 0;
 
   constructor(clock, chance) {
-    Object.assign(this, { clock, chance, updatedAt: clock.now() });
+    Object.assign(this, { clock, chance, updatedAt: clock.now(), marathonSkew: chance.whole(-90, 90) * 1000 });
   }
 
   addApp(id, fields = {}) {
     const { chance, clock } = this;
+    const signal = fields.signal ?? chance.pick(['cpu', 'cpu', 'http', 'http', 'prometheus']);
     const app = {
       id,
-      signal: chance.pick(['cpu', 'http']),
+      signal,
       policy: chance.of(0.2) ? 'predictive' : 'target',
-      min: chance.whole(1, 2),
+      min: signal === 'prometheus' ? 0 : chance.whole(1, 2),
       max: chance.whole(5, 9),
       instances: chance.whole(2, 5),
       load: chance.between(0.3, 4),
@@ -50,7 +51,7 @@ export class World {
     app.instances = instances;
     app.scaledAt = this.clock.now();
     this.versionAt = Math.max(this.versionAt + 1, this.clock.now());
-    app.version = new Date(this.versionAt).toISOString();
+    app.version = new Date(this.versionAt + this.marathonSkew).toISOString();
     app.deployment = `deployment-${++this.serial}`;
     // As from Marathon 1.8: launched tasks are killed before waiting ones.
     app.tasks.sort((a, b) => Number(!b.startedAt) - Number(!a.startedAt)).splice(instances);
@@ -62,6 +63,10 @@ export class World {
     Object.assign(app, changes, { tasks: [], configuredAt: this.clock.now() });
     this.scale(app, app.instances);
   }
+
+  troubleOf = (thing) => (this.clock.now() < thing.until ? thing.trouble : undefined);
+
+  isReachable = (task) => this.troubleOf(task.agent) !== 'cut off';
 
   isServing = (task) => task.readyAt <= this.clock.now();
 

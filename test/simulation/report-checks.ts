@@ -1,0 +1,23 @@
+/** What a slip in Pacer's own code leaves in a message. */
+const SLIP = /undefined|NaN(?!")|Cannot read|is not a function|is not iterable/;
+
+/** No task of the model goes above 100%. Where most lie, they count at the bound of the bogus-value filter. */
+const POSSIBLE = {
+  cpu: (value) => value > 0 && value <= 2.2 + 1e-9,
+  http: (value) => value >= 0 && value <= 1,
+  prometheus: (value) => value >= 0 && value < Infinity,
+};
+
+export function judgeReport(court, { apps, error = '' }) {
+  court.require(!SLIP.test(error), 'a pass fails only for a cause outside Pacer', error);
+  for (const { id, signals, reasons } of apps) {
+    const why = reasons.map(({ text }) => text).join('; ');
+    court.require(why && !SLIP.test(why), 'every app has its reasons', `${id} ${why}`);
+    for (const { name, value } of signals)
+      court.require(
+        value === null || POSSIBLE[name](value),
+        'no impossible value is believed',
+        `${id} ${name} ${value}`,
+      );
+  }
+}
