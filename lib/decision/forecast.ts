@@ -9,6 +9,8 @@ const DAMPING = 1.6;
 const HIDDEN = { atFirst: 0.8, eachMinute: 0.35 };
 /** A load this many typical errors above its forecast is a surprise. */
 const SURPRISE = 5;
+/** Saturation that lasts this many start-ups is beyond the forecast. */
+const LASTING_SATURATION = 2;
 
 const FORGOTTEN_AFTER = 30 * MINUTE;
 /** Passes that come closer together than this share one forecast. */
@@ -39,6 +41,9 @@ export type Forecast = {
 export type Sighting = { now: number; load: number; saturated: boolean; startup: number };
 
 const clamp = (value: number, least: number, most: number): number => Math.min(most, Math.max(least, value));
+
+export const isLastingSaturation = (minutes: number, startup: number): boolean =>
+  minutes * MINUTE > LASTING_SATURATION * startup;
 
 const begin = ({ now, load }: Sighting): Forecast => ({
   at: now,
@@ -73,6 +78,8 @@ export function advance(previous: Forecast | undefined, sighting: Sighting): For
       pending.push(made);
       continue;
     }
+    // By now the load is a guess made from the error, which would feed on itself.
+    if (isLastingSaturation(saturatedMinutes, startup)) continue;
     const { expected, jump, trend } = made;
     const miss = load - expected;
     surprised ||= seen - expected > SURPRISE * error + 1e-9;

@@ -1,24 +1,20 @@
-import { MINUTE } from '../clock.js';
 import { isOutside, type Reading } from '../signals/reading.js';
-import { advance, type Forecast } from './forecast.js';
+import { advance, type Forecast, isLastingSaturation } from './forecast.js';
 import { ceil, EPSILON, highLoad, isOverTarget, isSaturated, lowLoad, type Need, netTarget } from './need.js';
 import type { Reason } from './reasons.js';
 import { type Startup, timeStartup } from './startup.js';
 import type { Situation } from './types.js';
 
-/** About half an hour. Until then the app is scaled as under `target`. */
+/** Half an hour at the default interval. Until then the app is scaled as under `target`. */
 const LEAST_MISSES = 30;
 /** Headroom, in typical errors, at a target of 50%. It shrinks to nothing at 100%. */
 const CAUTION = 13;
-/** The share of the gap by which the wish follows a falling forecast each minute. */
-const RELEASE = 0.8;
-/** How far the wish may be from the count before it moves: instances, plus typical errors. */
-const BAND = { out: 0.7, outErrors: 0.6, back: 1, backErrors: 0.25 };
-/** Saturation that lasts this many start-ups is beyond the forecast. */
-const LASTING_SATURATION = 2;
+/** How far the wish may be from the count before it moves: instances, and on the way out typical errors too. */
+const BAND = { out: 0.7, outErrors: 0.6, back: 1 };
+/** One instance is nothing to a large app, and each change is a deployment: the band is at least this share. */
+const LEAST_BAND = { out: 0.03, back: 0.05 };
 
-/** `wish` is the count that the forecast asks for, before rounding. */
-type Outlook = { signal: Reading['name']; forecast: Forecast; wish: number };
+type Outlook = { signal: Reading['name']; forecast: Forecast };
 
 export type Prediction = { startup: Startup; outlooks: Outlook[] };
 
@@ -45,11 +41,7 @@ export function predict(previous: Prediction | undefined, situation: Situation):
       saturated: isSaturated(reading),
       startup: startup.takes,
     });
-    const asked = wishFor(forecast, reading);
-    const held = before
-      ? before.wish + (asked - before.wish) * Math.min(1, (RELEASE * (now - before.forecast.at)) / MINUTE)
-      : 0;
-    outlooks.push({ signal: reading.name, forecast, wish: Math.max(asked, held) });
+    outlooks.push({ signal: reading.name, forecast });
   }
   return { startup, outlooks };
 }
@@ -68,9 +60,10 @@ export function predictiveNeed(plain: Need, { instances, now }: Situation, { out
   if (!outlook || outlook.forecast.at !== now || outlook.forecast.misses < LEAST_MISSES) return plain;
 
   const { forecast } = outlook;
-  const count = countFor(outlook, reading, instances);
-  const isOutrun = forecast.surprised || forecast.saturatedMinutes * MINUTE > LASTING_SATURATION * startup.takes;
-  const mustYield = isOutrun || plain.reasons.some(({ code }) => code === 'stuck');
+  // Nothing has been learnt for a while, and the instances on their way may never arrive.
+  if (isLastingSaturation(forecast.saturatedMinutes, startup.takes)) return plain;
+  const count = countFor(forecast, reading, instances);
+  const mustYield = forecast.surprised || plain.reasons.some(({ code }) => code === 'stuck');
   if (mustYield && plain.count > Math.max(count, instances)) return plain;
 
   const reasons: Reason[] = [
@@ -80,13 +73,16 @@ export function predictiveNeed(plain: Need, { instances, now }: Situation, { out
   return { reading, count, reasons };
 }
 
-function countFor({ forecast: { error, settled }, wish }: Outlook, reading: Reading, instances: number): number {
+function countFor(forecast: Forecast, reading: Reading, instances: number): number {
+  const { error, settled } = forecast;
+  const wish = wishFor(forecast, reading);
   const target = netTarget(reading);
   // The band must not leave a steady load above the target.
   const staysOverTarget = Math.min(settled, lowLoad(reading)) / target > instances + EPSILON;
-  if (staysOverTarget || wish - instances > BAND.out + BAND.outErrors * error)
-    return Math.max(instances + 1, ceil(wish));
-  if (instances - wish < BAND.back + BAND.backErrors * error - EPSILON) return instances;
+  const out = Math.max(BAND.out + BAND.outErrors * error, LEAST_BAND.out * instances);
+  const back = Math.max(BAND.back, LEAST_BAND.back * instances);
+  if (staysOverTarget || wish - instances > out) return Math.max(instances + 1, ceil(wish));
+  if (instances - wish < back - EPSILON) return instances;
   // A forecast is no certainty, so it never takes the app below what the present reading needs.
   return Math.min(instances, Math.max(1, ceil(wish), ceil(highLoad(reading, instances) / target)));
 }

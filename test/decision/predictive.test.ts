@@ -29,7 +29,7 @@ describe.each([0.3, 0.6, 0.8, 0.95])('at a target of %f', (target) => {
     const settled = replay([...wavy(200), ...times(900, load)], 'predictive', String(target)).ordered.slice(-100);
     expect(new Set(settled).size).toBe(1);
     expect(load / settled[0]).toBeLessThanOrEqual(target + 1e-9);
-    expect(settled[0]).toBeLessThanOrEqual(Math.ceil(load / target) + 1);
+    expect(settled[0]).toBeLessThanOrEqual(Math.ceil(load / target / 0.95) + 1);
   });
 });
 
@@ -43,6 +43,28 @@ it('keeps more headroom for a load that it often misses', () => {
   expect(replay(noisy, 'predictive').ordered.at(-1)).toBeGreaterThan(
     replay(times(600, 20), 'predictive').ordered.at(-1) + 3,
   );
+});
+
+it('makes few changes to a large app on a smooth load', () => {
+  const loads = Array.from(
+    { length: 1440 },
+    (_, minute) => (400 + 200 * Math.sin(minute / 229)) * (1 + ((minute * 7919) % 13) / 600),
+  );
+  expect(replay(loads, 'predictive', '70%').actions).toBeLessThan(100);
+});
+
+it('stops ordering, and is stuck in time, when no new instance ever serves', () => {
+  const pass = passes({ settings: { policy: 'predictive', max: 500 } });
+  for (let minute = 0; minute < 60; minute++) pass({ tasks: times(20, minute % 2 ? 0.7 : 0.85) });
+  let count = 20;
+  const outcomes = Array.from({ length: 60 }, () => {
+    const outcome = pass({ tasks: [...times(20, 1), ...times(count - 20, 'starting')] });
+    count = outcome.count;
+    return outcome;
+  });
+  const stuckAt = outcomes.findIndex(({ codes }) => codes.includes('stuck'));
+  expect(stuckAt).toSatisfy((minute) => minute >= 15 && minute <= 22);
+  expect(count).toBe(outcomes[stuckAt].count);
 });
 
 describe('keeps the safety rules', () => {
