@@ -174,7 +174,7 @@ Resources:
       AlarmName: ${self:custom.stack}-apps-fail
       MetricName: AppsFailed
       AlarmDescription: >-
-        An app keeps failing for a reason other than its settings, and is not being scaled. Read the WARN lines in collect's log.
+        An app keeps failing for a reason other than its settings, and may not be scaled. Read the WARN lines in collect's log.
   ProbeCallsFailAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
