@@ -165,8 +165,8 @@ Resources:
       DatapointsToAlarm: 13
       EvaluationPeriods: 14
       AlarmDescription: >-
-        Two colours of an app have both had instances for over an hour, and neither is being scaled.
-        Finish or roll back the deploy, so that one colour is at zero.
+        Two colours of an app have been held for over an hour, and neither is being scaled.
+        Finish or roll back the deploy, so that one colour is at zero. If both are at zero, scale the live one up once.
   AppsFailAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:

@@ -9,11 +9,12 @@ import { buildProgram } from './program.js';
 Error.stackTraceLimit = 0;
 
 // A reader such as `head` may leave early. A pass that is under way still has to finish.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on('error', (error) => {
-    if (codeOf(error) !== 'EPIPE') throw error;
-  });
-}
+process.stderr.on('error', () => {});
+process.stdout.on('error', (error) => {
+  if (codeOf(error) === 'EPIPE') return;
+  complain(`cannot write the output: ${messageOf(error)}`);
+  process.exitCode = 1;
+});
 
 /** `--dry_run` is `--dry-run`. */
 const withDashes = (argument: string): string => argument.replace(/^--\w[\w-]*/, (flag) => flag.replaceAll('_', '-'));

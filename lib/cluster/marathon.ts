@@ -3,7 +3,7 @@ import { messageOf } from '../errors.js';
 import { neverSent } from '../network/request.js';
 import type { App, UnreadableApp } from './app.js';
 import { parseApp } from './parse-app.js';
-import { type Answer, describeRefusal, listOfReadable, readJson, type Service, tryJson } from './service.js';
+import { type Answer, describeRefusal, readJson, type Service, tryJson } from './service.js';
 
 /** Why ordered instances are not launched yet. */
 export type Waiting = { count: number; forOffers: boolean; shortOf: string[] };
@@ -20,14 +20,15 @@ const infoSchema = z.object({ marathon_config: z.object({ mesos_leader_ui_url: z
 const podsSchema = z.array(z.object({ id: z.string(), labels: z.record(z.string(), z.unknown()).default({}) }));
 const acceptedSchema = z.object({ deploymentId: z.string(), version: z.string().optional().catch(undefined) });
 const queueSchema = z.object({
-  queue: listOfReadable(
+  queue: z.array(
     z.object({
       app: z.object({ id: z.string() }).nullish(),
       count: z.number(),
       delay: z.object({ overdue: z.boolean().nullish() }).nullish(),
       processedOffersSummary: z
         .object({ rejectSummaryLastOffers: z.array(z.object({ reason: z.string(), declined: z.number() })).nullish() })
-        .nullish(),
+        .nullish()
+        .catch(undefined),
     }),
   ),
 });

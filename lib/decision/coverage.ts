@@ -16,7 +16,8 @@ export function requireCoverage(proposal: Proposal, { readings, instances }: Sit
   const reading = readings.find((candidate) => isThin(candidate, instances));
   if (!reading || proposal.count > instances) return proposal;
   // A signal without a value has said so already, and so has one that waits for starting tasks.
-  const explained = reading.value === null || (proposal.count === instances && reading.gap?.kind === 'starting');
+  const explained =
+    reading.value === null || reading.doubtful || (proposal.count === instances && reading.gap?.kind === 'starting');
   const reason: Reason = { code: 'thin-data', reading, instances };
   return explained ? { ...proposal, count: instances } : amend(proposal, instances, reason);
 }

@@ -1,5 +1,6 @@
 import { isOutside, type Reading } from '../signals/reading.js';
 import { applyBounds, trackExpiredMax } from './bounds.js';
+import { holdForTwin, trackColour } from './colours.js';
 import { requireCoverage } from './coverage.js';
 import { holdRecentPeak, recordNeed, unbrokenWindow } from './down-window.js';
 import { type Need, targetNeed } from './need.js';
@@ -48,6 +49,7 @@ export function decide(given: Situation, previous: AppState, onStep?: OnStep): D
   proposal = step('stale redeploy', undoStaleCount(proposal, state.restore, situation));
   proposal = step('min, max, schedule', applyBounds(proposal, situation, state));
   proposal = step('pause', obeyPause(proposal, situation));
+  proposal = step('blue/green', holdForTwin(proposal, situation, state));
   const { count, reasons } = step('safe to act', holdUnlessSafe(proposal, situation));
 
   return {
@@ -76,6 +78,7 @@ function remember(situation: Situation, previous: AppState): AppState {
     restore: trackRestore(situation, previous),
     prediction: situation.settings.policy === 'predictive' ? predict(previous.prediction, situation) : undefined,
     asleep: instances === 0 || undefined,
+    colour: trackColour(situation, previous),
     leftAboveMax: trackExpiredMax(situation, previous),
   };
 }
@@ -94,14 +97,16 @@ function needOf(reading: Reading, situation: Situation, state: AppState): Need {
   return state.prediction ? predictiveNeed(need, situation, state.prediction) : need;
 }
 
+const isBlind = ({ reading }: Need): boolean => reading.value === null || reading.doubtful === true;
+
 /** The largest need wins. A signal without a value is worth a mention even when it loses. */
 function largest(needs: readonly Need[]): Proposal {
   if (needs.length === 1) return needs[0] as Need;
   const count = Math.max(...needs.map((need) => need.count));
-  const winners = needs.filter((need) => need.count === count && need.reading.value !== null);
-  const blind = needs.filter(({ reading }) => reading.value === null);
+  const winners = needs.filter((need) => need.count === count && !isBlind(need));
+  const blind = needs.filter(isBlind);
   // Where only a blind signal holds the count, the others still say what they see.
-  const seeing = winners.length > 0 ? winners : needs.filter(({ reading }) => reading.value !== null);
+  const seeing = winners.length > 0 ? winners : needs.filter((need) => !isBlind(need));
   return { count, reasons: [...seeing, ...blind].flatMap(({ reasons }) => reasons) };
 }
 

@@ -1,4 +1,4 @@
-import { isOutside, type Reading, wasAnswered } from '../signals/reading.js';
+import { isOutside, type Reading } from '../signals/reading.js';
 import type { Reason } from './reasons.js';
 import type { Proposal, Situation } from './types.js';
 
@@ -22,12 +22,8 @@ export const netTarget = ({ target, offset }: Reading): number => target - offse
 
 const netMean = ({ load, measured }: Reading): number => (measured > 0 ? load / measured : 0);
 
-/** With no real answer at all, a few hung tasks say nothing about the many that refuse: the path may just be wrong. */
-const speaksForSilent = (reading: Reading): boolean => wasAnswered(reading) || reading.assumed >= reading.silent;
-
 /** The load that is certainly there. Starting tasks add nothing, so capacity on its way is not ordered twice. */
-export const lowLoad = (reading: Reading): number =>
-  reading.load + (speaksForSilent(reading) ? netMean(reading) * reading.silent : 0);
+export const lowLoad = (reading: Reading): number => reading.load + netMean(reading) * reading.silent;
 
 /** The load that may be there: whatever is unknown or unhealthy counts as no less than at target. */
 export const highLoad = (reading: Reading, instances: number): number =>
@@ -38,6 +34,7 @@ export const highLoad = (reading: Reading, instances: number): number =>
 /** Grow on what is certain, shrink on what is certain. With `stuck`, starting instances are given up on. */
 export function targetNeed(reading: Reading, { instances, settings }: Situation, stuck: boolean): Need {
   if (reading.value === null) return { reading, count: instances, reasons: noValueReasons(reading, instances) };
+  if (reading.doubtful) return { reading, count: instances, reasons: [{ code: 'no-data', reading }] };
 
   const target = netTarget(reading);
   const low = Math.max(lowLoad(reading), stuck ? netMean(reading) * instances : 0);

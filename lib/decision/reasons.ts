@@ -18,8 +18,8 @@ export type Reason =
   | { code: 'outage'; until: number }
   | { code: 'paused'; direction: Pause; note?: string }
   | { code: 'suspended' }
-  | { code: 'deploying'; cause: 'other' | 'own' | 'unlaunched' | 'released' }
-  | { code: 'deploying'; cause: 'blue-green'; twin: string }
+  | { code: 'deploying'; cause: 'other' | 'own' | 'unlaunched' | 'released' | 'retired' }
+  | { code: 'deploying'; cause: 'blue-green' | 'both-asleep'; twin: string }
   | { code: 'cluster-full'; waiting: number; shortOf: string[] }
   | { code: FreeTextCode; detail: string };
 

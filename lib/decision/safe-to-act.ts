@@ -4,7 +4,7 @@ import { amend, type Observation, type OwnDeployment, type Proposal } from './ty
 
 const LONGEST_DEPLOYMENT = 15 * MINUTE;
 
-export type Conditions = Pick<Observation, 'instances' | 'launched' | 'deployments' | 'waiting' | 'twin'> & {
+export type Conditions = Pick<Observation, 'instances' | 'launched' | 'deployments' | 'waiting'> & {
   own?: OwnDeployment;
 };
 
@@ -24,8 +24,7 @@ export function holdUnlessSafe(proposal: Proposal, conditions: Conditions): Prop
 }
 
 export function findObstacle(count: number, conditions: Conditions): Reason | undefined {
-  const { instances, launched, deployments, waiting, twin, own } = conditions;
-  if (twin) return { code: 'deploying', cause: 'blue-green', twin };
+  const { instances, launched, deployments, waiting, own } = conditions;
   const queued = waiting === 'unknown' ? undefined : waiting;
   const othersDeploying = deployments.some((id) => id !== own?.id);
   if (othersDeploying && count !== instances) return { code: 'deploying', cause: 'other' };

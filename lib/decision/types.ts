@@ -4,6 +4,8 @@ import type { Reading } from '../signals/reading.js';
 import type { Prediction } from './predictive.js';
 import type { Reason } from './reasons.js';
 
+export type Twin = { id: string; running: boolean };
+
 /** What a pass saw of one app. */
 export type Observation = {
   settings: AppSettings;
@@ -19,8 +21,8 @@ export type Observation = {
   waiting?: Waiting | 'unknown';
   lastScalingAt?: number;
   lastConfigChangeAt?: number;
-  /** The other colour of a blue/green deploy in progress. */
-  twin?: string;
+  /** The other colour of a blue/green app. */
+  twin?: Twin;
   /** When a timed `max` last ran out. */
   maxExpiredAt?: number;
   /** Where a stored pause comes from. */
@@ -49,6 +51,7 @@ export type AppState = {
   prediction?: Prediction;
   /** At zero by the rules, not by someone's hand. */
   asleep?: boolean;
+  colour?: 'live' | 'retired';
   /** `until` is set once the redeploy has ended. */
   restore?: { count: number; until?: number };
 };

@@ -1,9 +1,8 @@
 /** The parts of serverless.yml that depend on what the operator has set. */
-import { marathonAddresses, readConfig } from '../config/config.js';
-import { parseCredentials } from '../config/credentials.js';
 import { secretIdOf } from '../config/secret-id.js';
 import { UsageError } from '../errors.js';
 import { nearestWord } from '../text.js';
+import { checkAgainstFile, checkSpelling, checkValues } from './check-variables.js';
 import { dashboardBody } from './dashboard.js';
 import { MANAGE_NETWORK_INTERFACES, secretStatements } from './policies.js';
 
@@ -46,15 +45,16 @@ function parameter({ options }: Framework, name: keyof typeof PARAMETERS): strin
   return (given.get(name) ?? process.env[PARAMETERS[name]] ?? '').split(/[\s,]+/).filter(Boolean);
 }
 
-/** A wrong variable stops the deploy, rather than every pass after it. `invoke` and `remove` need none. */
-export function environment(): Record<string, string> {
+export async function environment({ resolveVariable }: Framework): Promise<Record<string, string>> {
   const variables = Object.fromEntries(
     PASSED_ON.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : [])),
   );
+  // `invoke` and `remove` need no variables.
   if (process.argv.some((word) => word === 'deploy' || word === 'package')) {
-    const config = readConfig(variables);
-    marathonAddresses(config);
-    if (config.credentials && !secretIdOf(config.credentials)) parseCredentials(config.credentials);
+    const known = [...PASSED_ON, ...Object.values(PARAMETERS)];
+    checkSpelling(known);
+    checkAgainstFile(await resolveVariable('sls:stage'), known);
+    checkValues(variables);
   }
   return variables;
 }

@@ -11,7 +11,9 @@ export function secretStatements({ service, id }: SecretId, keys: readonly strin
   // Secrets Manager ends a secret's ARN with six random characters.
   const byName = arnInThisAccount(service, service === 'ssm' ? `parameter${id}` : `secret:${id}-??????`);
   const action = service === 'ssm' ? 'ssm:GetParameter' : 'secretsmanager:GetSecretValue';
-  return [allow(action, id.startsWith('arn:') ? id : byName), ...keys.map((key) => allow('kms:Decrypt', key))];
+  // It takes an ARN with or without them, and IAM does not.
+  const byArn = service === 'ssm' ? id : [id, `${id}-??????`];
+  return [allow(action, id.startsWith('arn:') ? byArn : byName), ...keys.map((key) => allow('kms:Decrypt', key))];
 }
 
 /** What a function needs to join a VPC. */

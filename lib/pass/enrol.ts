@@ -1,5 +1,6 @@
 import { type App, isReadable, type UnreadableApp } from '../cluster/app.js';
 import type { Config } from '../config/config.js';
+import type { Twin } from '../decision/types.js';
 import { LIMITS } from '../limits.js';
 import { reportApp } from '../report/app-report.js';
 import type { AppReport } from '../report/types.js';
@@ -10,7 +11,7 @@ import { StoreError } from '../store/item.js';
 import { nearestWord } from '../text.js';
 import { findTwins } from './twins.js';
 
-export type Managed = Effective & { app: App; twin?: string };
+export type Managed = Effective & { app: App; twin?: Twin };
 
 export type Enrolment = { managed: Managed[]; failed: AppReport[] };
 

@@ -19,7 +19,7 @@ function leadingReading(readings: readonly Reading[]): Reading | undefined {
   // A sum that lacks a source would pass for a fall in load.
   if (readings.some((reading) => isOutside(reading) && reading.measured > 0 && reading.measured < reading.tasks))
     return undefined;
-  const candidates = readings.filter(({ name, value }) => name !== 'memory' && value !== null);
+  const candidates = readings.filter(({ name, value, doubtful }) => name !== 'memory' && value !== null && !doubtful);
   const need = (reading: Reading): number => loadIn(reading) / (isOutside(reading) ? 1 : netTarget(reading));
   return candidates.sort((a, b) => need(b) - need(a))[0];
 }

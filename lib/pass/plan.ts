@@ -5,10 +5,10 @@ import { wordsFor } from '../report/reasons.js';
 import type { AppReport } from '../report/types.js';
 import { NewerFormat } from '../store/item.js';
 import type { Order } from '../store/orders.js';
-import type { AppRecord, Records } from '../store/records.js';
+import type { AppRecord, Records, Unproven } from '../store/records.js';
 import type { Release } from './release.js';
 import type { ObservedApp, Scaling } from './scale.js';
-import { landedUnrecorded, unprovenDeployment } from './unrecorded.js';
+import { askForRelease, landedUnrecorded, trackUnproven } from './unrecorded.js';
 
 export type Plan = {
   app: ObservedApp;
@@ -17,6 +17,7 @@ export type Plan = {
   previous?: AppRecord;
   /** An earlier order that turns out to have landed. */
   landed?: Order;
+  unproven?: Unproven;
   steps: Step[];
 };
 
@@ -53,9 +54,10 @@ export function planAll(
     const steps: Step[] = [];
     const situation = { ...app, own, outageUntil, now: request.times.startedAt, interval: config.interval };
     const decision = decide(situation, state, request.explain ? keepingIn(steps) : undefined);
-    const notes = [release?.reason, unprovenDeployment(app, orders.get(app.id), situation.now)];
+    const unproven = trackUnproven(app, previous, landed);
+    const notes = [release?.reason, askForRelease(unproven, situation.now)];
     decision.reasons = [...decision.reasons, ...notes.filter((note) => note !== undefined)];
-    plans.push({ app, decision, own, previous, landed, steps });
+    plans.push({ app, decision, own, previous, landed, unproven, steps });
   }
   return { plans, unreadable };
 }

@@ -32,6 +32,7 @@ export async function recordPass(
       report,
       points,
       filedUntil,
+      unproven: plan.unproven,
       state: report.outcome === 'scaled' ? { ...stateIfOrdered, version } : state,
     };
   });

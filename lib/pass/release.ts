@@ -45,6 +45,8 @@ export function withRelease(app: AppReport, releases: ReadonlyMap<string, Releas
   return release ? { ...app, reasons: [...app.reasons, reportReason(release.reason)] } : app;
 }
 
+const countAfter = (order: Order | undefined): number => (order?.ifLanded ? order.to : (order?.from ?? 0));
+
 /** An app that is no longer managed has no other place in the report. */
 export function reportDropped(
   releases: ReadonlyMap<string, Release>,
@@ -54,6 +56,6 @@ export function reportDropped(
   return [...releases]
     .filter(([id]) => !managed.includes(id))
     .map(([id, { reason, refused }]) =>
-      reportApp({ id, instances: orders.get(id)?.to ?? 0 }, refused ? 'failed' : 'held', [reason]),
+      reportApp({ id, instances: countAfter(orders.get(id)) }, refused ? 'failed' : 'held', [reason]),
     );
 }

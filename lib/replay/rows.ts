@@ -30,6 +30,9 @@ export function readRows(text: string, column: string | undefined): { rows: Row[
   const width =
     named > Math.max(...timeColumns, loadColumn) ? named : cellsOf(lines[firstLine] ?? '', delimiter).length;
 
+  const seriesColumn = header.findIndex((name) => /^(series|metric|label)$/i.test(name));
+  let series: string | undefined;
+
   const rows: Row[] = [];
   for (const { line, cells } of dataLines(lines, layout)) {
     if (cells.slice(width).some(Boolean))
@@ -40,7 +43,11 @@ export function readRows(text: string, column: string | undefined): { rows: Row[
     const time = timeColumns.map((index) => cells[index] ?? '').join(' ');
     const load = cells[loadColumn] ?? '';
     const isFootnote = isBlank(load) && !/^\d/.test(time) && !isTime(time);
-    if (!isFootnote) rows.push({ line, time, load });
+    if (isFootnote) continue;
+    const name = timeColumns.includes(seriesColumn) ? undefined : cells[seriesColumn];
+    series ??= name;
+    if (name !== series) throw new TraceFault(line, `a second series, ${quote(name ?? '')}: export one, or their sum`);
+    rows.push({ line, time, load });
   }
   return { rows, delimiter };
 }

@@ -9,10 +9,20 @@ function level(reading: Reading): string {
   return `${name} is at ${signalValue(reading, value ?? 0)}${unanswered}, target ${signalValue(reading, target)}${isOutside(reading) ? ' an instance' : ''}`;
 }
 
+function lack({ name, value, doubtful, assumed, gap }: Reading): string {
+  const what = doubtful
+    ? `has only ${plural(assumed, 'hung task')} to go by`
+    : value === null
+      ? 'has no value'
+      : 'lacks a source';
+  return `${name} ${what}: ${gap?.why ?? 'no task is running'}`;
+}
+
 const DEPLOYING = {
   other: 'a deployment that Pacer did not start is running',
   own: "Pacer's last order is still being carried out",
   unlaunched: 'an ordered instance is not launched yet, and a lower count could kill running tasks in its place',
+  retired: 'it is the retired colour of a blue/green app, and stays at 0',
   released: "released Pacer's unfinished deployment, which keeps the count",
 };
 
@@ -39,7 +49,7 @@ export function wordsFor(reason: Reason): string {
     case 'first-sample':
     case 'no-data':
     case 'collection-disabled':
-      return `${reason.reading.name} ${reason.reading.value === null ? 'has no value' : 'lacks a source'}: ${reason.reading.gap?.why ?? 'no task is running'}`;
+      return lack(reason.reading);
     case 'thin-data': {
       const { name, measured, tasks, gap } = reason.reading;
       const all = isOutside(reason.reading) ? `${tasks} sources` : `${Math.max(tasks, reason.instances)} instances`;
@@ -68,9 +78,10 @@ export function wordsFor(reason: Reason): string {
     case 'suspended':
       return 'someone suspended the app: Pacer leaves it at 0 until it is scaled up again';
     case 'deploying':
+      if (!('twin' in reason)) return DEPLOYING[reason.cause];
       return reason.cause === 'blue-green'
-        ? `its blue/green twin ${reason.twin} is in service, so the count is the deploy's to steer`
-        : DEPLOYING[reason.cause];
+        ? `its blue/green twin ${reason.twin} has instances, so the count is the deploy's to steer`
+        : `it and its blue/green twin ${reason.twin} are both at 0, and Pacer has not seen which is live: scale that one up once`;
     case 'cluster-full':
       return `${plural(reason.waiting, 'instance')} waiting for offers${reason.shortOf.length > 0 ? ` (${reason.shortOf.join(', ')})` : ''}`;
     default:

@@ -10,7 +10,7 @@ const TESTS = {
   'cluster-full': (app) => has(app, 'cluster-full'),
   'over-target-at-max': (app) => has(app, 'above-target') && has(app, 'at-max'),
   'no-data': (app) => has(app, 'no-data'),
-  'blue-green': (app) => app.from > 0 && app.reasons.some(({ twin }) => twin),
+  'blue-green': (app) => app.reasons.some(({ twin }) => twin),
 } satisfies Record<string, (app: AppReport) => boolean>;
 
 export type Trouble = keyof typeof TESTS;

@@ -18,6 +18,8 @@ export function settleSilence(results: readonly ProbeResult[]): Sample[] {
     if (!('silent' in result)) return result;
     if (result.silent === 'timeout') return { value: 1, assumed: 'no answer in 10 s' };
     const [seen, question] = DOUBTFUL[result.silent];
-    return someAnswered ? { value: 1, assumed: seen } : { missing: `${seen}, and no task answered: ${question}` };
+    return someAnswered
+      ? { value: 1, assumed: seen }
+      : { missing: `${seen}, and no task answered: ${question}`, timedOut: true };
   });
 }

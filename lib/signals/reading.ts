@@ -6,7 +6,7 @@ export type GapKind = 'no-data' | 'first-sample' | 'too-soon' | 'starting' | 'ne
 
 /** `assumed` marks a value that stands for a task which did not answer. */
 export type Value = { value: number; assumed?: string };
-export type Missing = { missing: string; kind?: GapKind };
+export type Missing = { missing: string; kind?: GapKind; timedOut?: true };
 
 /** What one task gave. Never NaN, infinity or a negative. */
 export type Sample = Value | Missing;
@@ -31,6 +31,8 @@ export type Reading = {
   silent: number;
   /** Measured tasks that did not answer, and count as full. */
   assumed: number;
+  /** No task really answered, and most refused: the few that hang say nothing, since the path may just be wrong. */
+  doubtful?: true;
   /** The commonest reason that a task gave nothing. */
   gap?: { kind: GapKind; why: string };
   /** For `memory`: the mean of the tasks that started before the last scaling. */
@@ -61,11 +63,14 @@ export function summarize(name: TaskSignal, target: number, offset: number, task
     if (!healthy) sums.unhealthyShortfall += Math.max(0, target - offset - load);
   }
   const value = sums.measured > 0 ? total / sums.measured : null;
-  return { name, target, offset, value, tasks: tasks.length, ...sums, gap: commonestGap(gaps) };
+  const timedOut = sums.assumed + gaps.filter((gap) => gap.timedOut).length;
+  const doubtful = (sums.assumed > 0 && !wasAnswered(sums) && 2 * timedOut < sums.measured + sums.silent) || undefined;
+  return { name, target, offset, value, tasks: tasks.length, ...sums, doubtful, gap: commonestGap(gaps) };
 }
 
 /** At least one value came from a real answer. */
-export const wasAnswered = ({ measured, assumed }: Reading): boolean => measured > assumed;
+export const wasAnswered = ({ measured, assumed }: Pick<Reading, 'measured' | 'assumed'>): boolean =>
+  measured > assumed;
 
 export const isOutside = ({ name }: { name: Signal }): boolean => OUTSIDE_SIGNALS.includes(name as OutsideSignal);
 

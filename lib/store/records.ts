@@ -7,11 +7,15 @@ import type { Point } from './history.js';
 import { bytesOf, type Draft, type Item, isNewer, type Key, NewerFormat } from './item.js';
 import type { Table } from './table.js';
 
+/** A deployment that is probably Pacer's, from an order whose reply was lost. */
+export type Unproven = { id: string; at: number };
+
 /** What `scale` keeps of one app. */
 export type AppRecord = {
   at: number;
   report: AppReport;
   state: AppState;
+  unproven?: Unproven;
   /** The latest passes. Those after `filedUntil` are not in a history item yet. */
   points?: Point[];
   filedUntil?: number;

@@ -127,6 +127,6 @@ describe('whether it is safe to act', () => {
       10,
       ['within-tolerance', 'at-max', 'deploying'],
     ],
-    ['holds a blue/green pair', { ...busy, twin: '/green' }, 10, ['above-target', 'deploying']],
+    ['holds a blue/green pair', { ...busy, twin: { id: '/green', running: true } }, 10, ['above-target', 'deploying']],
   ])('%s', check);
 });

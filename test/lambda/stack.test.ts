@@ -1,4 +1,7 @@
-import { describe, expect, it } from 'vitest';
+import { rmSync, writeFileSync } from 'node:fs';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { secretIdOf } from '../../lib/config/secret-id.js';
+import { secretStatements } from '../../lib/deploy/policies.js';
 import { startCluster } from '../support/cluster.js';
 import { SCHEDULED, STACK, TABLE } from '../support/lambda/aws.js';
 import { packageStack, resourcesOf, startFunctions } from '../support/stack.js';
@@ -51,8 +54,30 @@ describe('the template, from MARATHON_URL alone', () => {
 it.each([
   [{}, [], 'set MARATHON_URL'],
   [{ MARATHON_URL: 'm.invalid' }, ['--param', 'subnet=subnet-1'], 'use subnets'],
-])('packaging refuses %j %j', async (env, args, message) => {
+  [{ MARATHON_URL: 'm.invalid', PACER_SHADWO: 'true' }, [], 'did you mean PACER_SHADOW?'],
+  [{ MARATHON_URL: `m.invalid/${'x'.repeat(4000)}` }, [], "over Lambda's limit"],
+])('packaging refuses wrong input %#', async (env, args, message) => {
   await expect(packageStack(env, args)).rejects.toThrow(message);
+});
+
+it("deploys a stage's file as it is written, or not at all", async () => {
+  const stage = `file${process.pid}`;
+  onTestFinished(() => rmSync(`.env.${stage}`));
+  const packageWith = (url, env) => {
+    writeFileSync(`.env.${stage}`, `MARATHON_URL=${url}\r\n`);
+    return packageStack(env, [], stage);
+  };
+  await expect(packageWith('prod.invalid', { MARATHON_URL: 'test.invalid' })).rejects.toThrow('unset it in your shell');
+  await expect(packageWith('ops:pa$sword@prod.invalid', {})).rejects.toThrow('write a $ in it as \\$');
+  const { template } = await packageWith('ops:pa\\$sword@prod.invalid', {});
+  expect(resourcesOf(template, 'AWS::Lambda::Function')[0].Environment.Variables.MARATHON_URL).toBe(
+    'ops:pa$sword@prod.invalid',
+  );
+});
+
+it('lets a role read a secret whose ARN was given without its random ending', () => {
+  const id = 'arn:aws:secretsmanager:us-east-1:123456789012:secret:pacer/prod';
+  expect(secretStatements(secretIdOf(id), [])[0].Resource).toEqual([id, `${id}-??????`]);
 });
 
 describe('the bundles, run as the template configures them', () => {

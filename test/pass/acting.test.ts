@@ -67,6 +67,17 @@ describe("Marathon's answer", () => {
     expect([troubles, reasons.at(-1).text]).toEqual([['failed'], expect.stringContaining(release)]);
   });
 
+  it("when lost, never leads Pacer to name the owner's later deployment", async () => {
+    const { cluster, app, load, passIn } = await busyApp();
+    cluster.intercept = (request) =>
+      request.method === 'PUT' ? cluster.handleMarathon(request) && reply(504) : undefined;
+    await passIn(0);
+    load.http = 0.8;
+    await passIn(60);
+    app.deployments = [{ id: 'theirs' }];
+    expect(codes(await passIn(900))).toEqual(['within-tolerance']);
+  });
+
   it("to a pass that then dies is still in the history as Pacer's, with its reason", async () => {
     const { cluster, context, load, pass } = await busyApp();
     load.http = 0.8;
@@ -206,7 +217,7 @@ describe('a pass', () => {
     expect((await passIn(60)).outcome).toBe('scaled');
   });
 
-  it('wakes only the colour that was in service last', async () => {
+  it('wakes only the colour that it last saw run alone, and asks if it saw none', async () => {
     const cluster = await startCluster();
     const labels = {
       PACER_MIN: '0',
@@ -215,11 +226,19 @@ describe('a pass', () => {
       PACER_PROMETHEUS_QUERY: 'up',
       HAPROXY_DEPLOYMENT_GROUP: 'web',
     };
-    await cluster.addApp('/blue', labels, { instances: 0, version: '2026-03-01T00:00:00.000Z' });
-    await cluster.addApp('/green', labels, { instances: 0, version: '2026-03-02T00:00:00.000Z' });
+    const { app: blue } = await cluster.addApp('/blue', labels, { instances: 0 });
+    const { app: green } = await cluster.addApp('/green', labels, { instances: 0 });
     const prometheus = await serve(() => ({ data: { resultType: 'scalar', result: [1, '3'] } }));
-    await cluster.run('', { PACER_PROMETHEUS_URL: prometheus.url });
-    expect(cluster.writes()).toEqual(['PUT /v2/apps/green {"instances":3}']);
+    const run = () => cluster.run('', { PACER_PROMETHEUS_URL: prometheus.url });
+    await run();
+    expect((await cluster.pacer('status --json')).json().apps[0].troubles).toEqual(['blue-green']);
+
+    cluster.resize(blue, 3);
+    await run();
+    cluster.resize(blue, 0);
+    green.version = '2030-01-01T00:00:00.000Z';
+    await run();
+    expect(cluster.writes()).toEqual(['PUT /v2/apps/blue {"instances":3}']);
   });
 
   it('in shadow decides and does not act', async () => {

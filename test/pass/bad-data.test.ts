@@ -1,6 +1,11 @@
 import { expect, it } from 'vitest';
+import { decide } from '../../lib/decision/decide.js';
+import { wordsFor } from '../../lib/report/reasons.js';
+import { settleSilence } from '../../lib/signals/probed.js';
+import { summarize } from '../../lib/signals/reading.js';
 import { codes, startPacer } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
+import { situationOf, times } from '../support/deciding.js';
 import { inProcessPacer } from '../support/pass.js';
 import { eventually, HANG, reply, serve } from '../support/servers.js';
 
@@ -29,16 +34,33 @@ it('does not grow on one hung task among nine that refuse, nor on errors that ne
   const { apps } = await cluster.run();
   expect(apps.map(({ reasons }) => reasons.map(({ text }) => text).join('; '))).toEqual([
     'http has no value: answered 404',
-    expect.stringMatching(/1 task did not answer, counted as 100%.*covers 1 of 10.*answered 404/),
+    'http has only 1 hung task to go by: answered 404',
   ]);
   expect(cluster.writes()).toEqual([]);
 });
 
-it('says so when an unreadable queue may hide a full cluster, and reads past an odd entry', async () => {
+it('grows when some tasks hang and the rest are too busy to connect to', () => {
+  const samples = settleSilence([...times(4, { silent: 'timeout' }), ...times(6, { silent: 'connect-timeout' })]);
+  const readings = [
+    summarize(
+      'http',
+      0.8,
+      0,
+      samples.map((sample) => ({ sample, warm: true, healthy: true })),
+    ),
+  ];
+  const { count, reasons } = decide(situationOf({ tasks: times(10, 1), readings }), {});
+  expect([count, wordsFor(reasons[0])]).toEqual([
+    13,
+    expect.stringContaining('4 tasks did not answer, counted as 100%'),
+  ]);
+});
+
+it('says so when an unreadable queue may hide a full cluster, and reads past an odd summary', async () => {
   const cluster = await startCluster();
   const { app } = await cluster.addApp('/web', HTTP_APP, { http: 0.97 });
   app.instances = 11;
-  cluster.queue = [{ count: 'many' }, { app: { id: '/web' }, count: 1, delay: { overdue: true } }];
+  cluster.queue = [{ app: { id: '/web' }, count: 1, delay: { overdue: true }, processedOffersSummary: 'odd' }];
   expect(codes((await cluster.run()).apps[0])).toContain('cluster-full');
   cluster.intercept = ({ path }) => (path === '/v2/queue' ? reply(503) : undefined);
   expect((await cluster.run()).apps[0].reasons.at(-1).text).toContain('/v2/queue could not be read');

@@ -131,6 +131,7 @@ it.each([
   [[at(0, 1), at(1, 2), at(2, 3).replace(',', ';')], 'line 3: "2026-03-02 09:02;3" is not a time'],
   [['time,load,', at(0, '10,25'), at(1, '11,25')], 'line 2: 3 cells where 2 belong'],
   [[at(0, '3 MB/s'), at(1, '4 MB/s')], 'line 1: "3 MB/s" is not a load: export it without that unit'],
+  [['Series,Time,Value', `a,${at(0, 1)}`, `b,${at(1, 9)}`], 'line 3: a second series, "b"'],
   [['timestamp,load'], 'no rows'],
   [['a,b', '0,1', '1,2'], 'line 2: "0,1" is not a time and a load'],
 ])('refuses file %#, naming the cause', (lines, message) =>

@@ -56,7 +56,9 @@ describe('an HTTP probe', () => {
       { signal: 'uwsgi', origin: `tcp://${address}`, path: '/' },
       Date.now() + 20_000,
     );
-    expect(settleSilence([result])).toEqual([{ missing: expect.stringContaining('does that port speak HTTP?') }]);
+    expect(settleSilence([result])).toEqual([
+      { missing: expect.stringContaining('does that port speak HTTP?'), timedOut: true },
+    ]);
   });
 
   it('counts a connect timeout as full only if another task answered', () => {

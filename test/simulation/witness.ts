@@ -119,10 +119,7 @@ export class Witness {
       (app.instances > 0 || app.signal === 'prometheus'), 'a paused or suspended app is left alone');
     require(![...this.listed.values()].some(
       (other) =>
-        other !== app &&
-        app.group &&
-        other.group === app.group &&
-        (other.instances > 0 || (other.scaledAt > app.scaledAt && app.instances === 0)),
+        other !== app && app.group && other.group === app.group && (other.instances > 0 || this.orders.has(other.id)),
     ), 'a blue/green pair is held');
     require(!force || court.deploymentsOfPacer.has(look?.deployment), "no one else's deployment is cancelled");
     require(!this.waiting.includes(id), 'no order while instances wait for offers');

@@ -1,0 +1,43 @@
+/** A wrong variable stops the deploy, rather than every pass after it. */
+import { existsSync, readFileSync } from 'node:fs';
+import { parseEnv } from 'node:util';
+import { marathonAddresses, readConfig } from '../config/config.js';
+import { parseCredentials } from '../config/credentials.js';
+import { secretIdOf } from '../config/secret-id.js';
+import { UsageError } from '../errors.js';
+import { nearestWord } from '../text.js';
+
+/** Lambda allows 4 KB, and the stack adds variables of its own. */
+const MOST_BYTES = 3700;
+
+/** The command reads these, so they may well be in an operator's shell. */
+const NOT_FOR_DEPLOYS = ['PACER_TABLE', 'PACER_STATE_DIR', 'PACER_INTERVAL'];
+
+export function checkValues(variables: Record<string, string>): void {
+  const config = readConfig(variables);
+  marathonAddresses(config);
+  if (config.credentials && !secretIdOf(config.credentials)) parseCredentials(config.credentials);
+  if (Buffer.byteLength(JSON.stringify(variables)) > MOST_BYTES)
+    throw new UsageError("the variables are over Lambda's limit of 4 KB: keep PACER_CREDENTIALS in a secret");
+}
+
+/** A misspelt PACER_SHADOW would make a trial live. */
+export function checkSpelling(known: readonly string[]): void {
+  for (const name of Object.keys(process.env)) {
+    if (!/^pacer_/i.test(name) || known.includes(name) || NOT_FOR_DEPLOYS.includes(name)) continue;
+    const meant = nearestWord(name.toUpperCase(), known);
+    if (meant) throw new UsageError(`${name} is not a variable of Pacer's: did you mean ${meant}?`);
+  }
+}
+
+/** The framework lets the shell win over the stage's file, which could point production at another cluster. */
+export function checkAgainstFile(stage: string, known: readonly string[]): void {
+  const path = `.env.${stage}`;
+  if (!existsSync(path)) return;
+  for (const [name, written = ''] of Object.entries(parseEnv(readFileSync(path, 'utf8')))) {
+    const isAsWritten = written.includes('${') || written.replaceAll('\\$', '$') === process.env[name];
+    if (isAsWritten || !known.includes(name)) continue;
+    const fix = /(?<!\\)\$/.test(written) ? 'write a $ in it as \\$' : 'unset it in your shell, or change the file';
+    throw new UsageError(`${name} would not be deployed as ${path} has it: ${fix}`);
+  }
+}
