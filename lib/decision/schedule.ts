@@ -1,5 +1,5 @@
 import { MINUTE } from '../clock.js';
-import { type Floor, MINUTES_A_DAY } from '../settings/schedule.js';
+import { type Floor, MINUTES_A_DAY, weekdayOf } from '../settings/schedule.js';
 
 const formatters = new Map<string, Intl.DateTimeFormat>();
 
@@ -20,9 +20,7 @@ function applies({ zone, days, hours: [start, end] = [0, MINUTES_A_DAY], dates }
 
   // A window over midnight belongs to the day on which it began.
   const began = pastMidnight ? wall - minute - 1 : wall;
-  // 1 January 1970 was a Thursday.
-  const weekday = (Math.floor(began / MINUTES_A_DAY) + 4) % 7;
-  return (days?.includes(weekday) ?? true) && (!dates || (began >= dates[0] && began < dates[1]));
+  return (days?.includes(weekdayOf(began)) ?? true) && (!dates || (began >= dates[0] && began < dates[1]));
 }
 
 /** The highest floor at this instant, or 0. Nothing is triggered, so no missed pass or clock change can leave one on or off. */

@@ -1,6 +1,6 @@
 import { checkDefinition, definitionsIn } from '../settings/app-file.js';
 import { Document, DocumentFault, type Finding } from '../settings/document.js';
-import { type FileScope, readSettingsFile } from '../settings/settings-file.js';
+import { type FileScope, readSettingsFile, warningsOn } from '../settings/settings-file.js';
 import { StoredSettings } from '../settings/stored.js';
 import { replacing } from './edits.js';
 import { type Conflict, findConflicts } from './validate.js';
@@ -33,10 +33,11 @@ export const checkFile = (text: string, now: number): Finding[] =>
   inspect(text, (document, findings) => {
     const isSettingsFile = document.fields(document.field(document.root, 'apps')?.node) !== undefined;
     const definitions = isSettingsFile ? [] : definitionsIn(document);
-    for (const definition of definitions) checkDefinition(document, definition, findings);
+    for (const definition of definitions) checkDefinition(document, definition, findings, now);
     if (definitions.length > 0) return;
 
     const scopes = readSettingsFile(document, findings);
     const changes = new Map(scopes.map(({ scope, entries }) => [scope, replacing(entries)({})]));
     if (findings.length === 0) findings.push(...locate(findConflicts(new StoredSettings(), changes, [], now), scopes));
+    findings.push(...scopes.flatMap(({ entries }) => warningsOn(entries, now)));
   }).findings;

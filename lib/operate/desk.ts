@@ -11,6 +11,8 @@ import { differences, type Edit, tidied } from './edits.js';
 import type { Listed } from './validate.js';
 
 const TIME_FOR_STORE = 5 * MINUTE;
+/** A table that is out of reach should say so soon. */
+const TIME_FOR_FIRST_READ = 15 * SECOND;
 const TIME_FOR_APPS = 10 * SECOND;
 const WRITES_AT_ONCE = 8;
 
@@ -21,9 +23,10 @@ export type ScopeChange = { scope: string; differences: string[] };
 
 export async function openDesk(context: Context): Promise<Desk> {
   const now = context.clock.now();
-  const table = new Table(context.store, context.clock, now + TIME_FOR_STORE);
-  const [stored, state] = await Promise.all([loadSettings(table), loadClusterState(table)]);
-  return { ...context, table, now, stored, state };
+  const tableFor = (time: number): Table => new Table(context.store, context.clock, now + time);
+  const first = tableFor(TIME_FOR_FIRST_READ);
+  const [stored, state] = await Promise.all([loadSettings(first), loadClusterState(first)]);
+  return { ...context, table: tableFor(TIME_FOR_STORE), now, stored, state };
 }
 
 /** Settings can be changed while Marathon is down, or out of this terminal's reach. */

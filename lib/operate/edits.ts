@@ -3,12 +3,12 @@ import { DAY } from '../clock.js';
 import type { Entry } from '../settings/entry.js';
 import {
   describeNote,
-  isInForce,
   type Note,
   pausesIn,
   type Stored,
   type StoredPause,
   type StoredValue,
+  valueAt,
 } from '../settings/stored.js';
 
 export type Edit = (stored: Stored) => Stored;
@@ -23,10 +23,14 @@ const without = (layer: Layer | undefined, keys: readonly string[]): Layer =>
 
 export const setting =
   (entries: readonly Entry[], note: Note): Edit =>
-  (stored) =>
-    note.until === undefined
-      ? { ...stored, values: { ...stored.values, ...layerOf(entries, { ...note, byHand: true }) } }
-      : { ...stored, timed: { ...stored.timed, ...layerOf(entries, note) } };
+  (stored) => {
+    const { until } = note;
+    if (until === undefined)
+      return { ...stored, values: { ...stored.values, ...layerOf(entries, { ...note, byHand: true }) } };
+    const timed = { ...stored.timed };
+    for (const { key, text } of entries) timed[key] = { text, ...note, over: valueAt(timed[key], until) };
+    return { ...stored, timed };
+  };
 
 /** With no keys, all settings. A pause stays. */
 export const unsetting =
@@ -34,14 +38,13 @@ export const unsetting =
   ({ values, timed, ...pauses }) =>
     keys.length === 0 ? pauses : { values: without(values, keys), timed: without(timed, keys), ...pauses };
 
-/** A short pause must not end a longer one when it expires. */
+const covers = ({ direction, until = Infinity }: StoredPause, other: StoredPause): boolean =>
+  (direction === true || direction === other.direction) && until >= (other.until ?? Infinity);
+
+/** Only `resume` and its own expiry end a pause: a shorter or narrower one leaves it in place. */
 export const pausing =
   (pause: StoredPause): Edit =>
-  (stored) => ({
-    ...stored,
-    pause,
-    longerPause: pause.until === undefined ? undefined : pausesIn(stored, pause.until)[0],
-  });
+  (stored) => ({ ...stored, pause, earlierPauses: pausesIn(stored, 0).filter((earlier) => !covers(pause, earlier)) });
 
 export const resuming: Edit = (stored) => {
   const lifted = (layer: Layer | undefined): Layer => without(layer, layer?.paused?.text === 'false' ? [] : ['paused']);
@@ -58,9 +61,9 @@ export const replacing =
 
 /** Drops what expired long ago. A recent expiry still matters to an app that it left above `max`. */
 export function tidied({ timed = {}, ...rest }: Stored, now: number): Stored {
-  const recent = Object.entries(timed).filter(([, value]) => isInForce(value, now - 7 * DAY));
-  const [pause, longerPause] = pausesIn(rest, now).reverse();
-  return { ...rest, timed: Object.fromEntries(recent), pause, longerPause };
+  const recent = Object.entries(timed).filter(([, value]) => valueAt(value, now - 7 * DAY));
+  const pauses = pausesIn(rest, now);
+  return { ...rest, timed: Object.fromEntries(recent), pause: pauses.at(-1), earlierPauses: pauses.slice(0, -1) };
 }
 
 export const describePause = (pause: StoredPause): string =>
@@ -70,9 +73,7 @@ export const describePause = (pause: StoredPause): string =>
 export function differences(before: Stored, after: Stored, now: number): string[] {
   const inLayer = (layer: 'values' | 'timed'): string[] =>
     [...new Set(Object.keys({ ...before[layer], ...after[layer] }))].sort().flatMap((key) => {
-      const [old, fresh] = [before[layer]?.[key], after[layer]?.[key]].map((value) =>
-        value && isInForce(value, now) ? value : undefined,
-      );
+      const [old, fresh] = [before[layer]?.[key], after[layer]?.[key]].map((value) => valueAt(value, now));
       if (old?.text === fresh?.text && old?.until === fresh?.until) return [];
       if (!fresh) return [`- ${key}=${old?.text}${describeNote({ until: old?.until })}`];
       return [`${old ? '~' : '+'} ${key}=${fresh.text}${old ? ` (was ${old.text})` : ''}${describeNote(fresh)}`];

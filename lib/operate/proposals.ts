@@ -2,7 +2,6 @@ import { type App, isReadable } from '../cluster/app.js';
 import { byText } from '../lists.js';
 import { InvalidSettings } from '../settings/entry.js';
 import { checkFit } from '../settings/fit.js';
-import { matches } from '../settings/pattern.js';
 import { CLUSTER, type StoredSettings } from '../settings/stored.js';
 import type { Listed } from './validate.js';
 
@@ -80,9 +79,7 @@ function scopesFor({ id, labels }: App, apps: readonly Listed[], isManaged: (app
   const group = labels.HAPROXY_DEPLOYMENT_GROUP;
   const stem = group && /^(.*-)(blue|green)$/.exec(id)?.[1];
   // A stored proposal would override the labels of a colour that is managed already.
-  if (!stem || apps.some((other) => matches(`${stem}*`, other.id) && isManaged(other))) return [id];
-  const catchesOthers = apps.some(
-    (other) => matches(`${stem}*`, other.id) && other.labels.HAPROXY_DEPLOYMENT_GROUP !== group,
-  );
-  return catchesOthers ? [`${stem}blue`, `${stem}green`] : [`${stem}*`];
+  const colours = stem ? [`${stem}blue`, `${stem}green`] : [id];
+  // They are named one by one, since a pattern would also catch next month's /shop-admin.
+  return apps.some((other) => colours.includes(other.id) && isManaged(other)) ? [id] : colours;
 }

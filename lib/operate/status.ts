@@ -2,6 +2,7 @@ import { byText } from '../lists.js';
 import { TROUBLES, type Trouble, troublesOf } from '../report/trouble.js';
 import type { AppReport } from '../report/types.js';
 import { pausesIn, type StoredPause } from '../settings/stored.js';
+import { failureSinceLastPass } from '../store/cluster-state.js';
 import { Records } from '../store/records.js';
 import type { Desk } from './desk.js';
 
@@ -10,6 +11,8 @@ const OVERDUE_AFTER_INTERVALS = 3;
 export type StoreStatus = { store: string; lastPassAt: string | null; overdue: boolean };
 
 export type Status = StoreStatus & {
+  /** The latest pass, if it failed. */
+  failure: { at: string; error: string } | null;
   outageUntil: string | null;
   pauses: { scope: string; direction: StoredPause['direction']; until: string | null; reason: string | null }[];
   /** As the last pass left them, trouble first. */
@@ -41,8 +44,10 @@ export async function readStatus(desk: Desk): Promise<Status> {
       reason,
     })),
   );
+  const failure = failureSinceLastPass(state);
   return {
     ...storeStatus(desk),
+    failure: failure ? { ...failure, at: new Date(failure.at).toISOString() } : null,
     outageUntil: state.outage && now < state.outage.until ? isoOrNull(state.outage.until) : null,
     pauses,
     apps: current

@@ -2,11 +2,11 @@ import { type App, isReadable, type UnreadableApp } from '../cluster/app.js';
 import { InvalidSettings } from '../settings/entry.js';
 import { checkFit } from '../settings/fit.js';
 import { matches } from '../settings/pattern.js';
-import { CLUSTER, type Labelled, type Stored, type StoredSettings } from '../settings/stored.js';
+import { CLUSTER, type Labelled, type Stored, type StoredSettings, stackOf } from '../settings/stored.js';
 
 export type Listed = App | UnreadableApp;
 
-export type Conflict = { scope: string; app: string; error: InvalidSettings };
+export type Conflict = { scope: string; app: string; error: InvalidSettings; at: number };
 
 function faultOf(settings: StoredSettings, app: Listed | Labelled, now: number): InvalidSettings | undefined {
   try {
@@ -31,7 +31,11 @@ export function findConflicts(
 ): Conflict[] {
   const changed = current.with(changes);
   const expiries = [...changed.scopes.values()].flatMap((stored) =>
-    stored instanceof Error ? [] : Object.values(stored.timed ?? {}).map(({ until = 0 }) => until),
+    stored instanceof Error
+      ? []
+      : Object.values(stored.timed ?? {})
+          .flatMap(stackOf)
+          .map(({ until = 0 }) => until),
   );
   const moments = [now, ...new Set(expiries.filter((until) => until > now))];
 
@@ -43,7 +47,8 @@ export function findConflicts(
         for (const moment of moments) {
           const error = faultOf(changed, app, moment);
           // An app that is already broken in the same way must not block other changes.
-          if (error && error.message !== faultOf(current, app, moment)?.message) return [{ scope, app: app.id, error }];
+          if (error && error.message !== faultOf(current, app, moment)?.message)
+            return [{ scope, app: app.id, error, at: moment }];
         }
       }
       return [];

@@ -5,6 +5,7 @@ import type { Report } from '../report/types.js';
 import { releaseLease, takeLease } from '../store/lease.js';
 import { Table } from '../store/table.js';
 import type { CollectContext } from './context.js';
+import { recordFailure } from './failure.js';
 import { failAll, type ScaleReply } from './scale.js';
 import { type PassOptions, type Survey, survey } from './survey.js';
 import { timetable } from './timetable.js';
@@ -41,6 +42,7 @@ export async function collect(context: CollectContext, options: PassOptions): Pr
   }
   const { measured, ...surveyed } = await survey(context, table, times, options).catch(async (error) => {
     await release();
+    if (!dryRun) await recordFailure(context, table, times.startedAt, error);
     throw error;
   });
 

@@ -1,4 +1,5 @@
 import { mapAtOnce } from '../lists.js';
+import { recentTroubles } from '../report/news.js';
 import { wordsFor } from '../report/reasons.js';
 import type { AppReport } from '../report/types.js';
 import { type ClusterState, lastPassDraft } from '../store/cluster-state.js';
@@ -33,13 +34,16 @@ export async function recordPass(
       points,
       filedUntil,
       unproven: plan.unproven,
+      pastTroubles: recentTroubles(plan.previous, at),
       state: report.outcome === 'scaled' ? { ...stateIfOrdered, version } : state,
     };
   });
   const failed = failures.flatMap((report) => {
     const previous = records.get(report.id);
     const unmanaged = report.reasons.some(({ code }) => code === 'not-managed');
-    return unmanaged || previous instanceof NewerFormat ? [] : [{ state: {}, ...previous, at, report }];
+    return unmanaged || previous instanceof NewerFormat
+      ? []
+      : [{ state: {}, ...previous, at, report, pastTroubles: recentTroubles(previous, at) }];
   });
   const released = [...releases]
     .filter(([, { refused }]) => !refused)

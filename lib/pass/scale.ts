@@ -1,9 +1,9 @@
 import type { Observation } from '../decision/types.js';
 import { messageOf } from '../errors.js';
 import { reportApp } from '../report/app-report.js';
-import { newsOf, OUTAGE_NEWS } from '../report/news.js';
+import { newsOf, OUTAGE_NEWS, RECOVERY_NEWS, troublesTold } from '../report/news.js';
 import type { AppReport } from '../report/types.js';
-import { loadClusterState } from '../store/cluster-state.js';
+import { failureSinceLastPass, loadClusterState } from '../store/cluster-state.js';
 import { claimScaling } from '../store/lease.js';
 import { loadOrders, ownDeployments } from '../store/orders.js';
 import { Records } from '../store/records.js';
@@ -82,8 +82,9 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
   if (dryRun) return reply;
 
   const news = [
+    ...(failureSinceLastPass(cluster) ? [RECOVERY_NEWS] : []),
     ...(outage && outage !== cluster.outage ? [OUTAGE_NEWS] : []),
-    ...decided.flatMap((app) => newsOf(app, records.readable(app.id)?.report)),
+    ...decided.flatMap((app) => newsOf(app, troublesTold(records.readable(app.id), times.startedAt))),
   ];
   try {
     await recordPass(scaling, records, cluster, { results, failed, releases });
@@ -91,7 +92,7 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
   } catch (error) {
     // The orders have gone out, so the report must too. Trouble that was not recorded would be news each minute.
     const scaled = decided.filter(({ outcome }) => outcome === 'scaled');
-    return { ...reply, news: scaled.flatMap((app) => newsOf(app, undefined)), error: messageOf(error) };
+    return { ...reply, news: scaled.flatMap((app) => newsOf(app, [])), error: messageOf(error) };
   }
 }
 

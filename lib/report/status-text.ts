@@ -1,7 +1,7 @@
 import { describePause } from '../operate/edits.js';
 import type { Status, StoreStatus } from '../operate/status.js';
 import { CLUSTER } from '../settings/stored.js';
-import { plural } from '../text.js';
+import { plural, printable } from '../text.js';
 import { clockTime, dateTime, timeSpan } from './numbers.js';
 import { APP_COLUMNS, appRow, HOW_TO_ENROL } from './pass-text.js';
 import { paint, paragraph, renderTable, type Screen } from './table.js';
@@ -18,8 +18,9 @@ export function renderStore({ store, lastPassAt, overdue }: StoreStatus, now: nu
 }
 
 export function renderStatus(status: Status, now: number, screen: Screen): string {
-  const { apps, pauses, outageUntil, lastPassAt } = status;
+  const { apps, pauses, outageUntil, lastPassAt, failure } = status;
   const notices = [
+    ...(failure ? [`The pass of ${whenAndAgo(failure.at, now)} failed: ${printable(failure.error)}`] : []),
     ...(outageUntil
       ? [`Outage: no app scales in until ${clockTime(Date.parse(outageUntil))}. "pacer resume" ends that early.`]
       : []),

@@ -5,7 +5,7 @@ import type { Document, Finding } from './document.js';
 import { InvalidSettings, isPacerLabel, labelOf } from './entry.js';
 import { checkFit } from './fit.js';
 import { resolveSettings } from './resolve.js';
-import { readEntries } from './settings-file.js';
+import { readEntries, warningsOn } from './settings-file.js';
 
 /** Marathon's own defaults. */
 const DEFAULTS = { cpus: 1, mem: 128 };
@@ -26,7 +26,7 @@ export function definitionsIn(document: Document): unknown[] {
   return within(document.root);
 }
 
-export function checkDefinition(document: Document, node: unknown, findings: Finding[]): void {
+export function checkDefinition(document: Document, node: unknown, findings: Finding[], now: number): void {
   const textOf = (name: string): string | undefined => document.text(document.field(node, name)?.node);
   const id = printable(textOf('id') ?? 'this app');
   const labels = document.fields(document.field(node, 'labels')?.node) ?? [];
@@ -53,6 +53,7 @@ export function checkDefinition(document: Document, node: unknown, findings: Fin
   const known = findings.length;
   const entries = readEntries(document, own, findings, 'label', labelOf);
   if (findings.length > known) return;
+  findings.push(...warningsOn(entries, now));
   try {
     const resolved = resolveSettings(entries);
     const sizes = { cpus: Number(textOf('cpus') ?? DEFAULTS.cpus), mem: Number(textOf('mem') ?? DEFAULTS.mem) };

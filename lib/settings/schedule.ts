@@ -1,3 +1,4 @@
+import { MINUTE } from '../clock.js';
 import { quote } from '../text.js';
 import { BadValue, count } from './values.js';
 
@@ -28,8 +29,26 @@ const DATE = String.raw`(\d{4}-\d\d-\d\d)(?:t(\d\d?:\d\d))?`;
 const DATES = new RegExp(String.raw`^${DATE}(?:(?:\.\.|[-/])${DATE})?$`);
 const HOURS = /^(\d\d?:\d\d)(?:-|\.\.)(\d\d?:\d\d)$/;
 
+const floorsIn = (text: string): string[] => text.split(/[;\n]/).filter((part) => part.trim());
+
+/** 0 is Sunday, and 1 January 1970 was a Thursday. */
+export const weekdayOf = (minute: number): number => (Math.floor(minute / MINUTES_A_DAY) + 4) % 7;
+
+/** A warning for each floor of a valid schedule that will never apply, as after a slip in the year. */
+export const idleFloors = (text: string | undefined, now: number): string[] =>
+  floorsIn(text ?? '').flatMap((typed) => {
+    const { dates: [start, end] = [0, Infinity], days } = parseFloor(typed);
+    // A day's slack covers any zone.
+    const firstDay = Math.floor(Math.max(start, now / MINUTE - MINUTES_A_DAY) / MINUTES_A_DAY);
+    const ahead = Array.from({ length: 7 }, (_, day) => (firstDay + day) * MINUTES_A_DAY).filter(
+      (midnight) => midnight < end,
+    );
+    if (ahead.some((midnight) => days?.includes(weekdayOf(midnight)) ?? true)) return [];
+    return `the floor ${quote(typed.trim())} will never apply: ${ahead.length > 0 ? 'its dates have none of its days' : 'its dates are past'}`;
+  });
+
 export function parseSchedule(text: string): Floor[] {
-  const floors = text.split(/[;\n]/).filter((part) => part.trim());
+  const floors = floorsIn(text);
   if (floors.length === 0) throw new BadValue(`write a floor such as ${EXAMPLE}`);
   return floors.map(parseFloor);
 }
@@ -105,7 +124,7 @@ function parseDates([word, first = '', from, last = first, until]: RegExpExecArr
 
 function parseDays(word: string): number[] {
   const unknown = new BadValue(
-    `${quote(word)} is not days (mon-fri), dates (2026-11-27..2026-11-30), hours (08:00-20:00), an IANA time zone (Europe/Berlin) or min=N`,
+    `${quote(word)} is not days (mon-fri), dates (2027-11-26..2027-11-29), hours (08:00-20:00), an IANA time zone (Europe/Berlin) or min=N`,
   );
   const days = word.split(',').flatMap((range) => {
     const ends = (DAY_GROUPS.get(range) ?? range)

@@ -3,6 +3,7 @@ import { canonical } from './canonical.js';
 import type { Document, Field, Finding } from './document.js';
 import { addEntry, type Entry, InvalidSettings, keyOf } from './entry.js';
 import { parsePattern } from './pattern.js';
+import { idleFloors } from './schedule.js';
 
 export type LocatedEntry = Entry & { line: number };
 
@@ -73,3 +74,10 @@ export function readSettingsFile(document: Document, findings: Finding[]): FileS
   }
   return [...scopes.values()];
 }
+
+export const warningsOn = (entries: readonly LocatedEntry[], now: number): Finding[] =>
+  entries
+    .filter(({ key }) => key === 'schedule')
+    .flatMap(({ text, line }) =>
+      idleFloors(text, now).map((message): Finding => ({ level: 'warning', line, message })),
+    );

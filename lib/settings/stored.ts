@@ -12,6 +12,8 @@ export type StoredValue = Note & {
   text: string;
   /** From `set`, not from a file. */
   byHand?: boolean;
+  /** An earlier timed value that outlasts this one, and comes back after it. */
+  over?: StoredValue;
 };
 export type StoredPause = Note & { direction: Exclude<Pause, false> };
 
@@ -20,16 +22,23 @@ export type Stored = {
   values?: Record<string, StoredValue>;
   timed?: Record<string, StoredValue>;
   pause?: StoredPause;
-  /** An earlier pause that outlasts `pause`. */
-  longerPause?: StoredPause;
+  /** Those that `pause` does not cover, in direction or in time. */
+  earlierPauses?: StoredPause[];
 };
 
 export const isInForce = ({ until }: Note, now: number): boolean => until === undefined || now < until;
 
+/** A value, and those that lie under it. */
+export const stackOf = (value: StoredValue | undefined): StoredValue[] =>
+  value ? [value, ...stackOf(value.over)] : [];
+
+export const valueAt = (value: StoredValue | undefined, now: number): StoredValue | undefined =>
+  stackOf(value).find((one) => isInForce(one, now));
+
 export const pausesIn = (stored: Stored | Error, now: number): StoredPause[] =>
   stored instanceof Error
     ? []
-    : [stored.longerPause, stored.pause].filter(
+    : [...(stored.earlierPauses ?? []), stored.pause].filter(
         (pause): pause is StoredPause => pause !== undefined && isInForce(pause, now),
       );
 
@@ -72,13 +81,12 @@ export class StoredSettings {
     const scopes = this.scopesOf(id);
     const stored = (['values', 'timed'] as const).flatMap((layer) =>
       scopes.flatMap((scope) =>
-        Object.entries(this.get(scope)[layer] ?? {})
-          .filter(([, value]) => isInForce(value, now))
-          .map(([name, value]) => ({
-            key: keyOf(name, value.text),
-            text: value.text,
-            source: `stored for ${scope}${describeNote(value)}`,
-          })),
+        Object.entries(this.get(scope)[layer] ?? {}).flatMap(([name, top]) => {
+          const value = valueAt(top, now);
+          return value
+            ? { key: keyOf(name, value.text), text: value.text, source: `stored for ${scope}${describeNote(value)}` }
+            : [];
+        }),
       ),
     );
     return [...entriesOfLabels(labels), ...stored];
@@ -110,7 +118,7 @@ export class StoredSettings {
       };
     }
     const expiries = this.scopesOf(id)
-      .map((scope) => this.get(scope).timed?.max?.until ?? Infinity)
+      .flatMap((scope) => stackOf(this.get(scope).timed?.max).map(({ until = Infinity }) => until))
       .filter((until) => until <= now);
     return expiries.length > 0 ? { ...effective, maxExpiredAt: Math.max(...expiries) } : effective;
   }

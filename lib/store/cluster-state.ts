@@ -4,6 +4,7 @@ import type { Table } from './table.js';
 
 const LAST_PASS = { pk: 'cluster', sk: 'last-pass' };
 const OUTAGE = { pk: 'cluster', sk: 'outage' };
+const FAILURE = { pk: 'cluster', sk: 'failure' };
 
 export type LastPass = {
   at: number;
@@ -12,17 +13,35 @@ export type LastPass = {
   wholeAt?: number;
 };
 
-export type ClusterState = { lastPass?: LastPass; outage?: Outage; outageItem?: Item };
+/** A pass that could not list the apps. */
+export type Failure = { at: number; error: string };
+
+export type ClusterState = {
+  lastPass?: LastPass;
+  outage?: Outage;
+  outageItem?: Item;
+  failure?: Failure;
+  failureItem?: Item;
+};
 
 export async function loadClusterState(table: Table): Promise<ClusterState> {
-  const items = await table.getMany([LAST_PASS, OUTAGE]);
-  const outageItem = items.find(({ sk }) => sk === OUTAGE.sk);
+  const keys = [LAST_PASS, OUTAGE, FAILURE];
+  const items = await table.getMany(keys);
+  const [lastPassItem, outageItem, failureItem] = keys.map((key) => items.find(({ sk }) => sk === key.sk));
   return {
-    lastPass: jsonUnlessDamaged(items.find(({ sk }) => sk === LAST_PASS.sk)),
+    lastPass: jsonUnlessDamaged(lastPassItem),
     outage: jsonUnlessDamaged(outageItem),
+    failure: jsonUnlessDamaged(failureItem),
     outageItem,
+    failureItem,
   };
 }
+
+export const failureSinceLastPass = ({ failure, lastPass }: ClusterState): Failure | undefined =>
+  failure && failure.at > (lastPass?.at ?? 0) ? failure : undefined;
+
+export const writeFailure = async (table: Table, seen: ClusterState, body: Failure): Promise<boolean> =>
+  (await table.swap(seen.failureItem, { ...FAILURE, body })) !== undefined;
 
 export const lastPassDraft = (body: LastPass): Draft => ({ ...LAST_PASS, body });
 

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { deflateSync, inflateSync } from 'node:zlib';
 import { DAY } from '../clock.js';
 import type { AppState } from '../decision/types.js';
+import type { PastTroubles } from '../report/news.js';
 import type { AppReport } from '../report/types.js';
 import type { Point } from './history.js';
 import { bytesOf, type Draft, type Item, isNewer, type Key, NewerFormat } from './item.js';
@@ -16,6 +17,7 @@ export type AppRecord = {
   report: AppReport;
   state: AppState;
   unproven?: Unproven;
+  pastTroubles?: PastTroubles;
   /** The latest passes. Those after `filedUntil` are not in a history item yet. */
   points?: Point[];
   filedUntil?: number;

@@ -89,20 +89,18 @@ it('says how to enrol an app when none is managed', async () => {
 
 it('with --watch scales in after the window, outlives a failed pass, and stops on Ctrl-C', async () => {
   const cluster = await startCluster();
-  await cluster.addApp('/web', { ...HTTP_APP, PACER_DOWN_WINDOW: '2s' }, { http: 0.6 });
-  cluster.intercept = () => (cluster.marathon.requests.length === 1 ? reply(503) : undefined);
-  const { child, done } = startPacer('run --watch --json --interval 1s', cluster.env);
+  await cluster.addApp('/web', { ...HTTP_APP, PACER_DOWN_WINDOW: '3s' }, { http: 0.6 });
+  const { child, output, done } = startPacer('run --watch --json --interval 4s', cluster.env);
+  cluster.intercept = () => (output.stderr.includes('answered 503') ? undefined : reply(503));
   await eventually(() => expect(cluster.writes()[0]).toBe('PUT /v2/apps/web {"instances":8}'));
   child.kill('SIGINT');
   const { code, stdout, stderr } = await done;
   expect([code, stderr]).toEqual([0, expect.stringContaining('answered 503')]);
-  expect(
-    stdout
-      .trim()
-      .split('\n')
-      .map((line) => JSON.parse(line).apps[0].outcome)
-      .slice(0, 2),
-  ).toEqual(['held', 'held']);
+  const reports = stdout
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  expect([reports[0].apps[0].outcome, reports.some(({ apps }) => apps[0].to === 8)]).toEqual(['held', true]);
 });
 
 describe('a fault gives one line with its cause, and no scaling', () => {

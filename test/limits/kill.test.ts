@@ -6,7 +6,7 @@ import { openEmbedded } from '../../lib/store/embedded/embedded.js';
 import { loadSettings } from '../../lib/store/settings.js';
 import { Table } from '../../lib/store/table.js';
 import { startPacer } from '../support/cli.js';
-import { tempDir } from '../support/servers.js';
+import { eventually, tempDir } from '../support/servers.js';
 
 /** Runs `set`, and kills it `delay` ms after `moment`: a name turning up in the folder, or its first output. */
 async function killedSet(dir, id, moment, delay) {
@@ -43,8 +43,12 @@ it.each([
   ['data.new', 60],
   ['data', 0],
 ])('can be written after a kill in its creation: at %s, plus %i ms', async (moment, delay) => {
-  const dir = tempDir();
-  expect((await killedSet(dir, '/first', moment, delay)).killed).toBe(true);
+  // The command may finish before the kill lands.
+  const dir = await eventually(async () => {
+    const fresh = tempDir();
+    expect((await killedSet(fresh, '/first', moment, delay)).killed).toBe(true);
+    return fresh;
+  });
   expect(['', '/first']).toContain(String(await storedIds(dir)));
   await killedSet(dir, '/second', 'output', 0);
   expect(await storedIds(dir)).toContain('/second');

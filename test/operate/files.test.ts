@@ -64,6 +64,7 @@ describe('check FILE gives the line', () => {
       code: 0,
       stdout: expect.stringContaining('a.json:3: warning: '),
     });
+    expect((await pacer(`check ${faulty}.gone ${faulty}`)).stdout).toMatch(/no such file[\s\S]*max="x"/);
     expect(await pacer(`check ${warned} ${faulty}`)).toMatchObject({
       code: 1,
       stdout: expect.stringContaining('b.yml:2: error: max="x"'),

@@ -60,6 +60,7 @@ describe('set', () => {
     ['set /web max', 'is not key=value'],
     ['set /web max=5 --for 0', 'above 0'],
     ['unset /web mxa', 'did you mean max?'],
+    ['resume /wbe', 'did you mean /web?'],
     ['pause /wbe', 'did you mean /web?'],
   ])('%s is refused, and changes nothing', async (args, message) => {
     const cluster = await startCluster();
@@ -83,7 +84,42 @@ describe('set', () => {
     const cluster = await startCluster();
     await cluster.addApp('/web', HTTP_APP);
     await cluster.pacer('set /web max=80 --for 1h');
-    expect((await cluster.pacer('set /web min=60')).code).toBe(2);
+    expect(await cluster.pacer('set /web min=60')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('once a timed setting ends, at'),
+    });
+  });
+
+  it('brings a longer timed value back after a shorter one', async () => {
+    const cluster = await startCluster();
+    await cluster.addApp(
+      '/web',
+      { ...HTTP_APP, PACER_MAX: '10', PACER_DOWN_WINDOW: '0', PACER_DOWN_STEP: '100%' },
+      { http: 0.01 },
+    );
+    for (const args of ['min=40 max=80 --for 6h', 'min=90 max=100 --for 1h']) await cluster.pacer(`set /web ${args}`);
+    const { passIn } = await inProcessPacer(cluster.env);
+    expect([(await passIn(0)).to, (await passIn(7200)).to, (await passIn(18_000)).to]).toEqual([90, 40, 1]);
+  });
+
+  it.each([
+    ['2020-11-27..2020-11-30 UTC min=3', 'its dates are past'],
+    ['mon-fri 2100-01-03 UTC min=3', 'its dates have none of its days'],
+  ])('warns of the floor %s, as apply and check do', async (floor, why) => {
+    const cluster = await startCluster();
+    await cluster.addApp('/web', HTTP_APP);
+    const schedule = `sun 2100-01-03 UTC min=2; mon UTC min=2; ${floor}`;
+    const file = fileWith(`apps: { /web: { schedule: "${schedule}" } }`);
+    const app = fileWith(JSON.stringify({ id: '/web', labels: { ...HTTP_APP, PACER_SCHEDULE: schedule } }));
+    for (const args of [
+      ['set', '/web', `schedule=${schedule}`],
+      ['apply', file],
+      ['check', file],
+      ['check', app],
+    ]) {
+      const { code, stdout, stderr } = await cluster.pacer(args);
+      expect([code, (stdout + stderr).match(/(?<=never apply: ).*/g)]).toEqual([0, [why]]);
+    }
   });
 
   it('leaves an app above max when a timed max expires, to shrink by the usual rules', async () => {
@@ -122,6 +158,33 @@ describe('pause', () => {
     for (const args of ['pause', 'pause --only in --for 1h']) await cluster.pacer(args);
     const { passIn } = await inProcessPacer(cluster.env);
     expect([(await passIn(0)).to, (await passIn(7200)).to]).toEqual([10, 10]);
+  });
+
+  it.each([
+    [
+      ['--for 2h', '--only in'],
+      ['both', 'in'],
+    ],
+    [
+      ['--only out --for 1h', '--only in --for 1h'],
+      ['out', 'in'],
+    ],
+    [
+      ['--only in', '--for 6h', '--for 10m'],
+      ['in', 'both', 'both'],
+    ],
+    [['--only in --for 1h', '--for 2h'], ['both']],
+  ])('%j leaves %j in force', async (calls, directions) => {
+    const cluster = await startCluster();
+    for (const flags of calls) await cluster.pacer(`pause ${flags}`);
+    const { pauses } = (await cluster.pacer('status --json')).json();
+    expect(pauses.map(({ direction }) => (direction === true ? 'both' : direction))).toEqual(directions);
+  });
+
+  it('of the cluster gives a mistyped id no history', async () => {
+    const cluster = await startCluster();
+    await cluster.pacer('pause');
+    expect(await cluster.pacer('history /wbe --csv')).toMatchObject({ code: 1, stdout: '' });
   });
 
   it('warns of an id that no pass has seen, when Marathon is down', async () => {
@@ -185,8 +248,9 @@ it('enrols 300 apps in two commands, in shadow', async () => {
   await cluster.addApp('/suspended', {}, { instances: 0 });
 
   const { stdout } = await cluster.pacer('export --all');
-  expect(stdout).toContain('  /shop-*:\n    min: 4\n    max: 8\n    shadow: true\n');
-  expect(stdout).not.toMatch(/managed|suspended/);
+  for (const colour of ['blue', 'green'])
+    expect(stdout).toContain(`  /shop-${colour}:\n    min: 4\n    max: 8\n    shadow: true\n`);
+  expect(stdout).not.toMatch(/managed|suspended|\*/);
   await cluster.pacer(`apply ${fileWith(stdout)}`);
   const { passIn } = await inProcessPacer({ ...cluster.env, PACER_INTERVAL: '12s' });
   await passIn(0);
@@ -207,7 +271,7 @@ it('keeps a pause that was set by hand out of exports, and through a file that d
   expect(codes((await cluster.run()).apps[0])).toContain('paused');
 });
 
-it('proposes no pattern that would override a managed colour', async () => {
+it('proposes nothing that would override a managed colour', async () => {
   const cluster = await startCluster();
   await cluster.addApp('/web-blue', { ...HTTP_APP, HAPROXY_DEPLOYMENT_GROUP: 'web' });
   await cluster.addApp('/web-green', { HAPROXY_DEPLOYMENT_GROUP: 'web' });

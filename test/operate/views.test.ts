@@ -112,6 +112,13 @@ describe('when apps lose half their load at once', () => {
     expect((await passIn(61)).outcome).toBe('scaled');
   });
 
+  it('outlasts the resume that lifts a pause', async () => {
+    const { cluster, passIn } = await afterFall(10, 0);
+    await cluster.pacer('pause');
+    expect((await cluster.pacer('resume')).stderr).toContain('the hold for an outage goes on');
+    expect(codes(await passIn(60))).toEqual(['below-target', 'outage']);
+  });
+
   it('resume ends it early, and the same fall does not start it again', async () => {
     const { cluster, passIn } = await afterFall(10, 0);
     expect((await cluster.pacer('status')).stdout).toContain('Outage: no app scales in until');
@@ -136,6 +143,47 @@ describe('the webhook', () => {
       expect.stringContaining('/typo: wrong-settings (PACER_MAX="&lt;!channel&gt;"'),
       expect.stringContaining('/web: scaled from 10 to 13'),
     ]);
+  });
+
+  it('hears once that passes fail and once that they work again, and status has the cause', async () => {
+    const [cluster, hook] = [await startCluster(), await serve(() => 'ok')];
+    await cluster.addApp('/web', HTTP_APP);
+    const run = () => cluster.run('', { PACER_WEBHOOK_URL: hook.url });
+    cluster.intercept = () => reply(503);
+    await run().then(run);
+    expect((await cluster.pacer('status')).stdout).toMatch(/The pass of .* failed: Marathon at .* answered 503/);
+    cluster.intercept = () => undefined;
+    await run().then(run);
+    expect((await cluster.pacer('status --json')).json().failure).toBeNull();
+    expect(hook.requests.map(({ body }) => JSON.parse(body).text.split('\n')[1])).toEqual([
+      expect.stringContaining('answered 503'),
+      'Passes work again.',
+    ]);
+  });
+
+  it('hears of a trouble that comes and goes once, until it has been away for 15 minutes', async () => {
+    const cluster = await startCluster();
+    const { load } = await cluster.addApp('/web', { ...HTTP_APP, PACER_MAX: '10' });
+    const { context, passIn } = await inProcessPacer(cluster.env);
+    const { scale } = context;
+    const told = [];
+    context.scale = async (request) => {
+      const answer = await scale(request);
+      told.push(answer.news.length);
+      return answer;
+    };
+    for (const [http, seconds] of [
+      [0.9, 0],
+      [0.87, 60],
+      [0.9, 60],
+      [0.87, 60],
+      [0.87, 60],
+      [0.9, 900],
+    ]) {
+      load.http = http;
+      await passIn(seconds);
+    }
+    expect(told).toEqual([1, 0, 0, 0, 0, 1]);
   });
 
   it.each([

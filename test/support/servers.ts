@@ -42,12 +42,16 @@ export async function serve(handle, tls?) {
   return { port, address: `127.0.0.1:${port}`, url: `${tls ? 'https' : 'http'}://127.0.0.1:${port}`, requests, stop };
 }
 
-/** A port that nothing listens on. */
+const portsGiven = new Set();
+
+/** A port that nothing listens on, and that was not given out before. */
 export async function freePort() {
   const server = createTcpServer();
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = server.address();
   await new Promise((done) => server.close(done));
+  if (portsGiven.has(port)) return freePort();
+  portsGiven.add(port);
   return port;
 }
 

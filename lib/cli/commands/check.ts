@@ -1,9 +1,11 @@
 import { type Config, marathonAddresses } from '../../config/config.js';
+import { messageOf } from '../../errors.js';
 import { readUserFile } from '../../files.js';
 import { LIMITS } from '../../limits.js';
 import { checkCluster } from '../../operate/check-cluster.js';
 import { checkFile } from '../../operate/check-file.js';
 import { findingLine, renderChecks } from '../../report/check-text.js';
+import type { Finding } from '../../settings/document.js';
 import { printable } from '../../text.js';
 import { print, printJson, screen } from '../output.js';
 import { withConnection } from '../with-connection.js';
@@ -16,8 +18,17 @@ function passes(results: readonly { level: string }[]): boolean {
 
 export async function checkFiles(paths: string[], { json }: { json?: boolean }): Promise<void> {
   const files = [];
-  for (const file of paths)
-    files.push({ file, findings: checkFile(await readUserFile(file, LIMITS.settingsFileBytes), Date.now()) });
+  for (const file of paths) {
+    const findings = await readUserFile(file, LIMITS.settingsFileBytes).then(
+      (text) => checkFile(text, Date.now()),
+      (error): Finding[] => {
+        // One unreadable file of several must not hide the others' faults.
+        if (paths.length === 1) throw error;
+        return [{ level: 'fault', line: 1, message: messageOf(error) }];
+      },
+    );
+    files.push({ file, findings });
+  }
   const findings = files.flatMap(({ file, findings }) => findings.map((finding) => ({ file, ...finding })));
   const ok = passes(findings);
   if (json) return printJson({ ok, findings });

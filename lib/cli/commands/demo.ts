@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { SECOND } from '../../clock.js';
 import { readConfig } from '../../config/config.js';
 import { Fleet } from '../../demo/fleet.js';
-import { APP, CPU_MS_A_REQUEST, INTERVAL, requestRate, SECONDS } from '../../demo/scenario.js';
+import { APP, CPU_MS_A_REQUEST, INTERVAL, MOST_SECONDS, requestRate, SECONDS } from '../../demo/scenario.js';
 import { startStandIn } from '../../demo/stand-in.js';
 import { sendTraffic } from '../../demo/traffic.js';
 import { collect } from '../../pass/collect.js';
@@ -48,7 +48,7 @@ async function play(
   const elapsed = (): number => (performance.now() - start) / SECOND;
   const traffic = sendTraffic(fleet, () => requestRate(elapsed()));
   const over = new AbortController();
-  void sleepUnless(interrupted, SECONDS * SECOND).then(() => over.abort());
+  void sleepUnless(interrupted, MOST_SECONDS * SECOND).then(() => over.abort());
 
   const passes: Report[] = [];
   let before = { second: 0, sent: 0 };
@@ -58,6 +58,8 @@ async function play(
     before = now;
     const { report } = await collect(context, { dryRun: false });
     passes.push(report);
+    const hasScaledIn = passes.some(({ apps }) => apps.some(({ from, to }) => to < from));
+    if (hasScaledIn && elapsed() >= SECONDS) over.abort();
     if (!interrupted.aborted) for (const app of report.apps) show(demoRow(now.second, rate, app, screen()));
   }
 

@@ -11,7 +11,7 @@ import { findConflicts } from '../../operate/validate.js';
 import { findingLine } from '../../report/check-text.js';
 import type { Finding } from '../../settings/document.js';
 import { matches } from '../../settings/pattern.js';
-import { readSettingsFile } from '../../settings/settings-file.js';
+import { readSettingsFile, warningsOn } from '../../settings/settings-file.js';
 import { CLUSTER } from '../../settings/stored.js';
 import { plural, printable, shorten } from '../../text.js';
 import { note, print, printJson } from '../output.js';
@@ -45,6 +45,9 @@ export async function apply(config: Config, path: string, { prune, dryRun, json 
       ? scopes.filter(({ scope }) => !apps.some(({ id }) => matches(scope, id))).map(({ scope }) => scope)
       : [];
     const warnings = [
+      ...scopes
+        .flatMap(({ entries }) => warningsOn(entries, desk.now))
+        .map(({ line, message }) => `line ${line}: ${message}`),
       ...(fault ? [`this was not checked against the apps' labels (${fault})`] : []),
       ...(idle.length > 0 ? [`Marathon has no app for ${shorten(idle.join(', '), 400)}`] : []),
     ];

@@ -9,7 +9,8 @@ import { historyCsv, renderChanges, renderChart } from '../../report/history-tex
 import { timeSpan } from '../../report/numbers.js';
 import { historyPage } from '../../report/page/history-page.js';
 import { renderPage } from '../../report/page/page.js';
-import { HISTORY_KEPT } from '../../store/history.js';
+import { CLUSTER } from '../../settings/stored.js';
+import { type Change, HISTORY_KEPT } from '../../store/history.js';
 import { note, print, printJson, screen } from '../output.js';
 import { withContext } from '../with-context.js';
 
@@ -23,7 +24,9 @@ export async function history(config: Config, app: string, { since, csv, html, j
   const { points, changes } = await withContext(config, 'read', async (context) => {
     const desk = await openDesk(context);
     const past = await readPast(desk, id, desk.now - span);
-    if (past.points.length > 0 || past.changes.length > 0) return past;
+    // A pause of the whole cluster is in every id's history, a mistyped one's too.
+    const isOwn = (change: Change): boolean => change.kind !== 'settings' || change.scope !== CLUSTER;
+    if (past.points.length > 0 || past.changes.some(isOwn)) return past;
     const { store, lastPassAt } = storeStatus(desk);
     throw new Error(
       `${store} has no history of ${id} in the last ${timeSpan(span)}${lastPassAt ? '' : ', and has seen no pass'}`,

@@ -63,18 +63,24 @@ export function resume(config: Config, app: string | undefined, { json }: NoteFl
   const scope = scopeOf(app);
   return withContext(config, 'write', async (context) => {
     const desk = await openDesk(context);
-    const changes = [
-      ...(await commit(desk, new Map([[scope, resuming]]))),
-      ...(scope === CLUSTER ? await endOutage(desk) : []),
-    ];
-    const stored = await loadSettings(desk.table);
-    const apps = scope === CLUSTER ? [] : ((await tryListApps(context)).apps ?? []);
-    reportChanges(desk, changes, { json, warnings: stillPaused(stored, scope, apps, desk.now) });
+    const lifted = await commit(desk, new Map([[scope, resuming]]));
+    const inOutage = scope === CLUSTER && desk.now < (desk.state.outage?.until ?? 0);
+    // Whoever lifts a pause may not know that an outage has begun since.
+    const changes = inOutage && lifted.length === 0 ? await endOutage(desk) : lifted;
+    const { apps } = scope === CLUSTER ? {} : await tryListApps(context);
+    const ids = apps?.map(({ id }) => id);
+    if (changes.length === 0 && ids && !ids.some((id) => matches(scope, id)))
+      throw new UsageError(`nothing was resumed. ${noSuchApp(scope, ids)}`);
+
+    const warnings = stillPaused(await loadSettings(desk.table), scope, apps ?? [], desk.now);
+    if (inOutage && lifted.length > 0)
+      warnings.push('the hold for an outage goes on: run pacer resume again to end that too');
+    reportChanges(desk, changes, { json, warnings });
   });
 }
 
 async function endOutage({ table, state, now }: Desk): Promise<ScopeChange[]> {
-  if (!state.outage || state.outage.until <= now) return [];
+  if (!state.outage) return [];
   if (!(await writeOutage(table, state, { ...state.outage, until: now })))
     throw new Error('the outage changed meanwhile: try again');
   const text = '- hold for an outage';

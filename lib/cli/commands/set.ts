@@ -4,10 +4,12 @@ import { commit, openDesk, tryListApps } from '../../operate/desk.js';
 import { type Edit, setting, unsetting } from '../../operate/edits.js';
 import { findConflicts } from '../../operate/validate.js';
 import { noSuchApp } from '../../pass/enrol.js';
+import { dateTime } from '../../report/numbers.js';
 import { canonical } from '../../settings/canonical.js';
 import { cite, entriesOfPairs, InvalidSettings, keyOf } from '../../settings/entry.js';
 import type { Key } from '../../settings/keys.js';
 import { matches, parsePattern } from '../../settings/pattern.js';
+import { idleFloors } from '../../settings/schedule.js';
 import type { Labelled, Note, StoredSettings } from '../../settings/stored.js';
 import { reportChanges } from '../report-changes.js';
 import { withContext } from '../with-context.js';
@@ -40,13 +42,16 @@ function change(config: Config, scope: string, edit: Edit, wanted: Wanted, { jso
     const [desk, { apps, fault }] = await Promise.all([openDesk(context), tryListApps(context)]);
     const after = new Map([[scope, edit(desk.stored.get(scope))]]);
     const [conflict] = findConflicts(desk.stored, after, apps ?? [], desk.now);
-    if (conflict)
-      throw new UsageError(`nothing was stored, since ${conflict.app} would fail: ${conflict.error.message}`);
+    if (conflict) {
+      const when = conflict.at > desk.now ? ` once a timed setting ends, at ${dateTime(conflict.at)} UTC` : '';
+      throw new UsageError(`nothing was stored, since ${conflict.app} would fail${when}: ${conflict.error.message}`);
+    }
 
     const changes = await commit(desk, new Map([[scope, edit]]));
     const changed = desk.stored.with(after);
     const matching = apps?.filter(({ id }) => matches(scope, id));
     const warnings = [
+      ...idleFloors(wanted.get('schedule'), desk.now),
       ...(fault ? [`this was not checked against the apps' labels (${fault})`] : []),
       ...(apps && matching?.length === 0
         ? [
