@@ -4,7 +4,8 @@ import type { Reading } from '../signals/reading.js';
 import type { Prediction } from './predictive.js';
 import type { Reason } from './reasons.js';
 
-export type Twin = { id: string; running: boolean };
+/** `settled`: it has a healthy task and no deployment. */
+export type Twin = { id: string; running: boolean; settled: boolean; changedAt: number };
 
 /** What a pass saw of one app. */
 export type Observation = {

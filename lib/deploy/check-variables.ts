@@ -30,14 +30,26 @@ export function checkSpelling(known: readonly string[]): void {
   }
 }
 
+/** Only the spelt-out form, so that a `$` in a password is not taken for a variable unnoticed. */
+const expanded = (written: string): string =>
+  written.replace(/\\\$|\$\{(\w+)(?::-([^}]*))?\}/g, (_, name, fallback = '') =>
+    name ? process.env[name] || fallback : '$',
+  );
+
 /** The framework lets the shell win over the stage's file, which could point production at another cluster. */
 export function checkAgainstFile(stage: string, known: readonly string[]): void {
   const path = `.env.${stage}`;
   if (!existsSync(path)) return;
   for (const [name, written = ''] of Object.entries(parseEnv(readFileSync(path, 'utf8')))) {
-    const isAsWritten = written.includes('${') || written.replaceAll('\\$', '$') === process.env[name];
-    if (isAsWritten || !known.includes(name)) continue;
-    const fix = /(?<!\\)\$/.test(written) ? 'write a $ in it as \\$' : 'unset it in your shell, or change the file';
+    if (!known.includes(name)) {
+      const meant = nearestWord(name.toUpperCase(), known);
+      if (NOT_FOR_DEPLOYS.includes(name) || !(meant || /^pacer_/i.test(name))) continue;
+      throw new UsageError(`${name} in ${path} is not a variable of Pacer's${meant ? `: did you mean ${meant}?` : ''}`);
+    }
+    if (expanded(written) === process.env[name]) continue;
+    const fix = /(?<!\\)\$(?!\{)/.test(written)
+      ? 'write a $ in it as \\$'
+      : 'unset it in your shell, or change the file';
     throw new UsageError(`${name} would not be deployed as ${path} has it: ${fix}`);
   }
 }

@@ -2,12 +2,14 @@
 import { DAY } from '../clock.js';
 import type { Entry } from '../settings/entry.js';
 import {
+  describeLater,
   describeNote,
   type Note,
   pausesIn,
   type Stored,
   type StoredPause,
   type StoredValue,
+  stackOf,
   valueAt,
 } from '../settings/stored.js';
 
@@ -47,7 +49,8 @@ export const pausing =
   (stored) => ({ ...stored, pause, earlierPauses: pausesIn(stored, 0).filter((earlier) => !covers(pause, earlier)) });
 
 export const resuming: Edit = (stored) => {
-  const lifted = (layer: Layer | undefined): Layer => without(layer, layer?.paused?.text === 'false' ? [] : ['paused']);
+  const lifted = (layer: Layer | undefined): Layer =>
+    without(layer, stackOf(layer?.paused).every(({ text }) => text === 'false') ? [] : ['paused']);
   return { values: lifted(stored.values), timed: lifted(stored.timed) };
 };
 
@@ -75,8 +78,10 @@ export function differences(before: Stored, after: Stored, now: number): string[
     [...new Set(Object.keys({ ...before[layer], ...after[layer] }))].sort().flatMap((key) => {
       const [old, fresh] = [before[layer]?.[key], after[layer]?.[key]].map((value) => valueAt(value, now));
       if (old?.text === fresh?.text && old?.until === fresh?.until) return [];
-      if (!fresh) return [`- ${key}=${old?.text}${describeNote({ until: old?.until })}`];
-      return [`${old ? '~' : '+'} ${key}=${fresh.text}${old ? ` (was ${old.text})` : ''}${describeNote(fresh)}`];
+      if (!fresh) return [`- ${key}=${old?.text}${describeNote({ until: old?.until })}${describeLater(old)}`];
+      return [
+        `${old ? '~' : '+'} ${key}=${fresh.text}${old ? ` (was ${old.text})` : ''}${describeNote(fresh)}${describeLater(fresh)}`,
+      ];
     });
   const [were = [], are = []] = [before, after].map((stored) => pausesIn(stored, now).map(describePause));
   const only = (sign: string, these: string[], others: string[]): string[] =>

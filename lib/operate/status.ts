@@ -47,7 +47,7 @@ export async function readStatus(desk: Desk): Promise<Status> {
   const failure = failureSinceLastPass(state);
   return {
     ...storeStatus(desk),
-    failure: failure ? { ...failure, at: new Date(failure.at).toISOString() } : null,
+    failure: failure ? { at: new Date(failure.at).toISOString(), error: failure.error } : null,
     outageUntil: state.outage && now < state.outage.until ? isoOrNull(state.outage.until) : null,
     pauses,
     apps: current

@@ -61,6 +61,8 @@ export async function collect(context: CollectContext, options: PassOptions): Pr
     return { ...passOf(reply), measured };
   } catch (error) {
     // `scale` may still be at work, so the lease is left to expire.
-    return { ...passOf(failAll(request, `scaling failed: ${messageOf(error)}`)), measured };
+    const detail = `scaling failed: ${messageOf(error)}`;
+    if (!dryRun) await recordFailure(context, table, times.startedAt, detail);
+    return { ...passOf(failAll(request, detail)), measured };
   }
 }

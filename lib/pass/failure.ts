@@ -1,4 +1,5 @@
 import { messageOf } from '../errors.js';
+import { FORGOTTEN_AFTER } from '../report/news.js';
 import { failureSinceLastPass, loadClusterState, writeFailure } from '../store/cluster-state.js';
 import type { Table } from '../store/table.js';
 import type { Context } from './context.js';
@@ -8,9 +9,12 @@ import { announce } from './webhook.js';
 export async function recordFailure(context: Context, table: Table, at: number, error: unknown): Promise<void> {
   try {
     const state = await loadClusterState(table);
-    const isStored = await writeFailure(table, state, { at, error: messageOf(error) });
-    if (isStored && !failureSinceLastPass(state))
-      await announce(context, [`Passes fail, and nothing is being scaled: ${messageOf(error)}`]);
+    const wasTold = failureSinceLastPass(state)?.told === true;
+    const { toldAt = 0 } = state.failure ?? {};
+    const isNews = !wasTold && at - toldAt >= FORGOTTEN_AFTER;
+    const failure = { at, error: messageOf(error), told: wasTold || isNews, toldAt: isNews ? at : toldAt };
+    if ((await writeFailure(table, state, failure)) && isNews)
+      await announce(context, [`Passes fail: ${failure.error}`]);
   } catch {
     // Without the store there is no telling it once, and the pass's own error says more.
   }

@@ -82,7 +82,7 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
   if (dryRun) return reply;
 
   const news = [
-    ...(failureSinceLastPass(cluster) ? [RECOVERY_NEWS] : []),
+    ...(failureSinceLastPass(cluster)?.told ? [RECOVERY_NEWS] : []),
     ...(outage && outage !== cluster.outage ? [OUTAGE_NEWS] : []),
     ...decided.flatMap((app) => newsOf(app, troublesTold(records.readable(app.id), times.startedAt))),
   ];

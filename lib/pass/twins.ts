@@ -1,10 +1,17 @@
-import type { App, UnreadableApp } from '../cluster/app.js';
+import { type App, isReadable, type UnreadableApp } from '../cluster/app.js';
 import type { Twin } from '../decision/types.js';
 import { groupBy } from '../lists.js';
 
 type Listed = App | UnreadableApp;
 
 const groupOf = ({ labels }: Listed): string => labels.HAPROXY_DEPLOYMENT_GROUP ?? '';
+
+const asTwin = (app: Listed): Twin => ({
+  id: app.id,
+  running: app.instances > 0,
+  settled: isReadable(app) && app.deployments.length === 0 && app.tasks.some(({ healthy }) => healthy),
+  changedAt: (isReadable(app) && Date.parse(app.version)) || 0,
+});
 
 /** Finds another colour in an app's blue/green group: one that has instances, if any does. */
 export function findTwins(apps: readonly Listed[]): (app: App) => Twin | undefined {
@@ -14,6 +21,6 @@ export function findTwins(apps: readonly Listed[]): (app: App) => Twin | undefin
   );
   return (app) => {
     const other = groups.get(groupOf(app))?.find(({ id }) => id !== app.id);
-    return other && { id: other.id, running: other.instances > 0 };
+    return other && asTwin(other);
   };
 }

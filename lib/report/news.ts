@@ -5,7 +5,7 @@ import type { AppReport } from './types.js';
 
 const MOST_LINES = 40;
 /** A load that hovers at its target would otherwise be news every other minute. */
-const FORGOTTEN_AFTER = 15 * MINUTE;
+export const FORGOTTEN_AFTER = 15 * MINUTE;
 
 export const OUTAGE_NEWS =
   'Outage: most apps lost half their load at once. No app scales in for 30 minutes; "pacer resume" ends that early.';

@@ -45,6 +45,12 @@ export const pausesIn = (stored: Stored | Error, now: number): StoredPause[] =>
 export const describeNote = ({ until, reason }: Note): string =>
   `${until === undefined ? '' : ` until ${new Date(until).toISOString().slice(0, 16).replace('T', ' ')} UTC`}${reason ? `: ${reason}` : ''}`;
 
+/** What comes back once this value has expired. */
+export const describeLater = (value: StoredValue | undefined): string =>
+  stackOf(value?.over)
+    .map(({ text, until }) => `; then ${text}${describeNote({ until })}`)
+    .join('');
+
 export type Labelled = { id: string; labels: Record<string, string> };
 
 export type Effective = Resolved & {
@@ -84,7 +90,11 @@ export class StoredSettings {
         Object.entries(this.get(scope)[layer] ?? {}).flatMap(([name, top]) => {
           const value = valueAt(top, now);
           return value
-            ? { key: keyOf(name, value.text), text: value.text, source: `stored for ${scope}${describeNote(value)}` }
+            ? {
+                key: keyOf(name, value.text),
+                text: value.text,
+                source: `stored for ${scope}${describeNote(value)}${describeLater(value)}`,
+              }
             : [];
         }),
       ),
@@ -110,7 +120,9 @@ export class StoredSettings {
     for (const [scope, pause] of this.pausesOf(id, now)) {
       const { paused } = effective.settings;
       effective.settings.paused = paused === false || paused === pause.direction ? pause.direction : true;
-      effective.pauseNote = `pause of ${scope === CLUSTER ? 'the whole cluster' : scope}${describeNote(pause)}`;
+      const only = pause.direction === true ? '' : ` (${pause.direction} only)`;
+      const note = `pause of ${scope === CLUSTER ? 'the whole cluster' : scope}${only}${describeNote(pause)}`;
+      effective.pauseNote = effective.pauseNote ? `${effective.pauseNote}; ${note}` : note;
       effective.entries.paused = {
         key: 'paused',
         text: String(effective.settings.paused),

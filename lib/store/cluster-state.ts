@@ -13,8 +13,13 @@ export type LastPass = {
   wholeAt?: number;
 };
 
-/** A pass that could not list the apps. */
-export type Failure = { at: number; error: string };
+export type Failure = {
+  at: number;
+  error: string;
+  /** Whether the webhook has heard of this run of failures, and when it last heard of any. */
+  told: boolean;
+  toldAt: number;
+};
 
 export type ClusterState = {
   lastPass?: LastPass;

@@ -8,12 +8,12 @@ type Lease = { passId: string; from: number; until: number; scaling?: boolean };
 const write = async (table: Table, seen: Item | undefined, body: Lease): Promise<boolean> =>
   (await table.swap(seen, { ...KEY, body })) !== undefined;
 
-/** False while another pass holds the lease. */
+/** False while another pass holds the lease, and for a pass that a later one has overtaken. */
 export async function takeLease(table: Table, passId: string, now: number, interval: number): Promise<boolean> {
   const item = await table.get(KEY);
   const held = jsonOf<Lease>(item);
   // A lease from far in the future was written under a wrong clock, and must not stop passes until then.
-  if (held && now < held.until && held.from - now < interval) return false;
+  if (held && (now < held.until || now < held.from) && held.from - now < interval) return false;
   return write(table, item, { passId, from: now, until: now + interval });
 }
 

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { codes } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { SCHEDULED } from '../support/lambda/aws.js';
-import { reply } from '../support/servers.js';
+import { reply, serve } from '../support/servers.js';
 import { framework, startFunctions } from '../support/stack.js';
 
 const THROTTLED = [429, { 'x-amzn-errortype': 'TooManyRequestsException' }, '{"message":"Rate Exceeded."}'];
@@ -131,6 +131,14 @@ describe('failures', () => {
       Array(2).fill(['failed', 10, 'scale-error']),
     );
     expect([invoked('scale'), figure('ScaleFailures'), figure('PassesFinished')]).toEqual([1, [1], []]);
+  });
+
+  it('the webhook hears of a scale call that fails', async () => {
+    const hook = await serve(() => 'ok');
+    const { aws } = await setUp({ env: { PACER_WEBHOOK_URL: hook.url } });
+    aws.intercept = () => THROTTLED;
+    await aws.invoke('collect', SCHEDULED);
+    expect(hook.requests).toMatchObject([{ body: expect.stringContaining('Passes fail: scaling failed') }]);
   });
 
   it('collect throws when it cannot list the apps', async () => {

@@ -69,11 +69,18 @@ it("deploys a stage's file as it is written, or not at all", async () => {
   };
   await expect(packageWith('prod.invalid', { MARATHON_URL: 'test.invalid' })).rejects.toThrow('unset it in your shell');
   await expect(packageWith('ops:pa$sword@prod.invalid', {})).rejects.toThrow('write a $ in it as \\$');
+  const withPassword = `ops:$\{PW}@prod.invalid`;
+  await expect(packageWith(withPassword, { PW: 'x', MARATHON_URL: 'test.invalid' })).rejects.toThrow(
+    'unset it in your shell',
+  );
+  await expect(packageWith(`${withPassword}\nPACER_DRY_RUN=true`, { PW: 'x' })).rejects.toThrow(
+    'PACER_DRY_RUN in .env.',
+  );
   const { template } = await packageWith('ops:pa\\$sword@prod.invalid', {});
   expect(resourcesOf(template, 'AWS::Lambda::Function')[0].Environment.Variables.MARATHON_URL).toBe(
     'ops:pa$sword@prod.invalid',
   );
-});
+}, 180_000);
 
 it('lets a role read a secret whose ARN was given without its random ending', () => {
   const id = 'arn:aws:secretsmanager:us-east-1:123456789012:secret:pacer/prod';

@@ -97,7 +97,8 @@ describe('set', () => {
       { ...HTTP_APP, PACER_MAX: '10', PACER_DOWN_WINDOW: '0', PACER_DOWN_STEP: '100%' },
       { http: 0.01 },
     );
-    for (const args of ['min=40 max=80 --for 6h', 'min=90 max=100 --for 1h']) await cluster.pacer(`set /web ${args}`);
+    await cluster.pacer('set /web min=40 max=80 --for 6h');
+    expect((await cluster.pacer('set /web min=90 max=100 --for 1h')).stdout).toMatch(/min=90 .*; then 40 until/);
     const { passIn } = await inProcessPacer(cluster.env);
     expect([(await passIn(0)).to, (await passIn(7200)).to, (await passIn(18_000)).to]).toEqual([90, 40, 1]);
   });
@@ -157,7 +158,17 @@ describe('pause', () => {
     await cluster.addApp('/web', HTTP_APP, { http: 0.97 });
     for (const args of ['pause', 'pause --only in --for 1h']) await cluster.pacer(args);
     const { passIn } = await inProcessPacer(cluster.env);
-    expect([(await passIn(0)).to, (await passIn(7200)).to]).toEqual([10, 10]);
+    const first = await passIn(0);
+    expect([first.to, (await passIn(7200)).to]).toEqual([10, 10]);
+    expect(first.reasons[1].text).toMatch(/pause of the whole cluster; pause of the whole cluster \(in only\) until/);
+  });
+
+  it('by a timed setting that lies under another is lifted too', async () => {
+    const cluster = await startCluster();
+    await cluster.addApp('/web', HTTP_APP, { http: 0.97 });
+    for (const args of ['set /web paused=true --for 6h', 'set /web paused=false --for 1ms', 'resume /web'])
+      await cluster.pacer(args);
+    expect((await cluster.run()).apps[0].to).toBe(13);
   });
 
   it.each([

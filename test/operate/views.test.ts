@@ -155,6 +155,10 @@ describe('the webhook', () => {
     cluster.intercept = () => undefined;
     await run().then(run);
     expect((await cluster.pacer('status --json')).json().failure).toBeNull();
+    for (const answer of [reply(503), undefined]) {
+      cluster.intercept = () => answer;
+      await run();
+    }
     expect(hook.requests.map(({ body }) => JSON.parse(body).text.split('\n')[1])).toEqual([
       expect.stringContaining('answered 503'),
       'Passes work again.',

@@ -193,6 +193,12 @@ describe('a pass', () => {
     expect((await pass()).skipped).toBe(false);
   });
 
+  it('that a later one has overtaken is skipped, so the window keeps the later need', async () => {
+    const { passIn } = await busyApp();
+    await passIn(0);
+    expect(await passIn(-30)).toBeUndefined();
+  });
+
   it('that reaches scale twice orders once', async () => {
     const { cluster, context, pass } = await busyApp();
     const { scale } = context;

@@ -14,7 +14,7 @@ export const GUARDS = {
   "another's scaling restarts it": ['decision/down-window.ts', 'return untouched &&', 'return'],
   pause: ['decision/pause.ts', 'paused === true ||', ''],
   suspension: ['decision/pause.ts', 'instances === 0 &&', 'false &&'],
-  'blue/green': ['decision/colours.ts', 'if (!twin ||', 'if (true ||'],
+  'blue/green': ['decision/colours.ts', 'if (twin.running)', 'if (false)'],
   'a full cluster': ['decision/safe-to-act.ts', 'if (queued?.forOffers)', 'if (false)'],
   'unlaunched instances': ['decision/safe-to-act.ts', '(launched < instances || queued)', 'false'],
   "no force over another's deployment": [
@@ -54,6 +54,6 @@ export const GUARDS = {
     '{ value: 0 }',
   ],
   'an unreachable task is not launched': ['cluster/parse-app.ts', 'LAUNCHED.has(stateOf(task))', 'true'],
-  'one colour wakes': ['decision/colours.ts', 'if (!twin ||', 'if (!twin?.running ||'],
+  'one colour wakes': ['decision/colours.ts', 'if (!twin)', 'if (!twin?.running)'],
   'scale-out': ['decision/need.ts', 'grown > instances &&', 'false &&'],
 };

@@ -38,7 +38,7 @@ export function makeMischief(world) {
       () =>
         Object.assign([...world.apps.values()].findLast(({ signal }) => signal === 'prometheus') ?? {}, { load: 0 }),
     ],
-    [0.03, () => Object.assign(anyTask(), { cpuSeconds: 0 })],
+    [0.03, () => Object.assign(anyTask(), { cpuSeconds: chance.between(0, 1) })],
     [0.03, () => Object.assign(anyTask(), { diesAt: 0 })],
     [0.015, () => Object.assign(world, { leaderlessUntil: soon(5), leader: 1 - world.leader })],
     [0.012, () => Object.assign(world, { fullUntil: soon(30) })],

@@ -25,6 +25,7 @@ export function modelDynamo(items, { clock, chance }, witness) {
       if (revision !== values[':seen']?.S && revision !== values[':new'].S)
         throw fault('ConditionalCheckFailedException');
       items.set(keyOf(Item), Item);
+      if (Item.sk.S === 'lease' && JSON.parse(Item.body.S).until === 0) witness.releasedLease();
       return {};
     }),
     batchGetItem: operation(false, ({ RequestItems: { table } }) => {

@@ -47,6 +47,7 @@ export async function simulate(seed) {
       return reply;
     };
     context.scale = async (request) => {
+      witness.callingScale();
       if (chance.fault(0.02)) await clock.sleep(chance.whole(1, 90) * 1000);
       if (chance.fault(0.05))
         void clock

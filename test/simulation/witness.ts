@@ -174,6 +174,16 @@ export class Witness {
     return Math.max(...needs);
   }
 
+  /** A pass that failed may still note why. Any other use of a released lease is a fault. */
+  releasedLease() {
+    this.done ||= !this.calledScale;
+  }
+
+  callingScale() {
+    this.court.require(!this.done, 'one pass at a time', 'scale after the lease was released');
+    this.calledScale = true;
+  }
+
   /** Called when `scale` has answered. */
   finishedScaling({ error }) {
     const { court } = this;
