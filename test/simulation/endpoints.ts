@@ -122,14 +122,15 @@ export function endpointsFor(world, witness, meanwhile) {
     return replyWith(self.rows);
   }
 
-  function task(_request, host) {
+  function task({ timeout, deadline }, host) {
     const app = [...world.apps.values()].find(({ tasks }) => tasks.some(({ id }) => id === host));
     const trouble = app ? troubleOf(app.tasks.find(({ id }) => id === host)) : 'refuses';
     if (trouble === 'refuses') return undefined;
     if (trouble === 'errs') return json({ utilization: 0 }, 500);
     if (trouble === 'lies') return json({ utilization: chance.pick([-3, 80, 'NaN', null]) });
     const utilization = trouble === 'hangs' ? 1 : trouble === 'sick' ? 0 : world.utilization(app);
-    witness.sawValue(host, utilization);
+    // A hang that the deadline cuts short shows nothing.
+    if (trouble !== 'hangs' || clock.now() + timeout < deadline) witness.sawValue(host, utilization);
     return trouble === 'hangs' ? HANG : json({ utilization });
   }
 
