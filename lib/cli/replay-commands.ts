@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { HOUR } from '../clock.js';
-import { amount, BadValue, duration, oneOf } from '../settings/values.js';
+import { amount, BadValue, duration, oneOf, tidy } from '../settings/values.js';
 import { define, JSON_FLAG, parsedBy } from './define.js';
 
 const capacity = parsedBy((text) => {
@@ -19,7 +19,7 @@ const budget = parsedBy((text) => {
   if (!text.endsWith('%') && value > 0.01)
     throw new BadValue(`it is ambiguous: write ${value}% or ${Number((value * 100).toPrecision(9))}%`);
   if (value > 100) throw new BadValue('write a percentage up to 100%');
-  return text.endsWith('%') ? Number((value / 100).toPrecision(12)) : value;
+  return text.endsWith('%') ? tidy(value / 100) : value;
 });
 
 const decimalMark = parsedBy((text) => (oneOf('point', 'comma')(text) === 'point' ? '.' : ','));

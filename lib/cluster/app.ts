@@ -38,7 +38,10 @@ export type App = {
 /** An app whose JSON made no sense. It fails alone. */
 export type UnreadableApp = Pick<App, 'id' | 'labels' | 'instances'> & { fault: string };
 
-export const isReadable = (app: App | UnreadableApp): app is App => !('fault' in app);
+/** An entry in Marathon's list of apps. */
+export type Listed = App | UnreadableApp;
+
+export const isReadable = (app: Listed): app is App => !('fault' in app);
 
 /** Marathon's form of an id that a person typed. */
 export const normalizeId = (typed: string): string =>

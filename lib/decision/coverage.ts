@@ -1,9 +1,9 @@
-import { isOutside, type Reading } from '../signals/reading.js';
+import { isBlind, isOutside, type Reading } from '../signals/reading.js';
 import { EPSILON } from './need.js';
 import type { Reason } from './reasons.js';
 import { amend, type Proposal, type Situation } from './types.js';
 
-const LEAST_COVERAGE = 0.7;
+export const LEAST_COVERAGE = 0.7;
 
 /** An outside signal is a sum, which any missing source makes too small. */
 export function isThin(reading: Reading, instances: number): boolean {
@@ -16,8 +16,7 @@ export function requireCoverage(proposal: Proposal, { readings, instances }: Sit
   const reading = readings.find((candidate) => isThin(candidate, instances));
   if (!reading || proposal.count > instances) return proposal;
   // A signal without a value has said so already, and so has one that waits for starting tasks.
-  const explained =
-    reading.value === null || reading.doubtful || (proposal.count === instances && reading.gap?.kind === 'starting');
+  const explained = isBlind(reading) || (proposal.count === instances && reading.gap?.kind === 'starting');
   const reason: Reason = { code: 'thin-data', reading, instances };
   return explained ? { ...proposal, count: instances } : amend(proposal, instances, reason);
 }

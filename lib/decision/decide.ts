@@ -1,4 +1,4 @@
-import { isOutside, type Reading } from '../signals/reading.js';
+import { isBlind, isOutside, type Reading } from '../signals/reading.js';
 import { applyBounds, trackExpiredMax } from './bounds.js';
 import { holdForTwin, trackColour } from './colours.js';
 import { requireCoverage } from './coverage.js';
@@ -97,16 +97,14 @@ function needOf(reading: Reading, situation: Situation, state: AppState): Need {
   return state.prediction ? predictiveNeed(need, situation, state.prediction) : need;
 }
 
-const isBlind = ({ reading }: Need): boolean => reading.value === null || reading.doubtful === true;
-
 /** The largest need wins. A signal without a value is worth a mention even when it loses. */
 function largest(needs: readonly Need[]): Proposal {
   if (needs.length === 1) return needs[0] as Need;
   const count = Math.max(...needs.map((need) => need.count));
-  const winners = needs.filter((need) => need.count === count && !isBlind(need));
-  const blind = needs.filter(isBlind);
+  const winners = needs.filter((need) => need.count === count && !isBlind(need.reading));
+  const blind = needs.filter(({ reading }) => isBlind(reading));
   // Where only a blind signal holds the count, the others still say what they see.
-  const seeing = winners.length > 0 ? winners : needs.filter((need) => !isBlind(need));
+  const seeing = winners.length > 0 ? winners : needs.filter(({ reading }) => !isBlind(reading));
   return { count, reasons: [...seeing, ...blind].flatMap(({ reasons }) => reasons) };
 }
 

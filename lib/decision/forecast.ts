@@ -1,4 +1,5 @@
 import { MINUTE, SECOND } from '../clock.js';
+import { EPSILON } from './need.js';
 
 /** Gains are for one minute. They serve all apps; docs/replay.md says how they were chosen. */
 const GAIN = { quick: 0.44, slow: 0.09, settled: 0.02, error: 0.02 };
@@ -82,7 +83,7 @@ export function advance(previous: Forecast | undefined, sighting: Sighting): For
     if (isLastingSaturation(saturatedMinutes, startup)) continue;
     const { expected, jump, trend } = made;
     const miss = load - expected;
-    surprised ||= seen - expected > SURPRISE * error + 1e-9;
+    surprised ||= seen - expected > SURPRISE * error + EPSILON;
     // Normalised least mean squares.
     const step = (LEARNING_RATE * miss) / (jump * jump + trend * trend + DAMPING * error * error + 1e-6);
     jumpWeight = clamp(jumpWeight + step * jump, 0, 1.5);

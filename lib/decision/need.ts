@@ -7,7 +7,7 @@ export const EPSILON = 1e-9;
 export const ceil = (value: number): number => Math.ceil(value - EPSILON);
 export const floor = (value: number): number => Math.floor(value + EPSILON);
 
-const SATURATION = 0.98;
+export const SATURATION = 0.98;
 
 /** One signal's own wish. */
 export type Need = Proposal & { reading: Reading };

@@ -1,4 +1,5 @@
 import { isOutside, type Reading } from '../signals/reading.js';
+import { LEAST_COVERAGE } from './coverage.js';
 import { advance, type Forecast, isLastingSaturation } from './forecast.js';
 import { ceil, EPSILON, highLoad, isOverTarget, isSaturated, lowLoad, type Need, netTarget } from './need.js';
 import type { Reason } from './reasons.js';
@@ -23,7 +24,7 @@ const isForecast = (reading: Reading): boolean => reading.name !== 'memory' && !
 
 /** Most serving tasks must have given a value, or the forecast would learn from a guess. */
 const isSound = ({ value, measured, silent }: Reading): boolean =>
-  value !== null && measured >= 0.7 * (measured + silent);
+  value !== null && measured >= LEAST_COVERAGE * (measured + silent);
 
 export function predict(previous: Prediction | undefined, situation: Situation): Prediction {
   const { now, readings } = situation;

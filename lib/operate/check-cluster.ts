@@ -1,4 +1,5 @@
 import { MINUTE } from '../clock.js';
+import type { Listed } from '../cluster/app.js';
 import { isReadable } from '../cluster/app.js';
 import { loadCredentials } from '../config/secrets.js';
 import { messageOf } from '../errors.js';
@@ -17,7 +18,6 @@ import { probeTask } from '../sources/task-probe.js';
 import { openStore } from '../store/open.js';
 import { plural } from '../text.js';
 import { openDesk } from './desk.js';
-import type { Listed } from './validate.js';
 
 export type Check = { name: string; level: 'ok' | 'warning' | 'fault'; detail: string; fix?: string };
 

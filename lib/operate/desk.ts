@@ -1,4 +1,5 @@
 import { MINUTE, SECOND } from '../clock.js';
+import type { Listed } from '../cluster/app.js';
 import { messageOf } from '../errors.js';
 import { mapAtOnce } from '../lists.js';
 import type { Context } from '../pass/context.js';
@@ -8,7 +9,6 @@ import { changeDraft } from '../store/history.js';
 import { editSettings, loadSettings } from '../store/settings.js';
 import { Table } from '../store/table.js';
 import { differences, type Edit, tidied } from './edits.js';
-import type { Listed } from './validate.js';
 
 const TIME_FOR_STORE = 5 * MINUTE;
 /** A table that is out of reach should say so soon. */

@@ -1,9 +1,9 @@
+import type { Listed } from '../cluster/app.js';
 import { type App, isReadable } from '../cluster/app.js';
 import { byText } from '../lists.js';
 import { InvalidSettings } from '../settings/entry.js';
 import { checkFit } from '../settings/fit.js';
 import { CLUSTER, type StoredSettings } from '../settings/stored.js';
-import type { Listed } from './validate.js';
 
 /** A settings file's `apps`. */
 export type Scopes = Record<string, Record<string, string | number | boolean>>;

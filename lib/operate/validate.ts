@@ -1,10 +1,9 @@
-import { type App, isReadable, type UnreadableApp } from '../cluster/app.js';
+import { isReadable, type Listed } from '../cluster/app.js';
+import { noSuchApp } from '../pass/enrol.js';
 import { InvalidSettings } from '../settings/entry.js';
 import { checkFit } from '../settings/fit.js';
 import { matches } from '../settings/pattern.js';
 import { CLUSTER, type Labelled, type Stored, type StoredSettings, stackOf } from '../settings/stored.js';
-
-export type Listed = App | UnreadableApp;
 
 export type Conflict = { scope: string; app: string; error: InvalidSettings; at: number };
 
@@ -53,4 +52,10 @@ export function findConflicts(
       }
       return [];
     });
+}
+
+/** Nothing if the scope matches an app, or the apps could not be listed. */
+export function whyNoApp(scope: string, apps: readonly Listed[] | undefined): string | undefined {
+  const ids = apps?.map(({ id }) => id);
+  return ids && !ids.some((id) => matches(scope, id)) ? noSuchApp(scope, ids) : undefined;
 }

@@ -1,4 +1,4 @@
-import { type App, isReadable, type UnreadableApp } from '../cluster/app.js';
+import { type App, isReadable, type Listed } from '../cluster/app.js';
 import type { Config } from '../config/config.js';
 import type { Twin } from '../decision/types.js';
 import { LIMITS } from '../limits.js';
@@ -14,8 +14,6 @@ import { findTwins } from './twins.js';
 export type Managed = Effective & { app: App; twin?: Twin };
 
 export type Enrolment = { managed: Managed[]; failed: AppReport[] };
-
-type Listed = App | UnreadableApp;
 
 /** Sorts Marathon's apps into those to scale and those that fail on their settings. `only` narrows it to some ids. */
 export function enrol(

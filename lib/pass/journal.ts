@@ -2,7 +2,7 @@ import { DAY, MINUTE } from '../clock.js';
 import { lowLoad, netTarget } from '../decision/need.js';
 import { OUTAGE_SPAN } from '../decision/outage.js';
 import { whyText } from '../report/app-report.js';
-import { isOutside, type Reading } from '../signals/reading.js';
+import { isBlind, isOutside, type Reading } from '../signals/reading.js';
 import { type Change, changeDraft, type Point, pointsDraft } from '../store/history.js';
 import type { Draft } from '../store/item.js';
 import type { AppRecord } from '../store/records.js';
@@ -19,25 +19,21 @@ function leadingReading(readings: readonly Reading[]): Reading | undefined {
   // A sum that lacks a source would pass for a fall in load.
   if (readings.some((reading) => isOutside(reading) && reading.measured > 0 && reading.measured < reading.tasks))
     return undefined;
-  const candidates = readings.filter(({ name, value, doubtful }) => name !== 'memory' && value !== null && !doubtful);
+  const candidates = readings.filter((reading) => reading.name !== 'memory' && !isBlind(reading));
   const need = (reading: Reading): number => loadIn(reading) / (isOutside(reading) ? 1 : netTarget(reading));
   return candidates.sort((a, b) => need(b) - need(a))[0];
 }
 
+const roundedLoad = (leading: Reading | undefined): number | null =>
+  leading ? Math.round(loadIn(leading) * 1e4) / 1e4 : null;
+
 /** An app's load, in instances. */
-export function loadOf(readings: readonly Reading[]): number | null {
-  const leading = leadingReading(readings);
-  return leading ? Math.round(loadIn(leading) * 1e4) / 1e4 : null;
-}
+export const loadOf = (readings: readonly Reading[]): number | null => roundedLoad(leadingReading(readings));
 
 function pointOf({ plan: { app }, report }: Result, at: number): Point {
-  const figures = [
-    at,
-    loadOf(app.readings),
-    report.outcome === 'scaled' ? report.to : app.instances,
-    app.serving,
-  ] as const;
   const leading = leadingReading(app.readings);
+  const instances = report.outcome === 'scaled' ? report.to : app.instances;
+  const figures = [at, roundedLoad(leading), instances, app.serving] as const;
   return leading && isOutside(leading) ? [...figures, true] : [...figures];
 }
 

@@ -1,8 +1,6 @@
-import { type App, isReadable, type UnreadableApp } from '../cluster/app.js';
+import { type App, isReadable, type Listed } from '../cluster/app.js';
 import type { Twin } from '../decision/types.js';
 import { groupBy } from '../lists.js';
-
-type Listed = App | UnreadableApp;
 
 const groupOf = ({ labels }: Listed): string => labels.HAPROXY_DEPLOYMENT_GROUP ?? '';
 

@@ -42,7 +42,7 @@ export const share =
     return tidy(percent / 100);
   };
 
-const tidy = (value: number): number => Number(value.toPrecision(12));
+export const tidy = (value: number): number => Number(value.toPrecision(12));
 
 const UNITS: [RegExp, number][] = [
   [/^(ms|milliseconds?)$/, 1],

@@ -72,6 +72,9 @@ export function summarize(name: TaskSignal, target: number, offset: number, task
 export const wasAnswered = ({ measured, assumed }: Pick<Reading, 'measured' | 'assumed'>): boolean =>
   measured > assumed;
 
+/** It has no value, or none to go by. */
+export const isBlind = ({ value, doubtful }: Reading): boolean => value === null || doubtful === true;
+
 export const isOutside = ({ name }: { name: Signal }): boolean => OUTSIDE_SIGNALS.includes(name as OutsideSignal);
 
 /** 1 is at target. An app at zero is judged as if it had one instance. */

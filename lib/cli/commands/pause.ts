@@ -1,9 +1,9 @@
+import type { Listed } from '../../cluster/app.js';
 import type { Config } from '../../config/config.js';
 import { messageOf, UsageError } from '../../errors.js';
 import { commit, type Desk, openDesk, type ScopeChange, tryListApps } from '../../operate/desk.js';
 import { pausing, resuming } from '../../operate/edits.js';
-import type { Listed } from '../../operate/validate.js';
-import { noSuchApp } from '../../pass/enrol.js';
+import { whyNoApp } from '../../operate/validate.js';
 import { parseEntry } from '../../settings/entry.js';
 import { matches, parsePattern } from '../../settings/pattern.js';
 import { CLUSTER, pausesIn, type StoredSettings } from '../../settings/stored.js';
@@ -34,13 +34,13 @@ export function pause(
       new Map([[scope, pausing({ direction: flags.only ?? true, ...noteOf(flags) })]]),
     );
     const { apps, fault } = scope === CLUSTER ? {} : await tryListApps(context);
-    const ids = apps?.map(({ id }) => id);
-    if (ids && !ids.some((id) => matches(scope, id))) {
+    const noApp = whyNoApp(scope, apps);
+    if (noApp) {
       await commit(
         { ...desk, stored: await loadSettings(desk.table) },
         new Map([[scope, () => desk.stored.get(scope)]]),
       );
-      throw new UsageError(`nothing is paused. ${noSuchApp(scope, ids)}`);
+      throw new UsageError(`nothing is paused. ${noApp}`);
     }
     const isKnown = !fault || (await Records.load(desk.table)).all().some(({ report }) => matches(scope, report.id));
     const warnings = isKnown
@@ -68,9 +68,8 @@ export function resume(config: Config, app: string | undefined, { json }: NoteFl
     // Whoever lifts a pause may not know that an outage has begun since.
     const changes = inOutage && lifted.length === 0 ? await endOutage(desk) : lifted;
     const { apps } = scope === CLUSTER ? {} : await tryListApps(context);
-    const ids = apps?.map(({ id }) => id);
-    if (changes.length === 0 && ids && !ids.some((id) => matches(scope, id)))
-      throw new UsageError(`nothing was resumed. ${noSuchApp(scope, ids)}`);
+    const noApp = whyNoApp(scope, apps);
+    if (changes.length === 0 && noApp) throw new UsageError(`nothing was resumed. ${noApp}`);
 
     const warnings = stillPaused(await loadSettings(desk.table), scope, apps ?? [], desk.now);
     if (inOutage && lifted.length > 0)

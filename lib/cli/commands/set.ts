@@ -2,8 +2,7 @@ import type { Config } from '../../config/config.js';
 import { UsageError } from '../../errors.js';
 import { commit, openDesk, tryListApps } from '../../operate/desk.js';
 import { type Edit, setting, unsetting } from '../../operate/edits.js';
-import { findConflicts } from '../../operate/validate.js';
-import { noSuchApp } from '../../pass/enrol.js';
+import { findConflicts, whyNoApp } from '../../operate/validate.js';
 import { dateTime } from '../../report/numbers.js';
 import { canonical } from '../../settings/canonical.js';
 import { cite, entriesOfPairs, InvalidSettings, keyOf } from '../../settings/entry.js';
@@ -50,17 +49,11 @@ function change(config: Config, scope: string, edit: Edit, wanted: Wanted, { jso
     const changes = await commit(desk, new Map([[scope, edit]]));
     const changed = desk.stored.with(after);
     const matching = apps?.filter(({ id }) => matches(scope, id));
+    const noApp = whyNoApp(scope, apps);
     const warnings = [
       ...idleFloors(wanted.get('schedule'), desk.now),
       ...(fault ? [`this was not checked against the apps' labels (${fault})`] : []),
-      ...(apps && matching?.length === 0
-        ? [
-            noSuchApp(
-              scope,
-              apps.map(({ id }) => id),
-            ),
-          ]
-        : []),
+      ...(noApp ? [noApp] : []),
       ...(matching ?? [{ id: scope, labels: {} }]).flatMap((app) => surprises(changed, app, wanted, desk.now)),
     ];
     reportChanges(desk, changes, { json, warnings: warnings.slice(0, MOST_WARNINGS) });

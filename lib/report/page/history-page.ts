@@ -1,4 +1,5 @@
 import { MINUTE } from '../../clock.js';
+import { SATURATION } from '../../decision/need.js';
 import { sum } from '../../lists.js';
 import { cheapestFixed } from '../../replay/model.js';
 import type { History, Point } from '../../store/history.js';
@@ -7,7 +8,6 @@ import type { Page } from './page.js';
 
 /** Passes come anywhere within their minute, so one minute may have two and the next none. */
 const HELD_MINUTES = 3;
-const FULL = 0.98;
 
 const LOWER_BOUND =
   'Load that an app never saw cannot be measured, so the unserved share is a lower bound, and a minute at 98% of capacity counts as overloaded.';
@@ -17,7 +17,7 @@ const AT_TARGET = "An outside signal's load is in instances at its target, and n
 const certainLoad = ([, load, , , atTarget]: Point): number => (atTarget ? 0 : (load ?? 0));
 
 const isFull = (point: Point | undefined): boolean =>
-  point !== undefined && certainLoad(point) > 0 && certainLoad(point) >= FULL * point[3];
+  point !== undefined && certainLoad(point) > 0 && certainLoad(point) >= SATURATION * point[3];
 
 /** The replay page, from what really happened. */
 export function historyPage(id: string, { points, changes }: History): Page {
