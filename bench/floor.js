@@ -21,8 +21,9 @@ const agents = new Map();
 if (signal === 'cpu') {
   const info = await fetchJson(`${marathon}/v2/info`);
   const { slaves } = await fetchJson(`${info.marathon_config.mesos_leader_ui_url}master/slaves`);
-  for (const { id, pid } of slaves)
+  for (const { id, pid } of slaves) {
     agents.set(id, { url: `http://${pid.split('@')[1]}/monitor/statistics` });
+  }
 }
 
 function read({ slaveId, host, ports }) {

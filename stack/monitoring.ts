@@ -36,8 +36,9 @@ function topicArn(text: string, region: string, ownNames: readonly unknown[]): s
     /^arn:[\w-]+:sns:([\w-]+):\d{12}:([\w-]{1,256})(\.fifo)?$/.exec(text) ?? [];
   if (!name) throw new BadValue("write the topic's ARN, arn:aws:sns:REGION:ACCOUNT:NAME");
   if (fifo) throw new BadValue("an alarm can't publish to a FIFO topic");
-  if (topicRegion !== region)
+  if (topicRegion !== region) {
     throw new BadValue(`the topic must be in the stack's region, ${region}`);
+  }
   if (ownNames.includes(name)) {
     throw new BadValue("that is the name of the stack's own topic, which the deploy may delete");
   }

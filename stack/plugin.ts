@@ -102,8 +102,9 @@ export default class PacerPlugin {
       const own = values.filter(([name]) => usedBy[name]?.includes(functionName));
       definition.environment = { ...Object.fromEntries(own), ...definition.environment };
     }
-    if (CHECKED_COMMANDS.includes(this.command))
+    if (CHECKED_COMMANDS.includes(this.command)) {
       await this.check(names, Object.fromEntries(values));
+    }
   }
 
   private async check(names: string[], values: Record<string, string>): Promise<void> {

@@ -51,8 +51,9 @@ export function configOf(command: CommandUnknownOpts, defaults: Variables = {}):
     if (value !== undefined) fromFlags[variable] = String(value);
   }
   // An empty stage, as from an unset shell variable, must not fall back to another cluster.
-  if (fromFlags.PACER_STAGE?.trim() === '')
+  if (fromFlags.PACER_STAGE?.trim() === '') {
     throw new UsageError('--stage needs a name, such as prod');
+  }
   // Every AWS client reads its region from here.
   if (fromFlags.AWS_REGION) process.env.AWS_REGION = fromFlags.AWS_REGION;
 

@@ -42,8 +42,9 @@ function whyCpuMisleads(readings: readonly Reading[], otherTasks: number): strin
   const isQueue = ({ name }: Reading): boolean =>
     EXTERNAL_SIGNALS.some((signal) => signal.name === name && signal.isQueue);
   for (const { queue, measured, sources } of readings.filter(isExternal).filter(isQueue)) {
-    if (!queue || measured < sources)
+    if (!queue || measured < sources) {
       return 'the messages in flight are unknown, so low CPU use proves nothing';
+    }
     if (queue.inFlight > otherTasks * queue.concurrency) {
       return `${plural(queue.inFlight, 'message')} in flight, more than the tasks that use CPU can hold`;
     }

@@ -37,8 +37,9 @@ function readingOf(
   now: number,
 ): Reading {
   const [first] = samples;
-  if (first && unitOf(signal, app.settings) === 'share')
+  if (first && unitOf(signal, app.settings) === 'share') {
     return readingOfMean(app, signal, first, now);
+  }
   return summarizeExternal(signal.name, targetOf(signal, app.settings) as number, samples);
 }
 

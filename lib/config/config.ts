@@ -46,8 +46,9 @@ function interval(text: string): number {
 }
 
 function stage(text: string): string {
-  if (!/^[a-z\d-]+$/i.test(text))
+  if (!/^[a-z\d-]+$/i.test(text)) {
     throw new BadValue('write the stage as you deployed it, such as prod');
+  }
   return text;
 }
 

@@ -41,8 +41,9 @@ async function recordAndSend(scaling: ScaleContext, decided: AppToOrder): Promis
 
   const storedItem = await table.get(orderKey(app.id));
   const lastOrder = orderIn(storedItem, clock.now());
-  if (lastOrder?.version === app.version && clock.now() < (lastOrder.pendingUntil ?? 0))
+  if (lastOrder?.version === app.version && clock.now() < (lastOrder.pendingUntil ?? 0)) {
     return ANOTHER_PASS;
+  }
   const order: Order = {
     at: startedAt,
     version: app.version,

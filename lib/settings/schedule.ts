@@ -76,10 +76,12 @@ function parseFloor(text: string): ScheduleEntry {
     Object.assign(floor, part);
   }
   const { min, max, zone } = floor;
-  if (min === undefined && max === undefined)
+  if (min === undefined && max === undefined) {
     throw new BadValue(`each floor needs a count, as in ${EXAMPLE}; a ceiling has max=N`);
-  if ((min ?? 0) > (max ?? Infinity))
+  }
+  if ((min ?? 0) > (max ?? Infinity)) {
     throw new BadValue(`min=${min} is above max=${max} in one entry`);
+  }
   if (zone === undefined) throw new BadValue(`each floor needs a time zone, as in ${EXAMPLE}`);
   return { ...floor, zone };
 }

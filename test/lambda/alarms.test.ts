@@ -36,8 +36,9 @@ async function deploy({ cluster: options, labels = HTTP_APP, variables = {}, ...
   const clock = { now: () => Date.now() + (aws?.clockAhead ?? 0) };
   const cluster = await startCluster({ agents: [{ cpus: 100, mem: 1e6 }], clock, ...options });
   const loads = [];
-  for (const id of 'abc')
+  for (const id of 'abc') {
     loads.push((await cluster.addApp(`/${id}`, labels, { instances: 2 })).load);
+  }
   const env = { ...cluster.env, PACER_CREDENTIALS: 'login', SKIP_SLEEPS: 'true' };
   if (incident.masterAnswers) env.MESOS_URL = (await serve(() => incident.masterAnswers)).url;
   aws = await startFunctions({}, (name, own) => ({ ...own, ...env, ...variables[name] }));

@@ -112,8 +112,9 @@ export const INCIDENTS = {
   'two of five apps have no data': {
     minutes: 10,
     async begin({ cluster }) {
-      for (const id of 'yz')
+      for (const id of 'yz') {
         await cluster.addApp(`/${id}`, HTTP_APP, { http: reply(500), instances: 2 });
+      }
     },
     notices: ['no-data'],
   },
@@ -205,8 +206,9 @@ export const INCIDENTS = {
   'a blue/green deploy is left unfinished': {
     minutes: 62,
     begin({ cluster }) {
-      for (const app of cluster.apps)
+      for (const app of cluster.apps) {
         app.labels = { ...app.labels, HAPROXY_DEPLOYMENT_GROUP: 'shop' };
+      }
     },
     notices: ['blue-green-hold'],
   },

@@ -19,8 +19,9 @@ function busyCluster(version) {
 }
 
 const source = process.env.CLONE_OF_MARATHON;
-if (!source)
+if (!source) {
   process.stderr.write('Skipping "Marathon\'s RAML types": CLONE_OF_MARATHON is not set\n');
+}
 
 describe.skipIf(!source).each(VERSIONS)("Marathon %s's RAML types", (version) => {
   const faultsOf = ramlAt(source, `v${TRAITS[version].marathon}`);

@@ -52,8 +52,9 @@ it('stops unhealthy idle tasks first, however few are healthy', async () => {
     labels: { PACER_MIN: '4' },
     healthChecks: [{ maxConsecutiveFailures: 0 }],
   });
-  for (const index of [1, 3])
+  for (const index of [1, 3]) {
     cluster.model.setHealthy(cluster.model.runOf(app).instances[index], false);
+  }
   await decide();
   expect(stopped()).toEqual([[1, 3]]);
 });

@@ -18,8 +18,9 @@ describeWith(['moto_server'], 'real workers on a queue', () => {
     writeFileSync(log, '');
     const done = () => readFileSync(log, 'utf8').split('\n').filter(Boolean).sort();
     const jobs = ['a', 'b', 'c', 'd'].map((name) => `${folder}/${name}`);
-    for (const MessageBody of jobs)
+    for (const MessageBody of jobs) {
       await sqs.send(new SendMessageCommand({ QueueUrl, MessageBody }));
+    }
 
     const cluster = await startCluster({ version: '1.10' });
     const { app } = await cluster.addApp('/worker', {}, { instances: 0 });

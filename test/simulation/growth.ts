@@ -36,8 +36,9 @@ export function pressureOn(app, world) {
 function isOverloaded(witness, app) {
   const { id, shownBy, instances, taskIds, soundIds, utilization, load } = app;
   const value = witness.values.get(id);
-  if (shownBy === 'backlog')
+  if (shownBy === 'backlog') {
     return load > CLEARLY_OVER * instances && value > WAIT_GOAL * instances;
+  }
   if (shownBy === 'total' || shownBy === 'rate') return value > CLEARLY_OVER * TARGET * instances;
   const isShown = {
     rows: (task) => witness.rows.has(task),

@@ -47,12 +47,13 @@ export function requireNoSeeSaw(court, since) {
     for (const [id, count] of orders) {
       const { instances, policy } = listed.get(id);
       if (count < instances) shrunk.add(id);
-      else
+      else {
         court.require(
           !shrunk.has(id) || policy !== 'target',
           'nothing see-saws',
           `${id} grows again`,
         );
+      }
     }
   }
 }

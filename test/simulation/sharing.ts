@@ -107,8 +107,9 @@ export function judgeGivingWay(witness, reports) {
       `${app.id} ${app.instances} -> ${count}`,
     );
   }
-  for (const [id] of givers)
+  for (const [id] of givers) {
     if (reports.get(id).outcome === 'scaled') court.gaveWayAt.set(id, startedAt);
+  }
 }
 
 /** No order goes without a slot for a whole pass while a launched scale-out of Pacer's holds one. */

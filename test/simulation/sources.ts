@@ -60,8 +60,9 @@ export function sourcesFor(world, witness, clock) {
       app && !self.agent.unreachable ? (troubleOf(app) ?? troubleOf(self)) : 'refuses';
     if (trouble === 'refuses') return undefined;
     if (trouble === 'errs') return json({ utilization: 0 }, 500);
-    if (trouble === 'lies')
+    if (trouble === 'lies') {
       return json({ utilization: [-3, 80, 'NaN', null][(self.lie ?? 0) % 4] });
+    }
     const exact = { hangs: 1, sick: 0 }[trouble] ?? world.utilizations(app)(self);
     const isUwsgi = app.signal === 'uwsgi';
     const utilization = isUwsgi ? Math.round(exact * UWSGI_WORKERS) / UWSGI_WORKERS : exact;

@@ -34,8 +34,9 @@ export function judgeUpWindow(witness, reports) {
   const { court, listed, startedAt } = witness;
   for (const [id, count] of witness.orders) {
     const app = listed.get(id);
-    if (app?.shownBy !== 'total' || count <= Math.max(app.instances, floorOf(witness, app)))
+    if (app?.shownBy !== 'total' || count <= Math.max(app.instances, floorOf(witness, app))) {
       continue;
+    }
     const neededNoMore = (other) =>
       other.recorded &&
       startedAt - other.startedAt < app.upWindow &&

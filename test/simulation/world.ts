@@ -174,9 +174,10 @@ export class World {
       app.requests += seconds * app.load * PER_INSTANCE;
       for (const task of app.tasks) {
         // A starting task burns CPU, which says nothing about load.
-        if (task.hasRun)
+        if (task.hasRun) {
           task.cpuSeconds +=
             seconds * app.cpus * (task.servesAt <= model.now() ? cpuUseOf(task) : 1.5);
+        }
         const isSick = this.troubleOf(task) === 'sick';
         if (isSick !== (task.sickSince !== undefined)) model.setHealthy(task, !isSick);
       }

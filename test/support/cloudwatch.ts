@@ -78,8 +78,9 @@ const ACTIONS = { ALARM: 'AlarmActions', OK: 'OKActions' };
  */
 export function runAlarms(template, points, minutes, extraPeriods) {
   const bySeries = new Map();
-  for (const point of points)
+  for (const point of points) {
     bySeries.set(point.series, [...(bySeries.get(point.series) ?? []), point]);
+  }
   const alarms = Object.values(template.Resources).filter(
     ({ Type }) => Type === 'AWS::CloudWatch::Alarm',
   );

@@ -25,8 +25,9 @@ export function addAgents(program: Command): void {
     .option('--watch', 'print again each interval until stopped')
     .option(...JSON_FLAG)
     .action(async ({ agent, format, derive, json, watch, cluster, instance }, command) => {
-      if (derive && (json || format !== 'collectd'))
+      if (derive && (json || format !== 'collectd')) {
         throw new UsageError('--derive needs --format collectd');
+      }
       const config = configOf(command, { PACER_INTERVAL: collectdInterval() });
       const named = agent?.map(parseAgent);
       const naming = { cluster, instance };

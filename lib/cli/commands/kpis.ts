@@ -43,8 +43,9 @@ export function addKpis(program: Command): void {
     .action(async (flags, command) => {
       const config = configOf(command);
       const mesos = (await masterOfFlags(flags.master, flags.conf)) ?? config.mesos;
-      if (config.stage && mesos)
+      if (config.stage && mesos) {
         throw new UsageError('a stage has its own master: leave out -m and -c');
+      }
       const kpis = await withQuestions({ ...config, mesos }, (ask) =>
         ask('kpis', { level: flags.level }),
       );

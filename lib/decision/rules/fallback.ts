@@ -19,8 +19,9 @@ export function trackLostSource(
   input: DecisionInput,
   previous: FallbackState & DownWindowState,
 ): number | undefined {
-  if (input.settings.fallback === undefined || !input.readings.some(hasLostSource))
+  if (input.settings.fallback === undefined || !input.readings.some(hasLostSource)) {
     return undefined;
+  }
   return (isUnbroken(previous, input) ? previous.sourceLostSince : undefined) ?? input.now;
 }
 

@@ -30,8 +30,8 @@ const QUEUE_UNKNOWN: Reason = {
 };
 
 /**
- * An unreachable task is no concern here, since Marathon kills those first. But only the queue
- * tells it from one whose replacement is waiting.
+ * An unreachable task is no concern here, since Marathon kills those first, a GROUP_BY aside. But
+ * only the queue tells it from one whose replacement is waiting.
  */
 const hasUnlaunched = ({ launched, unreachable, instances, waiting }: Conditions): boolean =>
   launched + (waiting === 'unknown' ? 0 : unreachable) < instances;
@@ -66,11 +66,13 @@ export function findObstacle(count: number, conditions: Conditions, spare = 0): 
   if (count < instances && !isWithinSpare && (hasUnlaunched(conditions) || queued)) {
     return { code: 'deploying', cause: 'unlaunched' };
   }
-  if (count < instances && conditions.idle && conditions.launched > 0)
+  if (count < instances && conditions.idle && conditions.launched > 0) {
     return obstacleToStopping(conditions);
+  }
   // Up to Marathon 1.7, tasks that are slow to stop still count, and it would kill others for them.
-  if (conditions.idle && count < conditions.launched)
+  if (conditions.idle && count < conditions.launched) {
     return { code: 'deploying', cause: 'surplus' };
+  }
   if (deployments.length === 0) return undefined;
   // Forcing would end the checks, and a balancer would send traffic to tasks that are not ready.
   if (conditions.readiness === 'pending') return { code: 'deploying', cause: 'readiness' };
