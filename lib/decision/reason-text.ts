@@ -58,6 +58,13 @@ const DEPLOYING = {
   released: "released Pacer's unfinished deployment, which keeps the count",
 };
 
+const UNHEALTHY = {
+  'too-few': 'too few to scale in: Marathon might kill the healthy ones',
+  grows: 'and they are full: the others count as no capacity',
+  'counted-at-target':
+    'and the others count as at target, since their low use says nothing of the load',
+};
+
 export function wordsFor(reason: Reason): string {
   switch (reason.code) {
     case 'above-target':
@@ -82,10 +89,11 @@ export function wordsFor(reason: Reason): string {
     case 'unreachable':
       return `${plural(reason.count, 'task')} unreachable and not replaced, counted as no capacity`;
     case 'unhealthy':
-      return `${reason.healthy} of ${reason.instances} instances are healthy${reason.holds ? ', too few to scale in: Marathon might kill the healthy ones' : ', and they are full: the others count as no capacity'}`;
+      return `${reason.healthy} of ${reason.instances} instances are healthy, ${UNHEALTHY[reason.effect]}`;
     case 'no-effect':
-      if (reason.tooYoung)
+      if (reason.tooYoung) {
         return `the tasks are too young to show whether memory still needs ${reason.count}`;
+      }
       return `memory did not fall after the last scale-out, so it asks for no more than ${reason.count}`;
     case 'first-sample':
     case 'no-data':
@@ -104,8 +112,9 @@ export function wordsFor(reason: Reason): string {
         ? `scale-in waits until passes have watched ${timeSpan(reason.window)} (${timeSpan(reason.watched)} so far)`
         : `the highest need of the last ${timeSpan(reason.window)} was ${reason.peak}`;
     case 'step-limit':
-      if (reason.whileWaiting)
+      if (reason.whileWaiting) {
         return `instances wait for offers, so a scale-in kills running tasks, and the app can spare ${-reason.step}`;
+      }
       return `one pass ${reason.step > 0 ? 'adds' : 'removes'} at most ${Math.abs(reason.step)}`;
     case 'restored':
       return `a redeploy reset the count: going back to ${reason.count}`;

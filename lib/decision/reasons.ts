@@ -29,7 +29,12 @@ export type Reason =
   | { code: 'stuck'; serving: number; instances: number }
   | { code: 'no-effect'; count: number; tooYoung?: boolean }
   | { code: 'unreachable'; count: number }
-  | { code: 'unhealthy'; healthy: number; instances: number; holds: boolean }
+  | {
+      code: 'unhealthy';
+      healthy: number;
+      instances: number;
+      effect: 'too-few' | 'grows' | 'counted-at-target';
+    }
   | { code: 'first-sample' | 'no-data' | 'collection-disabled'; reading: Reading }
   | { code: 'thin-data'; reading: Reading; instances: number }
   | { code: 'down-window'; window: number; watched: number; peak: number }

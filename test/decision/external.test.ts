@@ -50,6 +50,20 @@ describe('an external signal with a target of 100', () => {
   ])('%s', (_name, given, count, codes) => expect(withSources(...given)).toEqual({ count, codes }));
 
   it.each([
+    [215, 10],
+    [290, 11],
+  ])('applies the tolerance to the two reachable instances of ten, at %s', (value, count) => {
+    const decision = decideOnce({
+      settings: { haproxy: 100 },
+      instances: 10,
+      unreachable: 8,
+      signals: {},
+      extraReadings: [summarizeExternal('haproxy', 100, [{ value }])],
+    });
+    expect(decision.count).toBe(count);
+  });
+
+  it.each([
     [{ sqs: 10, sqs_queue: 'https://sqs.invalid/1/jobs' }, 'not its URL or ARN'],
     [{ sqs: 10 }, 'needs sqs_queue'],
     [{ prometheus_query: 'up' }, 'needs a target'],

@@ -21,8 +21,9 @@ export function externalNeed(
   const load = reading.load + lost;
   const exact = reading.value > 0 ? Math.max(1, ceil(reading.load)) + lost : 0;
   const wakesOrSleeps = (exact === 0) !== (instances === 0);
-  const isWithinTolerance =
-    Math.abs(load - instances) <= instances * (settings.tolerance + EPSILON);
+  // Only the reachable instances can absorb load above the target.
+  const carriers = load > instances ? instances - lost : instances;
+  const isWithinTolerance = Math.abs(load - instances) <= carriers * (settings.tolerance + EPSILON);
   const lostSource: Reason[] =
     reading.gap?.kind === 'no-data' ? [{ code: 'no-data', reading }] : [];
   const need = (code: LevelCode, count: number): Need => ({

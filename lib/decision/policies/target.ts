@@ -10,6 +10,7 @@ import {
   netTarget,
 } from '../load.js';
 import type { LevelCode, Reason } from '../reasons.js';
+import { MIN_COVERAGE } from '../rules/coverage.js';
 import type { DecisionInput, Need } from '../types.js';
 import type { Policy } from './policy.js';
 
@@ -45,17 +46,18 @@ export function targetNeed(
   const low = Math.max(lowLoad(reading), minLoad) + lostCapacity;
   const high = highLoad(reading, instances);
   const saturated = isSaturated(reading);
-  const beyondTolerance = (load: number): boolean =>
+  const beyondTolerance = (load: number, carriers = instances): boolean =>
     saturated ||
     healthyAreFull ||
-    Math.abs(load / (instances * perInstance) - 1) > settings.tolerance + EPSILON;
+    Math.abs(load / perInstance - instances) > carriers * (settings.tolerance + EPSILON);
 
   const grown = ceil(low / perInstance);
-  if (grown > instances && beyondTolerance(low)) {
+  // Only the reachable instances can absorb load above the target.
+  if (grown > instances && beyondTolerance(low, instances - unreachable)) {
     const reasons: Reason[] = [{ code: 'above-target', reading, need: grown }];
     if (saturated) reasons.push({ code: 'saturated', signal: reading.name });
     if (healthyAreFull && reading.unhealthyShortfall > 0) {
-      reasons.push({ code: 'unhealthy', healthy, instances, holds: false });
+      reasons.push({ code: 'unhealthy', healthy, instances, effect: 'grows' });
     }
     return { reading, count: grown, reasons, replacesLost: lostCapacity > 0 };
   }
@@ -63,11 +65,14 @@ export function targetNeed(
   if (shrunk < instances && beyondTolerance(high)) {
     return { reading, count: shrunk, reasons: [{ code: 'below-target', reading, need: shrunk }] };
   }
-  return {
-    reading,
-    count: instances,
-    reasons: whyUnchanged(reading, instances, unreachable, beyondTolerance),
-  };
+  const reasons = whyUnchanged(reading, instances, unreachable, beyondTolerance);
+  const loadIfHealthy = high - reading.unhealthyShortfall;
+  const isHeldByUnhealthy =
+    Math.max(1, ceil(loadIfHealthy / perInstance)) < instances && beyondTolerance(loadIfHealthy);
+  if (isHeldByUnhealthy && healthy >= MIN_COVERAGE * instances - EPSILON) {
+    reasons.push({ code: 'unhealthy', healthy, instances, effect: 'counted-at-target' });
+  }
+  return { reading, count: instances, reasons };
 }
 
 function whyUnchanged(

@@ -47,7 +47,7 @@ function requireHealth(
   if (need >= instances || healthy >= MIN_COVERAGE * instances - EPSILON) return proposal;
   const isExplained = unhealthy === 0 && proposal.count >= instances;
   if (isExplained) return proposal;
-  return amend(proposal, instances, { code: 'unhealthy', healthy, instances, holds: true });
+  return amend(proposal, instances, { code: 'unhealthy', healthy, instances, effect: 'too-few' });
 }
 
 /** Instances that wait for offers don't make the data thin. But thin data holds them too. */
