@@ -1,4 +1,4 @@
-import { isReadable } from '../cluster/app.js';
+import { type App, isReadable } from '../cluster/app.js';
 import { isHealthyAt, missingInstances, readinessOf } from '../cluster/instances.js';
 import type { Waiting } from '../cluster/marathon.js';
 import { reportApp } from '../decision/report.js';
@@ -86,6 +86,9 @@ export async function observeApps(
   }
 
   const deploying = listed.filter(isReadable).filter(({ deployments }) => deployments.length > 0);
+  // A task that is slow to stop is still listed, so only the queue shows its successor.
+  const isLaunching = ({ id, launched, instances }: App): boolean =>
+    launched < instances || (queue?.get(id)?.count ?? 0) > 0;
   return {
     measured,
     inheritsShadow,
@@ -96,7 +99,7 @@ export async function observeApps(
       idle: one.settings.scale_in === 'idle' ? findIdleTasks(one, measuredAt) : undefined,
     })),
     deployments: Object.fromEntries(deploying.map(({ id, deployments }) => [id, deployments])),
-    launching: deploying.filter((app) => app.launched < app.instances).map(({ id }) => id),
+    launching: deploying.filter(isLaunching).map(({ id }) => id),
   };
 }
 

@@ -72,6 +72,21 @@ describe('health results', () => {
     expect(codes(await decide())).toEqual(['starting']);
   });
 
+  it('says so when a few unhealthy tasks are what keeps the count', async () => {
+    const { decide } = await appWith(
+      [
+        ...times(3, { load: 0.7, healthCheckResults: passing() }),
+        { load: 0, healthCheckResults: failing },
+      ],
+      CHECKS,
+    );
+    const app = await decide();
+    expect([app.to, codes(app)]).toEqual([4, ['below-target', 'unhealthy']]);
+    expect(app.reasons[1].text).toMatch(
+      /^3 of 4 instances are healthy, and the others count as at/,
+    );
+  });
+
   it('holds scale-in while under 70% are healthy', async () => {
     const { decide } = await appWith(
       [
@@ -105,6 +120,14 @@ describe('tasks that are not running', () => {
     const report = await decide();
     expect(report.to).toBe(count);
     expect(codes(report)).toContain('unreachable');
+  });
+
+  it.each([
+    [0.86, 10],
+    [0.95, 11],
+  ])('applies the tolerance to the reachable tasks alone, at %s', async (load, count) => {
+    const { decide } = await appWith([...times(2, { load }), ...times(8, unreachable)]);
+    expect((await decide()).to).toBe(count);
   });
 
   it('counts a replaced task for nothing', async () => {
@@ -212,6 +235,18 @@ describe("Pacer's own deployment", () => {
     await passIn(16 * 60);
     expect(releases()).toBe(0);
     cluster.resize(app, app.instances);
+    await passIn(60);
+    expect(releases()).toBe(1);
+  });
+
+  it('is not released on Marathon 1.7 while a stopping task hides an instance that waits', async () => {
+    const { cluster, app, load, passIn, releases } = await ordered('1.7.236');
+    load.http = 0.8;
+    cluster.resize(app, app.instances);
+    cluster.queue = [queued(1)];
+    await passIn(16 * 60);
+    expect(releases()).toBe(0);
+    cluster.queue = [];
     await passIn(60);
     expect(releases()).toBe(1);
   });

@@ -156,8 +156,9 @@ describe('deployment slots', () => {
 
   it('are kept by apps with readiness checks, and a long wait is trouble', async () => {
     const cluster = await startCluster({ agents: agentsOf(1, 100) });
-    for (const id of 'abc')
+    for (const id of 'abc') {
       await cluster.addApp(`/${id}`, LABELS, { ...SLOW, readinessChecks: [{ name: 'r' }] });
+    }
     const { pass, skip, context } = await inProcessPacer({
       ...cluster.env,
       PACER_MAX_DEPLOYMENTS: '2',
@@ -169,6 +170,28 @@ describe('deployment slots', () => {
       skip(13);
     }
     expect(overdue.indexOf(true)).toBe(5);
+    expect(cluster.writes().filter((write) => write.startsWith('DELETE'))).toEqual([]);
+  });
+
+  it('are kept by a scale-out whose waiting instance is hidden by a stopping task', async () => {
+    const cluster = await startCluster({ version: '1.7', agents: agentsOf(1, 6) });
+    const timing = { stop: 3_600_000 };
+    const labels = { ...LABELS, PACER_MAX: '3' };
+    const web = await cluster.addApp('/web', labels, { cpus: 1, instances: 3, http: 1.2 });
+    await cluster.addApp('/tiny', LABELS, { cpus: 0, instances: 2, http: 0.95 });
+    cluster.model.addOldApp({ id: '/others', cpus: 1, instances: 3 });
+    for (const task of cluster.model.runOf(web.app).instances) Object.assign(task, timing);
+    const scaleIn = cluster.model.change(web.app, { instances: 2 });
+    cluster.model.marathon('DELETE', `/v2/deployments/${scaleIn}?force=true`);
+    const { apps } = await cluster.run('', {
+      PACER_MAX_DEPLOYMENTS: '1',
+      PACER_CHECK_ROOM: 'false',
+      PACER_INTERVAL: '4s',
+    });
+    expect(apps.map((app) => [app.id, app.to, codes(app).at(-1)])).toEqual([
+      ['/tiny', 2, 'deployment-limit'],
+      ['/web', 3, 'at-max'],
+    ]);
     expect(cluster.writes().filter((write) => write.startsWith('DELETE'))).toEqual([]);
   });
 

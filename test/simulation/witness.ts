@@ -205,9 +205,10 @@ export class Witness {
     if (room) judgeRoom(this, reports);
     judgeGivingWay(this, reports);
     judgeSlots(this, reports);
-    for (const { id, deployment, instances, taskIds } of this.listed.values()) {
+    for (const { id, deployment, instances, taskIds, waiting } of this.listed.values()) {
       const wouldEmptyQueue =
-        !court.world.model.traits.schedulesInstances && taskIds.length < instances;
+        !court.world.model.traits.schedulesInstances &&
+        (taskIds.length < instances || waiting > 0 || this.waiting.includes(id));
       if (wouldEmptyQueue || !court.deploymentsOfPacer.get(deployment)) continue;
       const stored = court.storedOrder(id).deployment;
       court.require(
