@@ -51,6 +51,13 @@ it('meets a surprise at least as fast as target', () => {
   );
 });
 
+it('does not leave a single instance nearly full', () => {
+  const pass = passes({ settings: { policy: 'predictive', cpu: '70%' } });
+  for (let minute = 0; minute < 60; minute++) pass({ tasks: [minute % 2 ? 0.3 : 0.45] });
+  const counts = [0.6, 0.75, 0.85, 0.92].map((cpu) => pass({ tasks: [cpu] }).count);
+  expect(counts).toEqual([1, 1, 1, 2]);
+});
+
 it('keeps more headroom for a load that it often misses', () => {
   const noisy = Array.from(
     { length: 600 },

@@ -29,6 +29,8 @@ const BAND = { out: 0.7, outErrors: 0.6, back: 1 };
  * the band is at least this share.
  */
 const MIN_BAND = { out: 0.03, back: 0.05 };
+/** For a few instances the band is wider than all their headroom, so this much use ends it. */
+const NEARLY_FULL = { share: 0.9, upToInstances: 3 };
 
 export const predictiveState = z.object({
   prediction: z
@@ -100,10 +102,11 @@ function desiredCount({ load, error }: Forecast, reading: TaskReading): number {
 /** The present need stands wherever the forecast can't be trusted. */
 function predictiveNeed(
   present: Need<TaskReading>,
-  { instances, now }: DecisionInput,
+  input: DecisionInput,
   { outlooks, startup }: Prediction,
 ): Need<TaskReading> {
   const { reading } = present;
+  const { instances, now } = input;
   const outlook = outlooks.find(({ signal }) => signal === reading.name);
   if (!outlook || outlook.forecast.at !== now || outlook.forecast.misses < MIN_MISSES) {
     return present;
@@ -112,7 +115,7 @@ function predictiveNeed(
   const { forecast } = outlook;
   // Nothing has been learnt for a while, and the instances on their way may never arrive.
   if (isLastingSaturation(forecast.saturatedMinutes, startup.takes)) return present;
-  const count = countFor(forecast, reading, instances);
+  const count = countFor(forecast, reading, input);
   const mustYield = forecast.surprised || present.stuck || present.replacesLost;
   if (mustYield && present.count > Math.max(count, instances)) return present;
 
@@ -133,15 +136,25 @@ function predictiveNeed(
   return { reading, count, reasons };
 }
 
-function countFor(forecast: Forecast, reading: TaskReading, instances: number): number {
+function countFor(
+  forecast: Forecast,
+  reading: TaskReading,
+  { instances, settings: { tolerance } }: DecisionInput,
+): number {
   const { error, settled } = forecast;
   const desired = desiredCount(forecast, reading);
   const target = netTarget(reading);
   // The band must not leave a steady load above the target.
   const staysOverTarget = Math.min(settled, lowLoad(reading)) / target > instances + EPSILON;
+  const isNearlyFull =
+    instances <= NEARLY_FULL.upToInstances &&
+    (reading.value ?? 0) >= NEARLY_FULL.share &&
+    lowLoad(reading) / target > instances * (1 + tolerance);
   const out = Math.max(BAND.out + BAND.outErrors * error, MIN_BAND.out * instances);
   const back = Math.max(BAND.back, MIN_BAND.back * instances);
-  if (staysOverTarget || desired - instances > out) return Math.max(instances + 1, ceil(desired));
+  if (staysOverTarget || isNearlyFull || desired - instances > out) {
+    return Math.max(instances + 1, ceil(desired));
+  }
   if (instances - desired < back - EPSILON) return instances;
   // A forecast is no certainty, so it never takes the app below what the present reading needs.
   return Math.min(
