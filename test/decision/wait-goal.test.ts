@@ -40,6 +40,12 @@ describe('a wait goal, on a modelled queue', () => {
     expect([counts[59], counts[69]]).toEqual([1, 2]);
   });
 
+  it('grows once a growing backlog misses the goal, though the average load still lags', () => {
+    const loads = [...times(60, 0.3), ...times(30, 1.4)];
+    const { counts } = run({ loads, pairs: ['sqs_concurrency=200'] });
+    expect(counts.slice(59, 64)).toEqual([1, 1, 1, 1, 2]);
+  });
+
   it('wakes one instance for one message, and sleeps again', () => {
     const { counts } = run({ loads: times(30, 0), batchAt: (minute) => Number(minute === 5) });
     expect(counts.slice(5, 7)).toEqual([0, 1]);

@@ -110,7 +110,7 @@ function countFor(
   { serving, interval }: DecisionInput,
 ): number {
   const { goal, concurrency } = queue;
-  const { load, spare, noise, batch } = arrivals;
+  const { load, latest, spare, noise, batch } = arrivals;
   const messages = queue.waiting + queue.inFlight;
   if (messages === 0 && load < NO_LOAD) return 0;
 
@@ -125,8 +125,9 @@ function countFor(
   const catchUp =
     (backlog - AIMED_BACKLOG * load * wait) / (Math.max(CATCH_UP, 2 * pass, starting) + wait);
   const wish = load + spare * noise + catchUp;
-  // The band must not leave too few workers with a queue that already misses the goal.
-  const fallsBehind = load > ordered && waiting * perMessage > wait * ordered;
+  // The band must not leave too few workers with a queue that already misses the goal. The average
+  // takes minutes to reach a new load, so the latest one counts too.
+  const fallsBehind = Math.max(load, latest) > ordered && waiting * perMessage > wait * ordered;
   const band = Math.max(BAND.instances, BAND.share * ordered);
   const isNearEnough = !fallsBehind && Math.abs(wish - ordered) <= band;
 
