@@ -1,5 +1,11 @@
 import { extendTrail, type LoadTrail } from '../decision/fleet/load-trail.js';
-import { isFalling, type SignalLoad, signalLoads, trackOutage } from '../decision/fleet/outage.js';
+import {
+  isFalling,
+  type Outage,
+  type SignalLoad,
+  signalLoads,
+  trackOutage,
+} from '../decision/fleet/outage.js';
 import type { OutageHold } from '../decision/types.js';
 import { scalesOnQueue } from '../signals/registry.js';
 import { type ClusterState, writeOutage } from '../store/cluster-state.js';
@@ -17,15 +23,21 @@ export const trailAfter = (
   now: number,
 ): LoadTrail | undefined => extendTrail(trail, loadsOf(app), now);
 
-/**
- * The hold on scale-in, if any. It is stored before any order goes out. `isNew` marks the pass that
- * declares an outage.
- */
+export type OutageGuard = {
+  /** The latest outage or fall, which may be over. */
+  outage?: Outage;
+  /** Set while scale-in is held. */
+  hold?: OutageHold;
+  /** Whether this pass declares the outage. */
+  isNew?: boolean;
+};
+
+/** An outage is stored before any order goes out. */
 export async function guardAgainstOutage(
   { request, table, config }: ScaleContext,
   records: Records,
   clusterState: ClusterState,
-): Promise<(OutageHold & { isNew?: boolean }) | undefined> {
+): Promise<OutageGuard> {
   const time = { now: request.times.startedAt, interval: config.interval };
   const last = clusterState.outage;
   const apps = request.apps.map((app) => ({
@@ -34,10 +46,10 @@ export async function guardAgainstOutage(
   }));
   // A pass over some of the apps can't judge the cluster.
   const outage = request.only ? last : trackOutage(apps, last, time);
-  if (!outage) return undefined;
+  if (!outage) return {};
 
   const isNew = outage !== last;
   if (isNew && !request.dryRun) await writeOutage(table, clusterState, outage);
-  if (time.now < outage.until) return { until: outage.until, isNew };
-  return isFalling(outage, time) ? {} : undefined;
+  if (time.now < outage.until) return { outage, hold: { until: outage.until }, isNew };
+  return { outage, hold: isFalling(outage, time) ? {} : undefined };
 }

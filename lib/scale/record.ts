@@ -1,4 +1,5 @@
 import { mapAtOnce } from '../base/lists.js';
+import type { Outage } from '../decision/fleet/outage.js';
 import type { RoomReport } from '../decision/fleet/share.js';
 import { wordsFor } from '../decision/reason-text.js';
 import type { AppReport } from '../decision/report.js';
@@ -13,7 +14,6 @@ import { recentTroubles } from './notifications.js';
 import { trailAfter } from './outage-guard.js';
 import type { Release } from './release.js';
 import type { ScaleContext } from './request.js';
-
 import { seasonItems } from './seasons.js';
 
 const SWEEPS_AT_ONCE = 8;
@@ -23,6 +23,7 @@ export type PassResults = {
   failed: readonly AppReport[];
   releases: ReadonlyMap<string, Release>;
   room?: RoomReport;
+  outage?: Outage;
 };
 
 /** Stores what the pass did, and what the next one needs. */
@@ -30,7 +31,7 @@ export async function recordPass(
   scaling: ScaleContext,
   records: Records,
   clusterState: ClusterState,
-  { executed, failed: failures, releases, room }: PassResults,
+  { executed, failed: failures, releases, room, outage }: PassResults,
 ): Promise<void> {
   const { request, table, store } = scaling;
   const at = request.times.startedAt;
@@ -76,7 +77,7 @@ export async function recordPass(
     ...gone.flatMap(remainingHistory),
   ]);
   await table.putMany(records.itemsWith([...decided, ...failed], at));
-  await recordClusterState(scaling, clusterState, room);
+  await recordClusterState(scaling, clusterState, { room, outage });
   if (store.keepsExpired) {
     await mapAtOnce(
       updates.filter(({ newDay }) => newDay),
@@ -91,7 +92,7 @@ export async function recordPass(
 async function recordClusterState(
   { request, table, config: { interval } }: ScaleContext,
   state: ClusterState,
-  room: RoomReport | undefined,
+  { room, outage }: Pick<PassResults, 'room' | 'outage'>,
 ): Promise<void> {
   const at = request.times.startedAt;
   const { lastPass, outageIsAhead } = state;
@@ -106,6 +107,7 @@ async function recordClusterState(
       interval,
       wholeAt: request.only ? earlierWholeAt : at,
       room: room ?? lastPass?.room,
+      outage,
     }),
   ]);
 }

@@ -60,9 +60,9 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
   });
   const own = withoutRestarts(ownDeployments(orders, request.deployments), orders, request.apps);
 
-  const outage = await guardAgainstOutage(scaling, records, clusterState);
+  const { outage, hold, isNew } = await guardAgainstOutage(scaling, records, clusterState);
   const releases = await releaseOverdue(scaling, own);
-  const loaded = { records, orders, own, releases, seasons, outage };
+  const loaded = { records, orders, own, releases, seasons, outage: hold };
   const { decided: alone, unreadable } = decideAll(scaling, loaded);
   const { decided, room, roomLines } = await shareCluster(scaling, alone);
   const slots = new Slots(scaling, own);
@@ -78,7 +78,7 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
       ...reportDropped(releases, orders, ids),
     ],
     refusedOrders: countRefusedApps(executed, releases),
-    outageUntil: outage?.until,
+    outageUntil: hold?.until,
     room,
     roomLines,
     steps: request.explain
@@ -89,13 +89,13 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
 
   const notifications = [
     ...(failureSinceLastPass(clusterState)?.told ? [RECOVERY_NOTIFICATION] : []),
-    ...(outage?.isNew ? [OUTAGE_NOTIFICATION] : []),
+    ...(isNew ? [OUTAGE_NOTIFICATION] : []),
     ...reports.flatMap((app) =>
       notificationsFor(app, notifiedTroubles(records.readable(app.id), times.startedAt)),
     ),
   ];
   try {
-    await recordPass(scaling, records, clusterState, { executed, failed, releases, room });
+    await recordPass(scaling, records, clusterState, { executed, failed, releases, room, outage });
     return { ...reply, notifications };
   } catch (error) {
     // The orders have gone out, so they are reported. Trouble is not: since it was

@@ -21,6 +21,10 @@ const roomSchema = z.object({
   shortage: z.object({ cpus: z.number(), mem: z.number() }),
 });
 
+const outageSchema = z
+  .object({ since: instant, until: instant, fallingSince: z.number().optional() })
+  .refine(({ since, until }) => until - since <= DAY);
+
 const lastPassSchema = z.object({
   at: instant,
   interval: z.number().positive(),
@@ -28,12 +32,10 @@ const lastPassSchema = z.object({
   wholeAt: instant.optional(),
   /** The cluster's room, from the last pass that read it. */
   room: roomSchema.optional().catch(undefined),
+  /** A copy, so that the hold for an outage outlasts damage to its own item. */
+  outage: outageSchema.optional().catch(undefined),
 });
 export type LastPass = z.infer<typeof lastPassSchema>;
-
-const outageSchema = z
-  .object({ since: instant, until: instant, fallingSince: z.number().optional() })
-  .refine(({ since, until }) => until - since <= DAY);
 
 const failureSchema = z.object({
   at: instant,
@@ -86,10 +88,11 @@ export async function loadClusterState(table: Table): Promise<ClusterState> {
     items.find(({ sk }) => sk === key.sk),
   );
   const isAhead = (at = 0): boolean => at > table.now() + CLOCK_SLACK;
-  const outage = jsonUnlessDamaged(outageItem, outageSchema);
+  const lastPass = jsonUnlessDamaged(lastPassItem, lastPassSchema);
+  const outage = outageItem && (jsonUnlessDamaged(outageItem, outageSchema) ?? lastPass?.outage);
   const failure = jsonUnlessDamaged(failureItem, failureSchema);
   return {
-    lastPass: jsonUnlessDamaged(lastPassItem, lastPassSchema),
+    lastPass,
     outage: isAhead(outage?.since) ? undefined : outage,
     outageIsAhead: isAhead(outage?.since),
     failure: failure?.after === undefined && isAhead(failure?.at) ? undefined : failure,

@@ -39,7 +39,7 @@ async function fleet(size, loadOf, { labels = {}, instances = 20 } = {}) {
     return report.apps.some((app) => codes(app).includes('outage')) ? 'hold' : 'quiet';
   }
   const counts = () => cluster.apps.map((app) => app.instances);
-  return { cluster, runUntil, passAt, pass, counts };
+  return { cluster, store: context.store, runUntil, passAt, pass, counts };
 }
 
 const all = (length, value) => Array(length).fill(value);
@@ -78,6 +78,14 @@ describe('an outage', () => {
     await pacer('resume');
     expect(await runUntil(14)).toEqual(['quiet']);
     expect(counts()).toEqual(all(10, 14));
+  });
+
+  it('outlasts damage to its stored item, and ends on time', async () => {
+    const { store, runUntil } = await fleet(10, fallAt(10), NO_WINDOW);
+    await runUntil(12);
+    const Item = { pk: { S: 'cluster' }, sk: { S: 'outage' }, body: { S: '{' } };
+    await store.dynamo.putItem({ TableName: store.tableName, Item }, Date.now() + 3_600_000);
+    expect(await runUntil(44)).toEqual([...all(29, 'outage'), ...all(3, 'quiet')]);
   });
 
   it('is seen right after a pass whose clock was a day ahead', async () => {
