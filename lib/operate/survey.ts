@@ -207,15 +207,18 @@ function unreadable(app: Exclude<ListedApp, App>, { managed }: Judged): Surveyed
 /** A total is unknown if no app that has instances gives a figure for it. */
 function totalsOf(apps: readonly SurveyedApp[]): Survey['totals'] {
   const running = apps.filter(({ instances }) => instances > 0);
-  const total = (amount: Amount, otherwise?: Amount): number | null =>
+  const total = (amount: Amount, of = (app: SurveyedApp) => app[amount]): number | null =>
     running.length > 0 && running.every((app) => app[amount] === null)
       ? null
-      : rounded(sum(apps.map((app) => app[amount] ?? app[otherwise ?? amount] ?? 0)));
+      : rounded(sum(apps.map((app) => of(app) ?? 0)));
   return {
     reservedCpus: total('reservedCpus'),
     usedCpus: total('usedCpus'),
-    // An app whose need is unknown would keep its size, so it must not pass for a saving.
-    neededCpus: total('neededCpus', 'reservedCpus'),
+    // An app that Pacer would leave alone, or whose need is unknown, must not pass for a saving.
+    neededCpus: total(
+      'neededCpus',
+      (app) => (app.scalable ? app.neededCpus : null) ?? app.reservedCpus,
+    ),
     reservedMem: total('reservedMem'),
     usedMem: total('usedMem'),
   };

@@ -53,7 +53,8 @@ it('shows what every app reserves, uses and needs, with only MARATHON_URL', asyn
   expect(json.json().totals).toMatchObject({
     reservedCpus: 15.5,
     usedCpus: near(9.55),
-    neededCpus: (3 + 8 + 4 + 1 + 2 + 2) / 2,
+    // The database needs one instance, but Pacer would leave its three.
+    neededCpus: (3 + 8 + 4 + 3 + 2 + 2) / 2,
     reservedMem: 31 * 256,
   });
 
