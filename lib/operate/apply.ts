@@ -14,7 +14,7 @@ import type { Editing } from './session.js';
 import { commit, openSession, preview, tryListApps } from './session.js';
 import type { EditResult } from './status.js';
 import { editResult } from './status.js';
-import { findConflicts, warningsWithoutMarathon } from './validate.js';
+import { findConflicts, warnIfStateful, warningsWithoutMarathon } from './validate.js';
 
 export async function loadSettingsFile(
   path: string,
@@ -52,14 +52,11 @@ export async function applySettings(
   const warnings = scopes
     .flatMap(({ entries }) => warningsOn(entries, now))
     .map(({ line, message }) => `line ${line}: ${message}`);
-  if (fault)
-    warnings.push(
-      ...(await warningsWithoutMarathon(
-        session,
-        scopes.map(({ scope }) => scope),
-        fault,
-      )),
-    );
+  const named = scopes.map(({ scope }) => scope);
+  if (fault) warnings.push(...(await warningsWithoutMarathon(session, named, fault)));
+  const storedAfter = stored.with(edited);
+  const covered = apps?.filter(({ id }) => named.some((scope) => matches(scope, id))) ?? [];
+  warnings.push(...covered.flatMap((app) => warnIfStateful(storedAfter, app, now)));
   const unmatched = apps ? scopesWithoutApps(scopes, apps) : [];
   if (unmatched.length > 0) {
     warnings.push(`Marathon has no app for ${shorten(unmatched.join(', '), 400)}`);

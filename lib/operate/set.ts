@@ -4,7 +4,7 @@ import { byText } from '../base/lists.js';
 import { plural } from '../base/text.js';
 import type { Entry } from '../settings/entry.js';
 import { cite, InvalidSettings } from '../settings/entry.js';
-import { findDoubts, statefulWarning } from '../settings/fit.js';
+import { findDoubts } from '../settings/fit.js';
 import type { Key } from '../settings/keys.js';
 import { matches } from '../settings/pattern.js';
 import { findOptOut } from '../settings/resolve.js';
@@ -24,7 +24,7 @@ import {
 } from './session.js';
 import type { EditResult } from './status.js';
 import { editResult } from './status.js';
-import { findConflicts, warningsWithoutMarathon, whyNoApp } from './validate.js';
+import { findConflicts, warnIfStateful, warningsWithoutMarathon, whyNoApp } from './validate.js';
 
 const MAX_WARNINGS = 10;
 
@@ -139,16 +139,15 @@ function warningsForApp(
       const winner = entries.findLast((entry) => entry.key === key);
       return winner && winner.text !== text ? [`${app.id} still has ${cite(winner)}`] : [];
     });
-    const resolved = app.stateful ? stored.resolve(app, now) : undefined;
-    const stateful = resolved ? [`${app.id} ${statefulWarning(resolved, app)}`] : [];
     return [
-      ...stateful,
+      ...warnIfStateful(stored, app, now),
       ...overridden,
       ...findDoubts(entries).map(({ message }) => `${app.id}: ${message}`),
     ];
   } catch (error) {
-    if (error instanceof InvalidSettings || error instanceof StoreError)
+    if (error instanceof InvalidSettings || error instanceof StoreError) {
       return [`${app.id}: ${error.message}`];
+    }
     throw error;
   }
 }

@@ -1,6 +1,6 @@
 import { noSuchApp, suggestApp } from '../collect/managed-apps.js';
 import { InvalidSettings } from '../settings/entry.js';
-import { checkFit } from '../settings/fit.js';
+import { checkFit, statefulWarning } from '../settings/fit.js';
 import { matches } from '../settings/pattern.js';
 import {
   CLUSTER,
@@ -99,4 +99,19 @@ export async function warningsWithoutMarathon(
     ...unseen.slice(0, MAX_UNSEEN),
     `this was not checked against the apps' labels (${fault})`,
   ];
+}
+
+/** Says what the settings mean for a stateful app. Faulty ones are reported elsewhere. */
+export function warnIfStateful(
+  settings: StoredSettings,
+  app: Labelled & { stateful?: string },
+  now: number,
+): string[] {
+  try {
+    const resolved = app.stateful ? settings.resolve(app, now) : undefined;
+    return resolved ? [`${app.id} ${statefulWarning(resolved, app)}`] : [];
+  } catch (error) {
+    if (error instanceof InvalidSettings || error instanceof StoreError) return [];
+    throw error;
+  }
 }

@@ -39,6 +39,15 @@ it('a pattern holds every kind of stateful app, until the app gets a max of its 
   expect(outcomes(await cluster.run())).toMatchObject({ '/db': 'scaled', '/ebs': 'held' });
 });
 
+it('apply warns of a stateful app that its file lets Pacer scale', async () => {
+  const cluster = await startCluster();
+  await cluster.addApp('/db', {}, PERSISTENT);
+  const file = join(tempDir(), 'pacer.yml');
+  writeFileSync(file, 'apps:\n  /db:\n    max: 5\n');
+  const { code, stderr } = await cluster.pacer(`apply ${file}`);
+  expect([code, stderr]).toEqual([0, expect.stringContaining('/db is stateful (it has a pers')]);
+});
+
 it('export --all leaves out a stateful app and one with managed=false, and says so', async () => {
   const cluster = await startCluster();
   await cluster.addApp('/db', {}, PERSISTENT);
