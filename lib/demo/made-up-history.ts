@@ -25,10 +25,12 @@ export async function makeUpHistory(
   const cluster = new Cluster(config, send, clock);
   const context = inProcess({ config, clock, send, cluster }, { ...store, dynamo });
 
-  while (behind > 0 && !stop.aborted) {
+  // The first pass in real time follows at once, and can't measure CPU against a fresh snapshot.
+  while (behind > config.interval / 2 && !stop.aborted) {
     const next = clock.now() + config.interval;
     await collect(context, { dryRun: false });
-    behind = Math.max(0, Date.now() - next);
+    behind = Date.now() - next;
   }
+  behind = 0;
   return context;
 }
