@@ -102,6 +102,7 @@ const GUARDS = {
     '0',
   ],
   'a scale-in is not released': ['decision/rules/release.ts', '(own.scaleOut || own.waits) &&', ''],
+  'a scale-in that waits is released': ['decision/rules/release.ts', '|| own.waits', ''],
   'no release before the launch, up to 1.7': [
     'scale/release.ts',
     'launching.includes(id) &&',
@@ -151,7 +152,6 @@ const FLEET_GUARDS = {
     'if (needed === 0)',
     'if (true)',
   ],
-  'a scale-in that waits is released': ['decision/rules/release.ts', '|| own.waits', ''],
   'the limit on deployments': ['scale/slots.ts', '- this.running.size', ''],
   'launched scale-outs free their slots': ['decision/fleet/slots.ts', '=> isLaunched', '=> false'],
   'readiness checks keep their slot': [

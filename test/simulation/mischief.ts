@@ -103,12 +103,16 @@ export function makeMischief(world, moreAppEvents = []) {
 
 const timesOver = (events, times) => Array(Math.ceil(times)).fill(events).flat();
 
-function startBlueGreen(world, blue) {
+export function startBlueGreen(world, blue) {
   if (blue.group) return;
   blue.group = blue.id;
   // The label counts as having been there all along, so nothing restarts.
   blue.listed.labels = { ...blue.listed.labels, HAPROXY_DEPLOYMENT_GROUP: blue.id };
-  world.addApp(`${blue.id}-green`, { group: blue.id, signal: blue.signal, demand: blue.demand });
+  return world.addApp(`${blue.id}-green`, {
+    group: blue.id,
+    signal: blue.signal,
+    demand: blue.demand,
+  });
 }
 
 export function finishBlueGreen(world, oldColour) {

@@ -74,7 +74,7 @@ export function watchLanding(witness, id, named, glance) {
   return () => {
     const after = model.app(id) ?? {};
     const killed = running.filter((task) => !counts(task) || !task.agent.instances.has(task));
-    if (after.instances < before.instances) judgeKills(witness, id, before, killed.length);
+    if (after.instances < before.instances) judgeKills(witness, id, before, killed);
     if (app?.stopsIdle && glance) judgeStopped(witness, app, named, killed, glance);
     court.require(
       (!wasEnforced || model.enforcedGroups.size > 0) &&

@@ -6,9 +6,12 @@ const SLIP = /undefined|NaN(?!")|Cannot read|is not a function|is not iterable/;
 const isShare = (value) => value >= 0 && value <= 1;
 const isAmount = (value) => value >= 0 && value < Infinity;
 
-/** No task of the model goes above 100%. Where most lie, they count at the bound of the bogus-value filter. */
+/**
+ * No task of the model goes above 100%. Where most lie, they count at the bound of the bogus-value
+ * filter, which allows a task one CPU more than its `cpus`.
+ */
 const POSSIBLE = {
-  cpu: (value) => value > 0 && value <= 2.2 + 1e-9,
+  cpu: (value, { cpus }) => value > 0 && value <= 1.1 * (1 + 1 / cpus) + 1e-9,
   http: isShare,
   memory: isShare,
   uwsgi: isShare,
@@ -38,7 +41,7 @@ export function judgeReport(court, witness, { apps, error = '' }) {
     );
     for (const { name, value } of signals) {
       court.require(
-        value === null || POSSIBLE[name](value),
+        value === null || POSSIBLE[name](value, listed),
         'no impossible value is believed',
         `${id} ${name} ${value}`,
       );

@@ -42,14 +42,19 @@ export function judgeScaleIn(witness, app, count, force) {
   else for (const rule of broken) court.require(false, rule, detail);
 }
 
-/** `killed` is how many running tasks the order took. */
+/** `killed` are the running tasks that the order took. One launched since the look is no loss. */
 export function judgeKills(witness, id, before, killed) {
   const app = witness.listed.get(id);
   if (!app || before.version !== app.version || witness.gaveWay.includes(id)) return;
-  const left = witness.looks.get(id).taskIds.length - killed;
+  const { taskIds, unreachable } = witness.looks.get(id);
+  // Marathon evens out a GROUP_BY first, so unreachable tasks may stay and count towards `max`.
+  const isGrouped = before.constraints?.some(([, operator]) => operator === 'GROUP_BY');
+  const allowed = app.max - (isGrouped ? unreachable : 0);
+  const lost = killed.filter(({ task }) => taskIds.includes(task.id)).length;
+  const left = taskIds.length - lost;
   const needed = Math.max(app.min, Math.min(...app.served), peakNeed(witness, app, 0));
   witness.court.require(
-    killed === 0 || left >= Math.min(needed, app.max),
+    lost === 0 || left >= Math.min(needed, allowed),
     'no order kills a task that the app needs',
     `${id} keeps ${left} and needs ${needed}`,
   );

@@ -1,6 +1,7 @@
 import { readConfig } from '../../lib/config/config.js';
 import { VERSIONS } from '../model/versions.js';
 import { chanceFrom } from './chance.js';
+import { COINCIDENCE_MINUTES, stageCoincidence } from './coincidences.js';
 import { Court } from './court.js';
 import { VARIABLES } from './endpoints.js';
 import { finishBlueGreen, makeMischief } from './mischief.js';
@@ -11,6 +12,7 @@ import { drawTiming, workerEvents } from './workers.js';
 import { MINUTE, World } from './world.js';
 
 const FAULTY_MINUTES = 400;
+const CALM_FROM = FAULTY_MINUTES + COINCIDENCE_MINUTES;
 /** Long enough for the longest fault to end, and for windows and steps after it. */
 const CALM_MINUTES = 100;
 
@@ -29,7 +31,10 @@ export async function simulate(seed, { workers = false } = {}) {
   chance.faultiness = chance.pick([0.5, 1, 2]);
   if (workers) world.drawSettings = (given) => drawWorker(chance, given);
   for (const id of ['/a', '/b']) world.addApp(id);
-  const mischief = makeMischief(world, workers ? workerEvents(world) : []);
+  const anyMischief = makeMischief(world, workers ? workerEvents(world) : []);
+  // While a coincidence unfolds, only requests and passes go wrong.
+  let isLeftAlone = false;
+  const mischief = (share?) => (isLeftAlone ? world.update() : anyMischief(share));
   let passes = 0;
   const pass = (dryRun) => {
     passes++;
@@ -38,8 +43,12 @@ export async function simulate(seed, { workers = false } = {}) {
 
   let isOver = false;
   async function schedule() {
-    for (let minute = 0; minute < FAULTY_MINUTES + CALM_MINUTES; minute++) {
+    for (let minute = 0; minute < CALM_FROM + CALM_MINUTES; minute++) {
       if (minute === FAULTY_MINUTES) {
+        isLeftAlone = true;
+        stageCoincidence(world);
+      }
+      if (minute === CALM_FROM) {
         chance.faultiness = 0;
         world.model.enforcedGroups.clear();
         finishBlueGreen(world, 'delete');
