@@ -46,7 +46,7 @@ const COMMANDS = [
 
 /**
  * Every command's file is loaded at start-up. So a command imports whatever needs the AWS SDK,
- * undici, zod, yaml, csv-parse or the decision inside its action, and the others don't wait for it.
+ * undici, yaml or csv-parse inside its action, and the others don't wait for it.
  */
 export function buildProgram(): Command {
   const program = new Command('pacer')

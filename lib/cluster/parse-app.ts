@@ -42,7 +42,6 @@ const appSchema = z.object({
   healthChecks: z.array(healthCheckSchema).nullish(),
   readinessChecks: z.array(z.unknown()).nullish(),
   readinessCheckResults: z.array(z.object({ taskId: z.string(), ready: z.boolean() })).catch([]),
-
   resourceLimits: z.unknown().optional(),
   executorResources: z.unknown().optional(),
   deployments: z.array(z.object({ id: z.string() })).nullish(),
@@ -52,6 +51,9 @@ const appSchema = z.object({
   ...networkFields,
   tasks: z.array(taskSchema).nullish(),
 });
+
+/** A pass checks every task in the cluster, so compiling the schema pays off. */
+const compiledAppSchema = z.compile(appSchema);
 
 /** The fields that we still try to read from an invalid app, so that it can be reported. */
 const unreadableAppSchema = z.object({
@@ -65,7 +67,7 @@ type TaskJson = z.infer<typeof taskSchema>;
 const LAUNCHED = new Set(['TASK_STAGING', 'TASK_STARTING', 'TASK_RUNNING']);
 
 export function parseApp(json: unknown): App | UnreadableApp {
-  const parsed = appSchema.safeParse(json);
+  const parsed = compiledAppSchema.safeParse(json);
   if (!parsed.success) {
     return {
       ...unreadableAppSchema.parse({ ...(json as object) }),

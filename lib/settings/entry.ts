@@ -41,6 +41,10 @@ const normalize = (name: string): string =>
     .toLowerCase()
     .replace(/[\s._-]+/g, '_');
 
+/** People type `downWindow` for `down_window`, so underscores don't count. */
+const lettersOf = (name: string): string => name.replaceAll('_', '');
+const KEYS_BY_LETTERS = new Map(KEYS.map((key) => [lettersOf(key), key]));
+
 export const isPacerLabel = (name: string): boolean =>
   /pacer/i.test(name) && normalize(name).startsWith('pacer_');
 
@@ -50,7 +54,7 @@ export const isPacerLabel = (name: string): boolean =>
  */
 export function keyOf(name: string, text: string, spell: (key: string) => string = String): Key {
   const typed = normalize(name).replace(/^pacer_/, '');
-  const key = KEYS.find((known) => known.replaceAll('_', '') === typed.replaceAll('_', ''));
+  const key = KEYS_BY_LETTERS.get(lettersOf(typed));
   if (key) return key;
   const nearest = nearestWord(typed, KEYS);
   const fix = nearest

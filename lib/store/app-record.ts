@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { loadTrailSchema } from '../decision/fleet/load-trail.js';
 import { appReportSchema } from '../decision/report.js';
-import { appStateSchema } from '../decision/state.js';
-
-import { pointsSchema } from './history.js';
+import { appStateSchema, storedState } from '../decision/state.js';
+import { pointsSchema, storedPoints } from './history.js';
+import { storable } from './item.js';
 import { periodsSchema, throttlingSchema } from './periods.js';
 
 /** A deployment that is probably Pacer's, from an order whose reply was lost. */
@@ -42,3 +42,19 @@ export const recordSchema = passRecordSchema.extend({
   jump: z.object({ at: z.number(), before: passRecordSchema }).optional(),
 });
 export type AppRecord = z.infer<typeof recordSchema>;
+
+/**
+ * The record in its stored form. It is checked when it is read. `recordSchema.encode` would check
+ * it now as well, which makes a large pass several percent slower.
+ */
+export function storedRecord(record: AppRecord): z.input<typeof recordSchema> {
+  const { jump, report, state, points } = record;
+  const reasons = report.reasons.map((reason) => ({ ...reason, text: storable(reason.text) }));
+  return {
+    ...record,
+    report: { ...report, reasons },
+    state: storedState(state),
+    points: points && storedPoints(points),
+    jump: jump && { at: jump.at, before: storedRecord(jump.before) },
+  };
+}

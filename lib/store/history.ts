@@ -33,6 +33,12 @@ const pointTuple = z.tuple([
 ]);
 
 /** Points are stored as tuples, which takes a third of the space. */
+export const storedPoints = (points: Point[]): z.infer<typeof pointTuple>[] =>
+  points.map(({ at, load, instances, serving, atTarget, signal }) => {
+    if (signal) return [at, load, instances, serving, atTarget ?? false, signal];
+    return atTarget ? [at, load, instances, serving, true] : [at, load, instances, serving];
+  });
+
 export const pointsSchema = z.codec(z.array(pointTuple), z.custom<Point[]>(), {
   decode: (tuples) =>
     tuples.map(([at, load, instances, serving, atTarget, signal]) => ({
@@ -43,11 +49,7 @@ export const pointsSchema = z.codec(z.array(pointTuple), z.custom<Point[]>(), {
       atTarget: atTarget || undefined,
       signal,
     })),
-  encode: (points) =>
-    points.map(({ at, load, instances, serving, atTarget, signal }): z.infer<typeof pointTuple> => {
-      if (signal) return [at, load, instances, serving, atTarget ?? false, signal];
-      return atTarget ? [at, load, instances, serving, true] : [at, load, instances, serving];
-    }),
+  encode: storedPoints,
 });
 
 /**

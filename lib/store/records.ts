@@ -1,7 +1,8 @@
+import * as z from 'zod';
 import { DAY, MINUTE } from '../base/clock.js';
-import { type AppRecord, recordSchema } from './app-record.js';
+import { type AppRecord, recordSchema, storedRecord } from './app-record.js';
 import { jumpAfter, recordAsOf } from './clock-jumps.js';
-import { type ItemToWrite, type Key, NewerFormat, storable } from './item.js';
+import { type ItemToWrite, type Key, NewerFormat } from './item.js';
 import { loadShards, SHARD_INDEXES, type Shard, shardItems, shardOf } from './shards.js';
 import type { Table } from './table.js';
 
@@ -100,7 +101,7 @@ export class Records {
     }
     return this.readableShards()
       .filter(([index, { damaged }]) => this.changed.has(index) || damaged.length > 0)
-      .flatMap(([index, shard]) => shardItems(index, shard.records, encode))
+      .flatMap(([index, shard]) => shardItems(index, shard.records, storedRecord))
       .map((item) => ({ ...item, expiresAt: now + KEPT_FOR }));
   }
 
@@ -111,17 +112,12 @@ export class Records {
   }
 }
 
+/** A pass reads every app's record. Commands that read none don't wait for the compiling. */
+let compiledSchema: typeof recordSchema | undefined;
+
 /** A damaged record counts as absent. That is safe, since it only starts the down window again. */
 function decode(id: string, json: unknown): AppRecord | undefined {
-  const { data } = recordSchema.safeParse(json);
+  compiledSchema ??= z.compile(recordSchema);
+  const { data } = compiledSchema.safeParse(json);
   return data?.report.id === id ? data : undefined;
-}
-
-/** A record that does not fit its schema could not be read back, so it is left out. */
-function encode(record: AppRecord): unknown {
-  const reasons = record.report.reasons.map((reason) => ({
-    ...reason,
-    text: storable(reason.text),
-  }));
-  return recordSchema.safeEncode({ ...record, report: { ...record.report, reasons } }).data;
 }

@@ -1,5 +1,6 @@
 import { deflateSync, inflateSync } from 'node:zlib';
 import { expect, it } from 'vitest';
+import { recordSchema, storedRecord } from '../../lib/store/app-record.js';
 import { Records } from '../../lib/store/records.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { inProcessPacer } from '../support/pass.js';
@@ -28,4 +29,14 @@ it('does not believe a record of the wrong shape', async () => {
   shard['/web'].state.window.needs = [['soon', 'many']];
   await table().putMany([{ ...item, body: deflateSync(JSON.stringify(shard)) }]);
   expect((await Records.load(table())).get('/web')).toBeUndefined();
+});
+
+it("writes a record as its schema would, with a queue's timing and a jump's copy", async () => {
+  const { shard } = await afterOnePass();
+  const { state } = shard['/web'];
+  const levels = { waiting: 3, busy: 1, latest: 2, load: 2, usual: 2, noise: 0, spare: 0 };
+  const queue = { startup: state.prediction.startup, arrivals: { at: 1, minutes: 5, ...levels } };
+  const before = { ...shard['/web'], state: { ...state, queue } };
+  const stored = { ...before, jump: { at: before.at, before } };
+  expect(storedRecord(recordSchema.parse(stored))).toEqual(stored);
 });

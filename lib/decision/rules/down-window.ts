@@ -6,18 +6,26 @@ const MAX_NEEDS = 60;
 const LONGEST_GAP_IN_INTERVALS = 3;
 
 /** A pass's need is stored as a pair, to keep the state small. */
+const toPair = ({ at, count }: { at: number; count: number }): [number, number] => [at, count];
+
 const needSchema = z.codec(
   z.tuple([z.number(), z.number()]),
   z.object({ at: z.number(), count: z.number() }),
   {
     decode: ([at, count]) => ({ at, count }),
-    encode: ({ at, count }): [number, number] => [at, count],
+    encode: toPair,
   },
 );
 
 /** Passes have watched from `since` to `last`. The needs fall from the oldest to the newest. */
 const windowSchema = z.object({ since: z.number(), last: z.number(), needs: z.array(needSchema) });
 export type NeedWindow = z.infer<typeof windowSchema>;
+
+export const storedWindow = ({ since, last, needs }: NeedWindow): z.input<typeof windowSchema> => ({
+  since,
+  last,
+  needs: needs.map(toPair),
+});
 
 export const downWindowState = z.object({ window: windowSchema.optional() });
 export type DownWindowState = LastSeen & z.infer<typeof downWindowState>;
