@@ -12,8 +12,9 @@ const shared = {
   sourcesContent: false,
   // The AWS SDK's ES modules can be tree-shaken; its CommonJS build cannot.
   mainFields: ['module', 'main'],
+  // The minifier does not see the banner, so its name must be too long for a minified one.
   banner: {
-    js: "import{createRequire as _cr}from'node:module';const require=_cr(import.meta.url);",
+    js: "import{createRequire as requireFrom}from'node:module';const require=requireFrom(import.meta.url);",
   },
   logLevel: 'warning',
 };
@@ -60,6 +61,8 @@ await Promise.all([
       ...shared,
       entryPoints: [`functions/${name}.ts`],
       outfile: `dist/functions/${name}.mjs`,
+      // Undici has a second HTTP parser for processors without SIMD, and Lambda has none of those.
+      external: ['*/llhttp-wasm.js'],
     }),
   ),
 ]);
