@@ -12,6 +12,8 @@ import { total } from './tables.js';
 const CPU = { apps: 1000, tasks: 10, agents: 200, signal: 'cpu' };
 const HTTP = { apps: 200, tasks: 10, agents: 40, signal: 'http' };
 const MIB = 2 ** 20;
+/** With five rounds, the ratio of the medians moved by 4% either way between runs. */
+const ROUNDS = 15;
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 export const seconds = (ms) => `${(ms / 1000).toFixed(2)} s`;
@@ -58,7 +60,9 @@ const compareWithBaselines = (name, shape, limit) =>
   withCluster(shape, async (run, url) => {
     const baseline = (...mode) => timed(['bench/floor.js', url, shape.signal, ...mode]);
     const rounds = [];
-    for (let round = 0; round < 5; round++) rounds.push([(await baseline()).ms, (await run()).ms]);
+    for (let round = 0; round < ROUNDS; round++) {
+      rounds.push([(await baseline()).ms, (await run()).ms]);
+    }
     const [floor, pacer] = [0, 1].map((index) => median(rounds.map((round) => round[index])));
     const serial = (await baseline('--one-at-a-time')).ms;
     record(
