@@ -23,14 +23,14 @@ function pour(socket, head = HEAD, bytes = Infinity) {
       if (!socket.write(BLOCK)) return;
     }
   };
-  socket.on('error', () => {}).on('drain', more);
+  socket.on('drain', more);
   socket.write(head);
   more();
   return HANG;
 }
 
 async function serveRaw(handle) {
-  const server = createServer(handle);
+  const server = createServer((socket) => handle(socket.on('error', () => {})));
   await once(server.listen({ port: 0, host: '127.0.0.1', backlog: 4096 }), 'listening');
   onTestFinished(() => void server.close());
   return server.address().port;

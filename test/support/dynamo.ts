@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { Server } from 'node:http';
 import dynalite from 'dynalite';
 import { onTestFinished } from 'vitest';
 import { dynamoClient } from '../../lib/store/dynamo.js';
@@ -6,9 +7,12 @@ import { createTable } from '../../lib/store/embedded/server.js';
 
 export async function startDynalite() {
   const server = dynalite({ createTableMs: 0 });
+  // Dynalite throws, outside any test, when a client is killed in mid-request.
+  server.on('request', (request) => request.removeAllListeners('error').on('error', () => {}));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => {
-    server.close();
+    // Its own close() shuts the database too, and a request that is still at work then throws.
+    Server.prototype.close.call(server);
     server.closeAllConnections();
   });
   return `http://127.0.0.1:${server.address().port}`;

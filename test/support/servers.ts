@@ -8,6 +8,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { onTestFinished, vi } from 'vitest';
+import { ignoringAbandoned } from './abandoned.js';
 
 /** Returned by a handler that should accept the request and never answer. */
 export const HANG = Symbol('hang');
@@ -22,7 +23,7 @@ export const reply = (status, body = '', headers = {}) => ({
 /** A loopback server for this test. `handle` gives JSON, a reply(), HANG, or nothing for 404. */
 export async function serve(handle, tls?) {
   const requests = [];
-  const listener = async (incoming, response) => {
+  const listener = ignoringAbandoned(async (incoming, response) => {
     const { method, url, headers } = incoming;
     const request = {
       method,
@@ -41,7 +42,7 @@ export async function serve(handle, tls?) {
     response
       .writeHead(answer.status, answer.headers)
       .end(raw ? answer.body : JSON.stringify(answer.body));
-  };
+  });
   const server = tls ? createTlsServer(tls, listener) : createServer(listener);
   await once(server.listen({ port: 0, host: '127.0.0.1', backlog: 4096 }), 'listening');
   const stop = () => server.close().closeAllConnections();

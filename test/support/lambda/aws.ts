@@ -3,6 +3,7 @@ import { createServer, request as httpRequest } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { dynamoClient } from '../../../lib/store/dynamo.js';
 import { createTable } from '../../../lib/store/embedded/server.js';
+import { ignoringAbandoned } from '../abandoned.js';
 import { functionPool } from './pool.js';
 
 export const STACK = 'pacer-test';
@@ -128,10 +129,12 @@ export async function startAws(dynamo, variablesOf) {
     return [200, {}, JSON.stringify({ SecretString: secret, Parameter: { Value: secret } })];
   }
 
-  const server = createServer(async (request, response) => {
-    const [status, headers, body] = await answer(request, await text(request));
-    response.writeHead(status, headers).end(body);
-  });
+  const server = createServer(
+    ignoringAbandoned(async (request, response) => {
+      const [status, headers, body] = await answer(request, await text(request));
+      response.writeHead(status, headers).end(body);
+    }),
+  );
   server.keepAliveTimeout = 0;
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${server.address().port}`;

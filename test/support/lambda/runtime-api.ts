@@ -4,6 +4,7 @@ import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
+import { ignoringAbandoned } from '../abandoned.js';
 import { findProgram } from '../needs.js';
 
 /**
@@ -36,12 +37,14 @@ export function runtimeClientPool({ root, handler, timeout }, env, onLine) {
 /** One execution environment: the client's process, and the Runtime API that it polls. */
 async function coldStart(env, onLine) {
   const events = new EventEmitter();
-  const server = createServer(async (request, response) => {
-    if (request.url.endsWith('/invocation/next')) return events.emit('next', response);
-    const payload = await text(request);
-    response.writeHead(202).end('{}');
-    events.emit('result', { payload, failed: request.url.endsWith('/error') });
-  });
+  const server = createServer(
+    ignoringAbandoned(async (request, response) => {
+      if (request.url.endsWith('/invocation/next')) return events.emit('next', response);
+      const payload = await text(request);
+      response.writeHead(202).end('{}');
+      events.emit('result', { payload, failed: request.url.endsWith('/error') });
+    }),
+  );
   server.keepAliveTimeout = 0;
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
