@@ -1,4 +1,4 @@
-import { chmod, readdir, rm } from 'node:fs/promises';
+import { chmod, readdir, readFile, rm } from 'node:fs/promises';
 import { build } from 'esbuild';
 
 const shared = {
@@ -19,6 +19,22 @@ const shared = {
   logLevel: 'warning',
 };
 
+/** Unbundled, the embedded store is over a hundred files, which every command would load. */
+const embeddedStore = {
+  name: 'embedded-store',
+  setup({ onLoad, onResolve }) {
+    // LevelDB's native addon is found from its package's folder, so that one file stays outside.
+    onResolve({ filter: /^\.\/binding$/ }, () => ({
+      path: 'classic-level/binding.js',
+      external: true,
+    }));
+    // Dynalite computes its actions' file names, and esbuild finds those only with their extension.
+    onLoad({ filter: /dynalite.index\.js$/ }, async ({ path }) => ({
+      contents: (await readFile(path, 'utf8')).replaceAll("/' + action)", "/' + action + '.js')"),
+    }));
+  },
+};
+
 await rm('dist', { recursive: true, force: true });
 
 const functions = (await readdir('functions')).map((file) => file.replace(/\.ts$/, ''));
@@ -28,7 +44,7 @@ await Promise.all([
     entryPoints: { pacer: 'lib/cli/main.ts', 'demo-task': 'lib/demo/task.ts' },
     outdir: 'dist/cli',
     splitting: true,
-    external: ['dynalite', 'classic-level'],
+    plugins: [embeddedStore],
   }),
   // Every page has this script and this style inlined.
   build({

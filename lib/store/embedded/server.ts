@@ -43,7 +43,7 @@ export async function serveIfFree(
  * good lock, because the system releases it even if its holder is killed.
  */
 async function lock(path: string): Promise<Stop | undefined> {
-  const { ClassicLevel } = await import('classic-level');
+  const { ClassicLevel } = (await import('classic-level')).default;
   const level = new ClassicLevel(path);
   try {
     await level.open();
