@@ -49,11 +49,9 @@ export async function withContext<Result>(
 ): Promise<Result> {
   const { stage } = config;
   const table = stage ? await (await import('./stage.js')).tableOf(stage) : config.table;
-  return withConnection({ ...config, table }, async (connection) => {
-    const ask = await askingFor(connection);
-    return withStore(connection, access, (context) =>
-      use({ ...context, listApps: () => ask('apps', {}) }),
-    );
+  return withConnection({ ...config, table }, (connection) => {
+    const listApps: Editing['listApps'] = async () => (await askingFor(connection))('apps', {});
+    return withStore(connection, access, (context) => use({ ...context, listApps }));
   });
 }
 

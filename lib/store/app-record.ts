@@ -38,8 +38,11 @@ const passRecordSchema = z.object({
   trail: loadTrailSchema.optional(),
 });
 export const recordSchema = passRecordSchema.extend({
-  /** The record as it was before the clock jumped, or before passes resumed, at `at`. */
-  jump: z.object({ at: z.number(), before: passRecordSchema }).optional(),
+  /**
+   * The record as it was before the clock jumped, or before passes resumed, at `at`. Few records
+   * have one, and being lazy keeps it out of what each pass compiles.
+   */
+  jump: z.object({ at: z.number(), before: z.lazy(() => passRecordSchema) }).optional(),
 });
 export type AppRecord = z.infer<typeof recordSchema>;
 

@@ -27,7 +27,7 @@ export async function socketFor(dir: string): Promise<string> {
 /** Every option is explicit, so that no AWS variable or profile can send these calls elsewhere. */
 export const clientFor = (socketPath: string): DynamoDBClient =>
   dynamoClient({
-    endpoint: 'http://localhost',
+    endpoint: 'http://127.0.0.1',
     region: 'local',
     credentials: { accessKeyId: 'embedded', secretAccessKey: 'embedded' },
     useFipsEndpoint: false,
