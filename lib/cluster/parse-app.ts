@@ -52,8 +52,10 @@ const appSchema = z.object({
   tasks: z.array(taskSchema).nullish(),
 });
 
-/** A pass checks every task in the cluster, so compiling the schema pays off. */
-const compiledAppSchema = z.compile(appSchema);
+/** A pass checks every task in the cluster, so this form is compiled, and copies no task. */
+const compiledTaskSchema = z.compile(taskSchema);
+const uncopiedTask = z.custom<TaskJson>((task) => z.validate(compiledTaskSchema, task));
+const compiledAppSchema = z.compile(appSchema.extend({ tasks: z.array(uncopiedTask).nullish() }));
 
 /** The fields that we still try to read from an invalid app, so that it can be reported. */
 const unreadableAppSchema = z.object({
@@ -69,9 +71,11 @@ const LAUNCHED = new Set(['TASK_STAGING', 'TASK_STARTING', 'TASK_RUNNING']);
 export function parseApp(json: unknown): App | UnreadableApp {
   const parsed = compiledAppSchema.safeParse(json);
   if (!parsed.success) {
+    // Only the plain schema can name the wrong field inside a task.
+    const { error = parsed.error } = appSchema.safeParse(json);
     return {
       ...unreadableAppSchema.parse({ ...(json as object) }),
-      fault: describeMismatch(parsed.error),
+      fault: describeMismatch(error),
     };
   }
 
@@ -102,7 +106,9 @@ export function parseApp(json: unknown): App | UnreadableApp {
     deployments: app.deployments?.map(({ id }) => id) ?? [],
     lastScalingAt: instant(app.versionInfo?.lastScalingAt),
     lastConfigChangeAt: instant(app.versionInfo?.lastConfigChangeAt),
-    tasks: launched.flatMap((task) => runningTask(task, checks, unready.has(task.id)) ?? []),
+    tasks: launched
+      .map((task) => runningTask(task, checks, unready.has(task.id)))
+      .filter((task) => task !== undefined),
     notRunning: listed
       .filter((task) => stateOf(task) !== 'TASK_RUNNING')
       .map((task) => ({
