@@ -1,7 +1,6 @@
 import { DAY } from '../base/clock.js';
 import { chunks } from '../base/lists.js';
-import type { Snapshots } from '../signals/snapshots.js';
-
+import type { CounterSnapshot, Snapshots } from '../signals/snapshots.js';
 import { bytesOf, type Key } from './item.js';
 import type { Table } from './table.js';
 
@@ -13,8 +12,11 @@ const HEADER_BYTES = 4;
 const ENTRY_BYTES = 32;
 const ENTRIES_PER_PAGE = 2000;
 const MAX_PAGES = 1000;
+const LITTLE_ENDIAN = true;
 
 const pageKey = (index: number): Key => ({ pk: `cpu#${index}`, sk: 'snapshots' });
+
+const viewOf = (page: Buffer): DataView => new DataView(page.buffer, page.byteOffset, page.length);
 
 export async function loadSnapshots(table: Table): Promise<Snapshots> {
   const first = bytesOf(await table.get(pageKey(0)));
@@ -25,18 +27,40 @@ export async function loadSnapshots(table: Table): Promise<Snapshots> {
     pageKey(index + 1),
   );
   for (const page of [first, ...(await table.getMany(others)).map(bytesOf)]) {
-    for (let at = HEADER_BYTES; page && at + ENTRY_BYTES <= page.length; at += ENTRY_BYTES) {
-      const [total, takenAt] = [page.readDoubleLE(at + 8), page.readDoubleLE(at + 24)];
-      if (!Number.isFinite(total + takenAt)) continue;
-      const agentTime = page.readDoubleLE(at + 16);
-      snapshots.set(page.readDoubleLE(at), {
-        total,
-        agentTime: Number.isNaN(agentTime) ? undefined : agentTime,
-        takenAt,
-      });
-    }
+    if (page) readPage(page, snapshots);
   }
   return snapshots;
+}
+
+function readPage(page: Buffer, snapshots: Snapshots): void {
+  const view = viewOf(page);
+  for (let at = HEADER_BYTES; at + ENTRY_BYTES <= page.length; at += ENTRY_BYTES) {
+    const key = view.getFloat64(at, LITTLE_ENDIAN);
+    const total = view.getFloat64(at + 8, LITTLE_ENDIAN);
+    const agentTime = view.getFloat64(at + 16, LITTLE_ENDIAN);
+    const takenAt = view.getFloat64(at + 24, LITTLE_ENDIAN);
+    if (!Number.isFinite(total + takenAt)) continue;
+    snapshots.set(key, {
+      total,
+      agentTime: Number.isNaN(agentTime) ? undefined : agentTime,
+      takenAt,
+    });
+  }
+}
+
+function writePage(entries: readonly [number, CounterSnapshot][], pageCount: number): Buffer {
+  const page = Buffer.alloc(HEADER_BYTES + entries.length * ENTRY_BYTES);
+  page.writeUInt32LE(pageCount);
+  const view = viewOf(page);
+  let at = HEADER_BYTES;
+  for (const [key, { total, agentTime = Number.NaN, takenAt }] of entries) {
+    view.setFloat64(at, key, LITTLE_ENDIAN);
+    view.setFloat64(at + 8, total, LITTLE_ENDIAN);
+    view.setFloat64(at + 16, agentTime, LITTLE_ENDIAN);
+    view.setFloat64(at + 24, takenAt, LITTLE_ENDIAN);
+    at += ENTRY_BYTES;
+  }
+  return page;
 }
 
 /** Keeps every snapshot that is still usable, so an agent's silence does not erase its tasks'. */
@@ -50,14 +74,10 @@ export async function saveSnapshots(
     [...snapshots].filter(([, { takenAt }]) => Math.abs(now - takenAt) <= maxAge),
     ENTRIES_PER_PAGE,
   );
-  const items = pages.map((entries, index) => {
-    const body = Buffer.alloc(HEADER_BYTES + entries.length * ENTRY_BYTES);
-    body.writeUInt32LE(pages.length);
-    let at = HEADER_BYTES;
-    for (const [key, { total, agentTime = Number.NaN, takenAt }] of entries) {
-      for (const field of [key, total, agentTime, takenAt]) at = body.writeDoubleLE(field, at);
-    }
-    return { ...pageKey(index), body, expiresAt: now + DAY };
-  });
+  const items = pages.map((entries, index) => ({
+    ...pageKey(index),
+    body: writePage(entries, pages.length),
+    expiresAt: now + DAY,
+  }));
   await table.putMany(items);
 }
