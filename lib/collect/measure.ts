@@ -1,3 +1,4 @@
+import { merged } from '../base/objects.js';
 import type { Reading } from '../signals/reading.js';
 import { TASK_SIGNALS, uses } from '../signals/registry.js';
 import type { TaskMeasurement } from '../signals/signal.js';
@@ -41,6 +42,7 @@ export async function measure(
         ? [taskReading(app, signal, measurement.samples, now)]
         : [];
     });
-    return { ...app, measurements, usage, readings: [...taskReadings, ...externalReadings(app)] };
+    const readings = [...taskReadings, ...externalReadings(app)];
+    return merged(app, { measurements, usage, readings });
   });
 }

@@ -1,3 +1,4 @@
+import { merged } from '../base/objects.js';
 import { type App, isReadable } from '../cluster/app.js';
 import { isHealthyAt, missingInstances, readinessOf } from '../cluster/instances.js';
 import type { Waiting } from '../cluster/marathon.js';
@@ -94,10 +95,11 @@ export async function observeApps(
     inheritsShadow,
     failed: [...failed, ...selection.held],
     unmanaged,
-    apps: measured.map((one) => ({
-      ...observationOf(one, queue, times.startedAt),
-      idle: one.settings.scale_in === 'idle' ? findIdleTasks(one, measuredAt) : undefined,
-    })),
+    apps: measured.map((one) =>
+      merged(observationOf(one, queue, times.startedAt), {
+        idle: one.settings.scale_in === 'idle' ? findIdleTasks(one, measuredAt) : undefined,
+      }),
+    ),
     deployments: Object.fromEntries(deploying.map(({ id, deployments }) => [id, deployments])),
     launching: deploying.filter(isLaunching).map(({ id }) => id),
   };

@@ -1,3 +1,4 @@
+import { merged } from '../base/objects.js';
 import type { Decision, OnStep } from '../decision/decide.js';
 import { decide } from '../decision/decide.js';
 import type { Seasons } from '../decision/policies/seasonal.js';
@@ -61,23 +62,23 @@ export function decideAll(
     }
     const release = releases.get(observed.id);
     const deployments = observed.deployments.filter((id) => id !== release?.released);
-    const app = { ...observed, deployments };
+    const app = merged(observed, { deployments });
     const ownDeployment = own.get(app.id);
     const landed = landedUnrecorded(app, previous, orders.get(app.id));
     const state = landed?.ifLanded?.state ?? previous?.state ?? {};
 
     const seasons = seasonsByApp.get(app.id);
-    const input = { ...app, ownDeployment, seasons, outage, now, interval: config.interval };
+    const input = merged(app, { ownDeployment, seasons, outage, now, interval: config.interval });
 
     const unproven = trackUnproven(app, previous, landed);
     const notes = [release?.reason, reasonToReleaseByHand(unproven, now)];
     const within = (allotment?: Allotment): DecidedApp => {
       const steps: Step[] = [];
       const onStep = request.explain ? recordStepsIn(steps) : undefined;
-      const decision = decide(allotment ? { ...input, allotment } : input, state, onStep);
+      const decision = decide(allotment ? merged(input, { allotment }) : input, state, onStep);
       const reasons = [...decision.reasons, ...notes.filter((note) => note !== undefined)];
       const grounds = { app, ownDeployment, previous, seasons, landed, unproven, allotment };
-      return { ...decision, ...grounds, reasons, steps, within };
+      return merged(decision, { reasons, steps, within, ...grounds });
     };
     decided.push(within());
   }

@@ -1,4 +1,5 @@
 import { mapAtOnce } from '../base/lists.js';
+import { merged } from '../base/objects.js';
 import { allotSlots, hasWaitedTooLong, inSlotOrder, isScaleIn } from '../decision/fleet/slots.js';
 import type { AppReport } from '../decision/report.js';
 import { reportApp } from '../decision/report.js';
@@ -99,5 +100,5 @@ function withResult(
   const release = slots.releasesForSlots.get(app.id);
   if (release) reasons.push(release.reason);
   const to = outcome === 'scaled' || outcome === 'would-scale' ? count : app.instances;
-  return { ...decided, state, refused, version, report: reportApp(app, outcome, reasons, to) };
+  return merged(decided, { state, refused, version, report: reportApp(app, outcome, reasons, to) });
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { DAY, MINUTE } from '../base/clock.js';
+import { merged } from '../base/objects.js';
 import { type AppRecord, recordSchema, storedRecord } from './app-record.js';
 import { jumpAfter, recordAsOf } from './clock-jumps.js';
 import { type ItemToWrite, type Key, NewerFormat } from './item.js';
@@ -96,7 +97,7 @@ export class Records {
       const index = shardOf(id);
       const shard = this.shards.get(index);
       if (!shard || shard instanceof NewerFormat) continue;
-      shard.records.set(id, { ...record, jump: this.jumps.get(id) });
+      shard.records.set(id, merged(record, { jump: this.jumps.get(id) }));
       this.changed.add(index);
     }
     return this.readableShards()
