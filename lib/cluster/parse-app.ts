@@ -168,11 +168,15 @@ function timeToFirstResult(
 }
 
 type Checks = { count: number; time?: number };
+type Health = Pick<Task, 'servingSince' | 'healthy' | 'unchecked' | 'unready'>;
+
+const NOT_READY: Health = { healthy: false, unready: true };
 
 function runningTask(task: TaskJson, checks: Checks, isUnready: boolean): Task | undefined {
   const startedAt = instant(task.startedAt);
   if (stateOf(task) !== 'TASK_RUNNING' || startedAt === undefined) return undefined;
 
+  const health = isUnready ? NOT_READY : healthOf(task, startedAt, checks);
   return {
     id: task.id,
     agentId: task.slaveId ?? '',
@@ -180,7 +184,10 @@ function runningTask(task: TaskJson, checks: Checks, isUnready: boolean): Task |
     hostPorts: task.ports ?? [],
     ip: task.ipAddresses?.[0]?.ipAddress ?? undefined,
     startedAt,
-    ...(isUnready ? { healthy: false, unready: true } : healthOf(task, startedAt, checks)),
+    servingSince: health.servingSince,
+    healthy: health.healthy,
+    unchecked: health.unchecked,
+    unready: health.unready,
   };
 }
 
@@ -188,11 +195,7 @@ function runningTask(task: TaskJson, checks: Checks, isUnready: boolean): Task |
  * Health lives in the memory of Marathon's leader. A new leader dates every first success anew, and
  * may never get a result for an old task. So a task's age counts too.
  */
-function healthOf(
-  { healthCheckResults }: TaskJson,
-  startedAt: number,
-  checks: Checks,
-): Pick<Task, 'servingSince' | 'healthy' | 'unchecked'> {
+function healthOf({ healthCheckResults }: TaskJson, startedAt: number, checks: Checks): Health {
   const results = (healthCheckResults ?? []).filter((result) => result !== null);
   const checkedBy = startedAt + (checks.time ?? Infinity);
   if (results.length < checks.count && results.every(({ alive }) => alive)) {

@@ -1,4 +1,3 @@
-import { merged } from '../base/objects.js';
 import { type App, isReadable } from '../cluster/app.js';
 import { isHealthyAt, missingInstances, readinessOf } from '../cluster/instances.js';
 import type { Waiting } from '../cluster/marathon.js';
@@ -95,11 +94,11 @@ export async function observeApps(
     inheritsShadow,
     failed: [...failed, ...selection.held],
     unmanaged,
-    apps: measured.map((one) =>
-      merged(observationOf(one, queue, times.startedAt), {
-        idle: one.settings.scale_in === 'idle' ? findIdleTasks(one, measuredAt) : undefined,
-      }),
-    ),
+    apps: measured.map((one) => {
+      const observed = observationOf(one, queue, times.startedAt);
+      if (one.settings.scale_in === 'idle') observed.idle = findIdleTasks(one, measuredAt);
+      return observed;
+    }),
     deployments: Object.fromEntries(deploying.map(({ id, deployments }) => [id, deployments])),
     launching: deploying.filter(isLaunching).map(({ id }) => id),
   };

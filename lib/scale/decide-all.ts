@@ -62,7 +62,7 @@ export function decideAll(
     }
     const release = releases.get(observed.id);
     const deployments = observed.deployments.filter((id) => id !== release?.released);
-    const app = merged(observed, { deployments });
+    const app = { ...observed, deployments };
     const ownDeployment = own.get(app.id);
     const landed = landedUnrecorded(app, previous, orders.get(app.id));
     const state = landed?.ifLanded?.state ?? previous?.state ?? {};
