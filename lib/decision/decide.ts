@@ -95,13 +95,19 @@ export function decide(given: DecisionInput, previous: AppState, onStep?: OnStep
   const { count, reasons } = step('safe to act', holdUnlessSafe(proposal, input, spare));
 
   const measured = Math.min(need.count, largestNeed(present).count);
-  const figures = {
-    fewest,
-    measuredNeed: Math.max(fewest, Math.min(measured, most)),
-    needed: input.readings.every(hasNoValue) ? undefined : measured,
-  };
+  const measuredNeed = Math.max(fewest, Math.min(measured, most));
+  const needed = input.readings.every(hasNoValue) ? undefined : measured;
   if (count === instances) {
-    return { count, reasons, action: HOLD, ...figures, state, stateIfOrdered: state };
+    return {
+      count,
+      reasons,
+      action: HOLD,
+      fewest,
+      measuredNeed,
+      needed,
+      state,
+      stateIfOrdered: state,
+    };
   }
   // The instances that never serve would keep a stuck app's deployment open too.
   const isStuck = need.stuck === true && count > instances;
@@ -110,7 +116,7 @@ export function decide(given: DecisionInput, previous: AppState, onStep?: OnStep
       ? { kind: 'stop-tasks', count, spare, idle: input.idle }
       : { kind: 'set-count', count, spare, releaseAtOnce: isStuck && !input.readiness };
   const stateIfOrdered = afterOrder(count, isStuck, needs, input, state);
-  return { count, reasons, action, ...figures, state, stateIfOrdered };
+  return { count, reasons, action, fewest, measuredNeed, needed, state, stateIfOrdered };
 }
 
 /** Lets each rule bring its part of the state up to date with what this pass sees. */

@@ -12,7 +12,10 @@ export const SATURATION = 0.98;
 
 /** A saturated reading is as high as it can go, so the true load may be higher. */
 export const isSaturated = (reading: Reading): boolean =>
-  isPerTask(reading) && (reading.value ?? 0) >= SATURATION - EPSILON && reading.target < SATURATION;
+  isPerTask(reading) && isFull(reading.value ?? 0, reading.target);
+
+export const isFull = (utilization: number, target: number): boolean =>
+  utilization >= SATURATION - EPSILON && target < SATURATION;
 
 export const isOverTarget = (reading: Reading, instances: number): boolean =>
   isExternal(reading)

@@ -110,17 +110,23 @@ const rangeSince = (since: number): { from: string } => ({ from: timeKey(since -
 const ofKind = (items: Item[], kind: string): Item[] =>
   items.filter(({ sk }) => sk.split('#')[1] === kind);
 
+/** A report reads millions of points. A pass reads none, and doesn't wait for the compiling. */
+let compiledPointsSchema: typeof pointsSchema | undefined;
+
+function filedPoints(item: Item): Point[] {
+  compiledPointsSchema ??= z.compile(pointsSchema);
+  return jsonUnlessDamaged(item, compiledPointsSchema) ?? [];
+}
+
 function pointsIn(
   items: Item[],
   unfinished: readonly Point[],
   since: number,
   now: number,
 ): Point[] {
-  const filed = ofKind(items, 'load').flatMap(
-    (item) => jsonUnlessDamaged(item, pointsSchema) ?? [],
-  );
+  const points = ([] as Point[]).concat(...ofKind(items, 'load').map(filedPoints), unfinished);
   // Points from the future were taken under a wrong clock.
-  return [...filed, ...unfinished]
+  return points
     .filter(({ at }) => at >= since && at <= now + HOUR)
     .sort((a, b) => a.at - b.at)
     .filter(({ at }, index, all) => at !== all[index + 1]?.at);

@@ -3,6 +3,7 @@ import {
   ceil,
   EPSILON,
   highLoad,
+  isFull,
   isOverTarget,
   isSaturated,
   lowLoad,
@@ -40,7 +41,7 @@ export function targetNeed(
   const perInstance = netTarget(reading);
   // Unreachable instances are no spare capacity. Nor are unhealthy ones,
   // once the healthy ones are full.
-  const healthyAreFull = isSaturated({ ...reading, value: reading.healthyMean ?? 0 });
+  const healthyAreFull = isFull(reading.healthyMean ?? 0, reading.target);
   const lostCapacity =
     unreachable * perInstance + (healthyAreFull ? reading.unhealthyShortfall : 0);
   const low = Math.max(lowLoad(reading), minLoad) + lostCapacity;
