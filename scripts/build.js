@@ -28,9 +28,15 @@ const embeddedStore = {
       path: 'classic-level/binding.js',
       external: true,
     }));
-    // Dynalite computes its actions' file names, and esbuild finds those only with their extension.
     onLoad({ filter: /dynalite.index\.js$/ }, async ({ path }) => ({
-      contents: (await readFile(path, 'utf8')).replaceAll("/' + action)", "/' + action + '.js')"),
+      contents: (await readFile(path, 'utf8'))
+        // Dynalite computes its actions' file names, and esbuild needs their extension.
+        .replaceAll("/' + action)", "/' + action + '.js')")
+        // Node 24 prints a warning when code outside node_modules calls url.parse.
+        .replace(
+          'url.parse(req.url, true).query',
+          "Object.fromEntries(new URL(req.url, 'http://127.0.0.1').searchParams)",
+        ),
     }));
   },
 };
