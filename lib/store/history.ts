@@ -124,6 +124,7 @@ function pointsIn(
   since: number,
   now: number,
 ): Point[] {
+  // On lists this long, `concat` is faster than `flatMap`.
   const points = ([] as Point[]).concat(...ofKind(items, 'load').map(filedPoints), unfinished);
   // Points from the future were taken under a wrong clock.
   return points

@@ -43,6 +43,7 @@ export async function serveIfFree(
  * good lock, because the system releases it even if its holder is killed.
  */
 async function lock(path: string): Promise<Stop | undefined> {
+  // Once it is bundled, this CommonJS package has only a default export.
   const { ClassicLevel } = (await import('classic-level')).default;
   const level = new ClassicLevel(path);
   try {
