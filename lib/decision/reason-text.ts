@@ -119,6 +119,9 @@ export function wordsFor(reason: Reason): string {
     case 'restored':
       return `a redeploy reset the count: going back to ${reason.count}`;
     case 'at-min':
+      if (reason.beatsCeiling !== undefined) {
+        return `a timed min is ${reason.count}, which beats the schedule's ceiling of ${reason.beatsCeiling}`;
+      }
       return reason.cannotWake
         ? `min is 0, but one instance stays, since nothing could wake the app: ${reason.cannotWake}`
         : `min is ${reason.count}`;
@@ -133,6 +136,9 @@ export function wordsFor(reason: Reason): string {
     case 'busy':
       return `${plural(reason.wanted, 'task')} could go, but only idle ones are stopped: ${reason.why ?? `${reason.idle} seen idle`}`;
     case 'schedule':
+      if (reason.raisedFrom !== undefined) {
+        return `the schedule's ceiling is ${reason.raisedFrom} now, which a timed min raises to ${reason.count}`;
+      }
       if (reason.isCeiling) {
         return reason.count === 0
           ? 'the schedule puts the app to sleep now'

@@ -40,10 +40,10 @@ export type Reason =
   | { code: 'down-window'; window: number; watched: number; peak: number }
   | { code: 'step-limit'; step: number; whileWaiting?: boolean }
   | { code: 'restored' | 'fallback'; count: number }
-  | { code: 'schedule'; count: number; isCeiling?: boolean }
+  | { code: 'schedule'; count: number; isCeiling?: boolean; raisedFrom?: number }
   | { code: 'up-window'; window: number; waited: number; lowest: number }
   | { code: 'busy'; idle: number; wanted: number; why?: string }
-  | { code: 'at-min'; count: number; cannotWake?: string }
+  | { code: 'at-min'; count: number; cannotWake?: string; beatsCeiling?: number }
   | { code: 'at-max'; count: number; lenient: boolean }
   | { code: 'forecast'; signal: string; load: number; error: number; ahead: number }
   | { code: 'season'; signal: string; season?: Season; now: number; error: number }

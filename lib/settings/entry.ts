@@ -26,6 +26,8 @@ export type Entry = {
   source: string;
   /** Set if it is stored for a pattern, and so was not written for this app alone. */
   fromPattern?: true;
+  /** Set if it is stored with an expiry. */
+  isTimed?: true;
 };
 
 export const labelOf = (key: string): string => `PACER_${key.toUpperCase()}`;

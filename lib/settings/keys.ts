@@ -43,9 +43,13 @@ type GeneralSettings = {
 /**
  * One app's validated settings, under their public names. A signal is in use when it has a target.
  */
-export type AppSettings = GeneralSettings & SignalSettings;
+export type AppSettings = GeneralSettings &
+  SignalSettings & {
+    /** Set if `min` was stored with `--for`. It is not a setting that anyone can type. */
+    minIsTimed?: true;
+  };
 
-export type Key = keyof AppSettings;
+export type Key = keyof (GeneralSettings & SignalSettings);
 
 function parsePause(text: string): Pause {
   const word = text.toLowerCase();

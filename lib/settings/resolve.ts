@@ -66,6 +66,7 @@ export function resolveSettings(written: readonly Entry[]): Resolved | undefined
     entries: merged(DEFAULT_ENTRIES, given),
     hasOwnMax: written.some(({ key, fromPattern }) => key === 'max' && !fromPattern),
   };
+  if (given.min?.isTimed) resolved.settings.minIsTimed = true;
   checkConsistent(resolved);
   return resolved;
 }

@@ -115,6 +115,7 @@ export class StoredSettings {
                 text: value.text,
                 source: `stored for ${scope}${describeNote(value)}${describeLater(value)}`,
                 ...(scope !== id && { fromPattern: true as const }),
+                ...(layer === 'timed' && { isTimed: true as const }),
               }
             : [];
         }),

@@ -17,9 +17,22 @@ export function trackExpiredMax(
   return instances > max && (justExpired || state.leftAboveMax === max) ? max : undefined;
 }
 
-/** The count above which no rule takes the app now. A scheduled floor beats a ceiling. */
-export const mostInstances = ({ settings, now }: Pick<DecisionInput, 'settings' | 'now'>): number =>
-  Math.min(settings.max, scheduledCeiling(settings.schedule, now));
+type SettingsAt = Pick<DecisionInput, 'settings' | 'now'>;
+
+/**
+ * The schedule's ceiling. A timed `min` raises it as a scheduled floor does, because someone has
+ * asked for those instances at this very time.
+ */
+function ceilingOf({ settings, now }: SettingsAt): { ceiling: number; raisedFrom?: number } {
+  const scheduled = scheduledCeiling(settings.schedule, now);
+  return settings.minIsTimed && settings.min > scheduled
+    ? { ceiling: settings.min, raisedFrom: scheduled }
+    : { ceiling: scheduled };
+}
+
+/** The count above which no rule takes the app now. */
+export const mostInstances = (input: SettingsAt): number =>
+  Math.min(input.settings.max, ceilingOf(input).ceiling);
 
 /** The count below which no rule takes the app now. */
 export function fewestInstances(input: DecisionInput, state: FallbackState): number {
@@ -47,7 +60,10 @@ function applyLowest(proposal: Proposal, input: DecisionInput, state: BoundsStat
   const count = Math.max(min, floor, fallback);
   if (mostInstances(input) === 0) return proposal;
   if (proposal.count < count) {
-    if (count === min) return amend(proposal, count, { code: 'at-min', count });
+    if (count === min) {
+      const beatsCeiling = ceilingOf(input).raisedFrom;
+      return amend(proposal, count, { code: 'at-min', count, beatsCeiling });
+    }
     return amend(proposal, count, { code: count === floor ? 'schedule' : 'fallback', count });
   }
   return proposal.count === 0 && cannotWake
@@ -56,15 +72,19 @@ function applyLowest(proposal: Proposal, input: DecisionInput, state: BoundsStat
 }
 
 /** An app that an expiry left above `max` only stops growing. */
-function applyHighest(
-  proposal: Proposal,
-  { settings, instances, now }: DecisionInput,
-  state: BoundsState,
-): Proposal {
-  const { max, schedule } = settings;
-  const ceiling = scheduledCeiling(schedule, now);
+function applyHighest(proposal: Proposal, input: DecisionInput, state: BoundsState): Proposal {
+  const {
+    instances,
+    settings: { max },
+  } = input;
+  const { ceiling, raisedFrom } = ceilingOf(input);
   if (ceiling < max && (proposal.count > ceiling || ceiling === 0)) {
-    return amend(proposal, ceiling, { code: 'schedule', count: ceiling, isCeiling: true });
+    return amend(proposal, ceiling, {
+      code: 'schedule',
+      count: ceiling,
+      isCeiling: true,
+      raisedFrom,
+    });
   }
   if (proposal.count <= max) return proposal;
   const count = state.leftAboveMax === undefined ? max : Math.min(proposal.count, instances);
