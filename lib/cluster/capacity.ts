@@ -25,6 +25,8 @@ export type Capacity = {
    * Whether Marathon keeps apps without GPUs off agents with GPUs, unless a label says otherwise.
    */
   sparesGpus: boolean;
+  /** Whether a GROUP_BY's number is exactly how many groups there are, and not the fewest. */
+  fixesGroups: boolean;
 };
 
 const amountsSchema = z.object({
@@ -99,6 +101,7 @@ export async function readCapacity(cluster: Cluster, deadline: number): Promise<
     region,
     defaultRole: marathon?.role,
     sparesGpus: marathon?.sparesGpus ?? true,
+    fixesGroups: marathon?.fixesGroups ?? false,
   };
 }
 

@@ -15,6 +15,13 @@ export type ScaleResult =
   /** With `unknown`, we can't tell whether Marathon applied the order. */
   | { status: 'deployment-cap' | 'refused' | 'unknown'; message: string };
 
+type OfferRules = {
+  role: string;
+  honorsMaintenance: boolean;
+  sparesGpus: boolean;
+  fixesGroups: boolean;
+};
+
 const appsSchema = z.object({ apps: z.array(z.unknown()) });
 const appSchema = z.object({ app: z.looseObject({}) });
 const infoSchema = z.object({
@@ -52,6 +59,9 @@ const queueSchema = z.object({
     }),
   ),
 });
+
+const versionNumbers = (version: string): number[] =>
+  /(\d+)\.(\d+)(?:\.(\d+))?/.exec(version)?.slice(1).filter(Boolean).map(Number) ?? [];
 
 const appPath = (id: string): string =>
   `/v2/apps${id.split('/').map(encodeURIComponent).join('/')}`;
@@ -116,15 +126,16 @@ export class Marathon {
   }
 
   /** Marathon's own role, and which offers its version declines by default. */
-  async offerRules(
-    deadline: number,
-  ): Promise<{ role: string; honorsMaintenance: boolean; sparesGpus: boolean }> {
+  async offerRules(deadline: number): Promise<OfferRules> {
     const info = readJson(await this.call({ path: '/v2/info', deadline }), roleSchema);
     const version = info.version ?? '';
+    const [major = 0, minor = 0, patch = 0] = versionNumbers(version);
     return {
       role: info.marathon_config?.mesos_role ?? '*',
       honorsMaintenance: !/^v?(0\.|1\.[0-6]\b)/.test(version),
       sparesGpus: !/^v?(0\.|1\.[0-7]\b)/.test(version),
+      // The rule came with 1.11, and was then added to 1.10.
+      fixesGroups: major > 1 || (major === 1 && (minor > 10 || (minor === 10 && patch >= 34))),
     };
   }
 
@@ -150,13 +161,7 @@ export class Marathon {
 
   private async version(deadline: number): Promise<number[]> {
     const { version } = readJson(await this.call({ path: '/v2/info', deadline }), infoSchema);
-    return (
-      /(\d+)\.(\d+)(?:\.(\d+))?/
-        .exec(version ?? '')
-        ?.slice(1)
-        .filter(Boolean)
-        .map(Number) ?? []
-    );
+    return versionNumbers(version ?? '');
   }
 
   /** `app` must be freshly read, since part of its definition is sent back. */

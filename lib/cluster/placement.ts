@@ -23,6 +23,7 @@ export type PlacedTask = {
 /** What Marathon considers when it places an app's tasks, or picks some to kill. */
 export type Placement = {
   id: string;
+  instances: number;
   /** What one task needs. Its `ports` include the fixed ones. */
   needs: Amounts;
   fixedPorts: number[];
@@ -78,6 +79,7 @@ const taskSchema = z.object({
 });
 
 const runningSchema = z.object({
+  instances: z.number().catch(0),
   killSelection: z.enum(['YOUNGEST_FIRST', 'OLDEST_FIRST']).catch('YOUNGEST_FIRST'),
   versionInfo: z.object({ lastConfigChangeAt: time }).optional().catch(undefined),
   tasks: z.array(taskSchema).catch([]),
@@ -102,6 +104,7 @@ export function parsePlacement(id: string, json: object): Placement {
     : undefined;
   return {
     id,
+    instances: running.instances,
     needs: {
       cpus: need('cpus'),
       mem: need('mem'),

@@ -157,6 +157,6 @@ export function killAndScale(model, ids, force) {
   const refused = objection(model, apps, force);
   if (refused) return refused;
   // The tree is rebuilt without enforceRole. state/RootGroup.scala
-  model.enforcedGroups.clear();
+  if (!model.traits.keepsEnforceRole) model.enforcedGroups.clear();
   return accepted(deploy(model, changes));
 }

@@ -31,13 +31,27 @@ const OPERATORS = {
     (sizes.size >= Number(groups ?? 0) && sizes.get(value) === Math.min(...sizes.values())),
 };
 
+/** GROUP_BY from 1.11. With no number of groups, Marathon divides by zero and launches nothing. */
+function isWithinQuota(value, groups, sizes, instances) {
+  if (!(groups > 0)) return false;
+  if (!sizes.has(value)) return sizes.size < groups;
+  const quota = Math.trunc(instances / groups);
+  let spare = instances - quota * groups;
+  for (const size of sizes.values()) if (size > quota) spare -= size - quota;
+  return sizes.get(value) < (spare > 0 ? quota + 1 : quota);
+}
+
 /** Gives a test of whether one more instance may go to an agent. */
-export function constraintTest(constraints, placed) {
+export function constraintTest(app, placed, { hasGroupQuotas }) {
+  const constraints = app.constraints ?? [];
   const tests = constraints.map(([field, operator, argument]) => {
     const sizes = groupSizes(placed, field);
     return (agent) => {
       const value = fieldOf(agent, field);
       if (value === undefined) return operator === 'UNLIKE';
+      if (operator === 'GROUP_BY' && hasGroupQuotas) {
+        return isWithinQuota(value, Number(argument), sizes, app.instances);
+      }
       return OPERATORS[operator](value, argument, sizes);
     };
   });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { MINUTE, modelOf } from './setup.js';
-import { VERSIONS } from './versions.js';
+import { ALL_VERSIONS } from './versions.js';
 
 const CHECKED = { healthChecks: [{ intervalSeconds: 10, maxConsecutiveFailures: 0 }] };
 const LIMITS = { resourceLimits: { cpus: 2 } };
@@ -57,7 +57,7 @@ describe('a partial update', () => {
 });
 
 describe('a deployment', () => {
-  it.each(VERSIONS)('on %s locks the app until new tasks are ready', (version) => {
+  it.each(ALL_VERSIONS)('on %s locks the app until new tasks are ready', (version) => {
     const { add, app, put, wait } = modelOf(version);
     add({ ...CHECKED, readinessChecks: [{}] }, { startup: MINUTE, readiness: MINUTE });
     const { deploymentId } = put({ instances: 4 }).body;
@@ -166,7 +166,7 @@ it.each([
   },
 );
 
-it.each(VERSIONS)('%s replaces an unreachable task, and later forgets it', (version) => {
+it.each(ALL_VERSIONS)('%s replaces an unreachable task, and later forgets it', (version) => {
   const { add, app, model, wait } = modelOf(version, { agents: 2 });
   add({
     instances: 2,
@@ -218,6 +218,7 @@ describe('stopping chosen tasks', () => {
   it.each([
     ['1.7', 403, undefined],
     ['1.10', 200, false],
+    ['1.11', 200, true],
   ])(
     'on %s, by one who may update only that app, gets %i and leaves enforceRole %s',
     (version, status, enforceRole) => {

@@ -30,7 +30,8 @@ function split(url) {
 
 /**
  * Marathon and Mesos, without sockets. Comments name the source files, at Marathon's tags v1.4.13,
- * v1.7.236 and v1.10.26. Times are in milliseconds. Nothing happens between calls: each one first
+ * v1.7.236, v1.10.26 and releases/1.11.
+ * Times are in milliseconds. Nothing happens between calls: each one first
  * catches up with the clock.
  */
 export class Model {

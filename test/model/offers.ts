@@ -107,7 +107,7 @@ export function matchOffers(model, app, placed) {
   if (isOverQuota(model, app)) return { declined };
   const { reasons } = model.traits;
   const constraints = app.constraints ?? [];
-  const meetsConstraints = constraintTest(constraints, placed);
+  const meetsConstraints = constraintTest(app, placed, model.traits);
   const mayLeaveRegion = constraints.some(([field]) => field === '@region' || field === '@zone');
   const wanted = portsWanted(app);
 

@@ -55,6 +55,17 @@ it.each([
   expect([ids().length, count, first?.reason]).toEqual([launched, 20 - launched, reason]);
 });
 
+it.each([
+  ['fills a group to its quota, whatever the others have', ['2'], 9, 1 + 5],
+  ['opens no further group', ['1'], 9, 1],
+  ['gives the remainder to one group', ['3'], 10, 1 + 4 + 3],
+  ['places nothing without a number', [], 9, 0],
+])('GROUP_BY on 1.11 %s', (_name, groups, instances, launched) => {
+  const { add, ids } = modelOf('1.11', { agents: [rack('a', 1), rack('b', 9), rack('c', 9)] });
+  add({ instances, ...constrained('rack', 'GROUP_BY', ...groups) });
+  expect(ids()).toHaveLength(launched);
+});
+
 it('apps share the agents, and one takes what another gives up', () => {
   const { add, ids, model, put } = modelOf('1.7', { agents: [four()] });
   add();

@@ -28,6 +28,10 @@ const v1_4 = {
   hasRoles: false,
   /** Mesos 1.9 brought draining and quota limits. master/readonly_handler.cpp */
   hasDraining: false,
+  /** Whether GROUP_BY gives each of its groups a quota. mesos/Constraints.scala */
+  hasGroupQuotas: false,
+  /** Whether stopping tasks by name keeps each group's enforceRole. state/RootGroup.scala */
+  keepsEnforceRole: false,
 };
 
 const v1_7 = {
@@ -50,6 +54,16 @@ const v1_10 = {
   hasDraining: true,
 };
 
+const v1_11 = {
+  ...v1_10,
+  marathon: '1.11.24',
+  mesos: '1.11.0',
+  hasGroupQuotas: true,
+  keepsEnforceRole: true,
+};
+
 /** What differs between the versions of Marathon, each with a Mesos of its time. */
-export const TRAITS = { 1.4: v1_4, 1.7: v1_7, '1.10': v1_10 };
+export const TRAITS = { 1.4: v1_4, 1.7: v1_7, '1.10': v1_10, 1.11: v1_11 };
+/** The versions that the simulation's seeds take in turn. Marathon's repository has a tag for each. */
 export const VERSIONS = ['1.4', '1.7', '1.10'];
+export const ALL_VERSIONS = [...VERSIONS, '1.11'];

@@ -28,6 +28,15 @@ it.each([
   expect(room.fit(placementOf(fields), 20).count).toBe(left);
 });
 
+it('on 1.11, tasks are booked only in the groups that GROUP_BY opens', async () => {
+  const room = await (
+    await clusterOf({ agents: ['a', 'b', 'c'].map((name) => rack(name)) }, '1.11')
+  ).room();
+  room.take(placementOf({ constraints: [['rack', 'GROUP_BY', '2']] }), 6);
+  const left = (name) => room.fit(other({ constraints: [['rack', 'IS', name]] }), 9).count;
+  expect(['a', 'b', 'c'].map(left)).toEqual([1, 1, 4]);
+});
+
 it.each([
   ['CPUs', { agents: [{ cpus: 1 }] }, {}],
   ['a reservation', { agents: [{ cpus: 0, reserved: { shop: { cpus: 1 } } }] }, { role: 'shop' }],

@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import { parseApp } from '../../lib/cluster/parse-app.js';
 import { Room } from '../../lib/decision/fleet/room.js';
 import { modelOf } from '../model/setup.js';
-import { VERSIONS } from '../model/versions.js';
+import { ALL_VERSIONS } from '../model/versions.js';
 import { answer, reader } from './setup.js';
 
 const WANTED = 25;
@@ -59,7 +59,7 @@ it('the figure is never below what the model places, and seldom above', async ()
   const { read } = await reader((request) => answer(made.model, request));
   const exact = [];
   const property = fc.asyncProperty(
-    one(...VERSIONS),
+    one(...ALL_VERSIONS),
     cluster,
     app,
     app,
@@ -70,7 +70,9 @@ it('the figure is never below what the model places, and seldom above', async ()
       const before = made.ids().length;
       const room = new Room(await read(), made.model.now());
       const { count, doubt } = room.fit(parseApp(made.app()).placement(), WANTED);
-      made.model.change(web, { instances: before + WANTED });
+      // On 1.11 a large order raises each group's quota, and launches more than a smaller one would.
+      const ordered = version === '1.11' ? Math.min(WANTED, count + 1) : WANTED;
+      made.model.change(web, { instances: before + ordered });
       const placed = made.ids().length - before;
       expect(doubt).toBeUndefined();
       expect(count).toBeGreaterThanOrEqual(placed);
@@ -80,4 +82,41 @@ it('the figure is never below what the model places, and seldom above', async ()
   await fc.assert(property, { numRuns: 150 });
   // A figure that is always `wanted` would be an upper bound too.
   expect(exact.filter(Boolean).length / exact.length).toBeGreaterThan(0.75);
+});
+
+it('under the GROUP_BY of 1.11, the figure is the largest order that launches whole', async () => {
+  const most = 12;
+  let made = modelOf('1.11');
+  const { read } = await reader((request) => answer(made.model, request));
+  const zones = fc.array(fc.record({ tasks: fc.integer({ min: 1, max: 6 }), free: fc.nat(8) }), {
+    minLength: 1,
+    maxLength: 4,
+  });
+  const property = fc.asyncProperty(zones, fc.nat(2), async (used, groupsOver) => {
+    const groups = Math.max(1, used.length - groupsOver);
+    const instances = used.reduce((total, { tasks }) => total + tasks, 0);
+    // Tasks from before an upgrade may lie in any way, so they are placed without the constraint.
+    const start = () => {
+      const agents = [...used, { tasks: 0 }].map(({ tasks }, n) => ({
+        cpus: tasks,
+        region: 'west',
+        zone: `z${n}`,
+      }));
+      made = modelOf('1.11', { agents });
+      const web = made.add({ instances });
+      web.constraints = [['@zone', 'GROUP_BY', String(groups)]];
+      for (const [n, agent] of made.model.agents.entries()) agent.cpus += used[n]?.free ?? 20;
+      return web;
+    };
+    const launchesWhole = (more) => {
+      const web = start();
+      made.model.change(web, { instances: instances + more });
+      return made.ids().length === instances + more;
+    };
+    const largest = Array.from({ length: most + 1 }, (_, more) => more).findLast(launchesWhole);
+    start();
+    const room = new Room(await read(), made.model.now());
+    expect(room.fit(parseApp(made.app()).placement(), most).count).toBe(largest);
+  });
+  await fc.assert(property, { numRuns: 100 });
 });

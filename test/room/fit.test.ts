@@ -76,6 +76,35 @@ it.each([
 });
 
 it.each([
+  ['1.10.26', 3],
+  ['1.10.33', 3],
+  ['1.10.34', 0],
+  ['1.11.24', 0],
+  [undefined, 3],
+])(
+  'with two full groups of GROUP_BY:2, Marathon %s takes %i in a third',
+  async (version, count) => {
+    const agents = [rack('a', 2), rack('b', 2), rack('c', 9)];
+    const { add, model, placement, room } = await clusterOf({ agents }, '1.11');
+    add({ instances: 4, ...by('rack:GROUP_BY:2') });
+    model.traits = { ...model.traits, marathon: version };
+    const fit = (await room()).fit(placement(), 20);
+    expect([fit.count, fit.limit]).toEqual([count, constraint('rack:GROUP_BY:2')]);
+  },
+);
+
+// biome-ignore format: one case a line
+it.each([
+  ['the roomiest groups', [rack('a', 1), rack('b', 3), rack('c', 9)], by('rack:GROUP_BY:2'), 7, constraint('rack:GROUP_BY:2')],
+  ['too few groups', [rack('a', 9), rack('b', 9)], by('rack:GROUP_BY:3'), 2, constraint('rack:GROUP_BY:3')],
+  ['CPUs, in even groups', [rack('a'), rack('b')], by('rack:GROUP_BY:2'), 8, short({ cpus: 12 })],
+  ['the lack of a number', racks, by('rack:GROUP_BY'), 0, constraint(expect.stringContaining('until it has a number'))],
+])('on 1.11, GROUP_BY is bounded by %s', async (_name, cluster, fields, count, limit) => {
+  const fit = await fitOf(cluster, fields, '1.11');
+  expect([fit.count, fit.limit]).toEqual([count, limit]);
+});
+
+it.each([
   [by('rack:NEAR:a'), 'rack:NEAR:a is not understood'],
   [by('rack:MAX_PER:few'), 'is not understood'],
   [by('rack:LIKE:('), 'cannot run'],

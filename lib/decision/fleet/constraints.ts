@@ -9,15 +9,21 @@ import { rounded } from './resources.js';
 /** A number of tasks for each value of a field. */
 export type Counts = Map<string, number>;
 
-/** The app's tasks by their agents' value, and how many more may or may not be counted. */
-export type Placed = { counts: Counts; unsure: number };
+/**
+ * The app's tasks by their agents' value, how many more may or may not be counted, and the count
+ * that Marathon has for the app.
+ */
+export type Placed = { counts: Counts; unsure: number; instances: number };
 
 /** A constraint whose answer depends on where the app's other tasks are. */
 export type Spread = {
   /** The most tasks that one value may still take, whatever the others have. */
   mostOn(value: string): number;
-  /** The most tasks that can be placed in any order of offers, given each value's room. */
-  most(room: Counts): number;
+  /**
+   * The most tasks that can be ordered and all be placed, in the best order of offers, given each
+   * value's room. No more than `wanted` will be ordered.
+   */
+  most(room: Counts, wanted: number): number;
   /** Whether Marathon would put the next task on this value. */
   allows(value: string): boolean;
   add(value: string): void;
@@ -32,6 +38,7 @@ export type Rule = {
 };
 
 const MAX_TEXT = 100;
+const JAVA_MAX_INT = 2 ** 31 - 1;
 
 export function constraintText({ field, operator, value }: Constraint): string {
   const text = [field, operator, value].filter(Boolean).join(':');
@@ -41,7 +48,7 @@ export function constraintText({ field, operator, value }: Constraint): string {
 /** Gives the constraint's rule, or a doubt. */
 export function ruleOf(
   constraint: Constraint,
-  patterns: Patterns,
+  { patterns, fixesGroups }: { patterns: Patterns; fixesGroups: boolean },
   placed: () => Placed,
 ): Rule | string {
   const { field, operator, value } = constraint;
@@ -76,7 +83,14 @@ export function ruleOf(
     return rule(any, atMost(Math.max(1, number), placed()));
   }
   if (operator === 'GROUP_BY') {
-    return rule(any, evenly(value === 'inf' ? Infinity : (number ?? 0), placed()));
+    const groups = value === 'inf' ? JAVA_MAX_INT : (number ?? 0);
+    if (!fixesGroups) return rule(any, evenly(groups, placed()));
+    if (groups > 0) return rule(any, inFixedGroups(groups, placed()));
+    // Marathon divides by the number of groups, so every offer ends in an error.
+    return {
+      ...rule(any, atMost(0, placed())),
+      text: `${text} (this Marathon places no task until it has a number of groups)`,
+    };
   }
   return `its constraint ${text} is not understood`;
 }
@@ -138,4 +152,49 @@ function evenly(groups: number, { counts, unsure }: Placed): Spread {
       smallest = Math.min(...counts.values());
     },
   };
+}
+
+/**
+ * No value is opened once there are enough groups. Each group may fill to its share of the app's
+ * count, and as many as the remainder may take one more. So a smaller order has smaller shares.
+ */
+function inFixedGroups(groups: number, placed: Placed): Spread {
+  const { counts, unsure, instances } = placed;
+  const isOpen = (value: string): boolean => counts.has(value) || counts.size < groups;
+  const even = evenly(groups, placed);
+  return {
+    mostOn: (value) => (isOpen(value) ? Infinity : 0),
+    most(room, wanted) {
+      const roomiestUnused = [...room]
+        .filter(([value]) => !counts.has(value))
+        .map(([, free]) => ({ size: 0, free }))
+        .sort((a, b) => b.free - a.free)
+        .slice(0, Math.max(0, groups - counts.size));
+      const used = [...counts].map(([value, size]) => ({ size, free: room.get(value) ?? 0 }));
+      const all = [...used, ...roomiestUnused];
+      const present = sum([...counts.values()]) + unsure;
+
+      // An order places no more than a larger one does, so the counts in between can be skipped.
+      for (let ordered = wanted; ; ) {
+        const launched = launchedAt(Math.max(instances, present + ordered), groups, all);
+        if (launched >= ordered) return ordered;
+        ordered = launched;
+      }
+    },
+    allows: (value) => isOpen(value) && even.allows(value),
+    add: even.add,
+  };
+}
+
+/** How many more tasks these groups take if the app's count is `count`. */
+function launchedAt(
+  count: number,
+  groups: number,
+  all: readonly { size: number; free: number }[],
+): number {
+  const share = Math.floor(count / groups);
+  const upToShare = sum(all.map(({ size, free }) => Math.min(free, Math.max(0, share - size))));
+  const remainder = (count % groups) - sum(all.map(({ size }) => Math.max(0, size - share)));
+  const takeOneMore = all.filter(({ size, free }) => size <= share && size + free > share).length;
+  return upToShare + Math.min(takeOneMore, Math.max(0, remainder));
 }

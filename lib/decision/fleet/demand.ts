@@ -47,7 +47,9 @@ export class Demand {
     this.accepts = acceptsOf(placement, capacity);
     this.doubt = placement.doubt;
     for (const constraint of constraints) {
-      const rule = ruleOf(constraint, patterns, () => this.placedBy(constraint.field));
+      const rule = ruleOf(constraint, { patterns, fixesGroups: capacity.fixesGroups }, () =>
+        this.placedBy(constraint.field),
+      );
       if (typeof rule === 'string') this.doubt ??= rule;
       else this.rules.push(rule);
     }
@@ -119,6 +121,6 @@ export class Demand {
       else increase(counts, value);
     }
     for (const { fields } of booked) increase(counts, fields.get(field) ?? '');
-    return { counts, unsure };
+    return { counts, unsure, instances: this.placement.instances };
   }
 }

@@ -46,6 +46,7 @@ export class Tally {
   constructor(
     private readonly demand: Demand,
     private readonly quotas: readonly Quota[],
+    private readonly wanted: number,
   ) {
     this.spreads = demand.rules.flatMap((rule) =>
       rule.spread ? { rule, spread: rule.spread, room: new Map() } : [],
@@ -95,7 +96,8 @@ export class Tally {
   }
 
   /** What keeps the count below `wanted`. A constraint does if more would fit without it. */
-  limit(wanted: number): Limit {
+  limit(): Limit {
+    const { wanted } = this;
     const count = this.count();
     const shortOf = (names: Resource[]): Shortage[] =>
       names.map((resource) => ({
@@ -157,9 +159,11 @@ export class Tally {
   /** Each constraint bounds the count on its own, so the least of them is a bound too. */
   private byConstraints(): { count: number; text?: string } {
     let least: { count: number; text?: string } = { count: this.byAgents };
+    const allowed = Math.min(this.wanted, this.byQuota()?.count ?? Infinity);
     for (const { rule, spread, room } of this.spreads) {
-      const count = spread.most(room);
-      if (count < least.count) least = { count, text: rule.text };
+      const ordered = Math.min(allowed, least.count);
+      const count = spread.most(room, ordered);
+      if (count < ordered) least = { count, text: rule.text };
     }
     return least;
   }

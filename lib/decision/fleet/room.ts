@@ -66,7 +66,7 @@ export class Room {
     if (doubt) return { count: wanted, doubt, lines: doubtLines(placement, doubt) };
 
     const quotas = this.quotas.filter((quota) => this.isUnder(quota, placement));
-    const tally = new Tally(demand, quotas);
+    const tally = new Tally(demand, quotas, wanted);
     let nextLook = FIRST_LOOK;
     for (const agent of this.agents) {
       tally.add(agent);
@@ -75,7 +75,7 @@ export class Room {
       nextLook *= 2;
     }
     const count = Math.min(wanted, tally.count());
-    const limit = count < wanted ? tally.limit(wanted) : undefined;
+    const limit = count < wanted ? tally.limit() : undefined;
     const lines = fitLines(placement, tally, { agents: this.agents.length, wanted, limit });
     return limit ? { count, limit, lines } : { count, lines };
   }
