@@ -50,6 +50,8 @@ export type App = {
   placement(): Placement;
   /** What ties the app to its data or to one instance, if anything does. */
   stateful?: string;
+  /** A path on the agent that its tasks can write to. It may hold a database, or only logs. */
+  hostVolume?: string;
   /** The most CPUs that a task may use, if the app sets a limit. */
   cpuLimit?: number | 'unlimited';
   /** The fields that Marathon deletes if an update leaves them out, as it sent them. */
@@ -63,6 +65,10 @@ export type UnreadableApp = Pick<App, 'id' | 'labels' | 'instances'> & { fault: 
 export type ListedApp = App | UnreadableApp;
 
 export const isReadable = (app: ListedApp): app is App => !('fault' in app);
+
+/** Whether another instance might share the app's data, or start without it. */
+export const keepsData = ({ stateful, hostVolume }: App): boolean =>
+  stateful !== undefined || hostVolume !== undefined;
 
 /** Turns an id that a person typed into Marathon's form: `Shop/Web/` becomes `/shop/web`. */
 export const normalizeId = (typed: string): string =>

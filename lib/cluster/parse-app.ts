@@ -4,6 +4,7 @@ import { describeMismatch } from '../base/json.js';
 import type { App, Task, UnreadableApp } from './app.js';
 import { type Placement, parsePlacement } from './placement.js';
 import { networkFields, portsOf } from './ports.js';
+import { statefulnessOf } from './volumes.js';
 
 const taskSchema = z.object({
   id: z.string(),
@@ -89,7 +90,7 @@ export function parseApp(json: unknown): App | UnreadableApp {
   const unready = new Set(
     app.readinessCheckResults.filter(({ ready }) => !ready).map(({ taskId }) => taskId),
   );
-  const stateful = whyStateful(json as StatefulFields, app.labels ?? {});
+  const { stateful, hostVolume } = statefulnessOf(json as object, app.labels ?? {});
   // Up to Marathon 1.7, a stopped task that keeps its volume is listed as staging, with no time.
   const listed = (app.tasks ?? []).filter(
     (task) => !stateful || stateOf(task) !== 'TASK_STAGING' || task.stagedAt,
@@ -121,6 +122,7 @@ export function parseApp(json: unknown): App | UnreadableApp {
     hasReadinessChecks: Boolean(app.readinessChecks?.length),
     placement: lazyPlacement(app.id, json as object),
     stateful,
+    hostVolume,
     cpuLimit: resourceLimits ? cpuLimitSchema.safeParse(resourceLimits).data?.cpus : undefined,
     droppedUnlessSent:
       resourceLimits || executorResources ? { resourceLimits, executorResources } : undefined,
@@ -133,20 +135,6 @@ function lazyPlacement(id: string, json: object): () => Placement {
     placement ??= parsePlacement(id, json);
     return placement;
   };
-}
-
-type StatefulFields = { residency?: unknown; container?: { volumes?: unknown } | null };
-
-export function whyStateful(
-  { residency, container }: StatefulFields,
-  labels: Record<string, string>,
-): string | undefined {
-  const volumes = Array.isArray(container?.volumes) ? container.volumes : [];
-  if (volumes.some((volume) => volume?.persistent)) return 'it has a persistent volume';
-  if (volumes.some((volume) => volume?.external)) return 'it has an external volume';
-  if (residency) return 'it has residency';
-  const isSingle = labels.MARATHON_SINGLE_INSTANCE_APP?.toLowerCase() === 'true';
-  return isSingle ? 'it has the label MARATHON_SINGLE_INSTANCE_APP' : undefined;
 }
 
 /** Marathon before 1.1.2 doesn't report a task's state, so we infer it. */

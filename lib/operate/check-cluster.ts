@@ -178,9 +178,10 @@ export async function checkCluster(
 
 function statefulWarnings(managed: readonly ManagedApp[], held: readonly AppReport[]): Check[] {
   return [
-    ...managed
-      .filter(({ app }) => app.stateful)
-      .map((one) => `${one.app.id} ${statefulWarning(one, one.app)}`),
+    ...managed.flatMap((one) => {
+      const warning = statefulWarning(one, one.app);
+      return warning ? `${one.app.id} ${warning}` : [];
+    }),
     ...held.map((app) => `${app.id}: ${whyText(app)}`),
   ].map((detail) => ({ name: 'settings', level: 'warning', detail }));
 }

@@ -2,7 +2,7 @@ import { MINUTE } from '../base/clock.js';
 import { byText } from '../base/lists.js';
 import { plural } from '../base/text.js';
 import type { ListedApp } from '../cluster/app.js';
-import { type App, isReadable } from '../cluster/app.js';
+import { type App, isReadable, keepsData } from '../cluster/app.js';
 import { cite, type Entry, InvalidSettings } from '../settings/entry.js';
 import { checkFit, isHeldAsStateful } from '../settings/fit.js';
 import type { Key } from '../settings/keys.js';
@@ -14,7 +14,7 @@ import { openSession } from './session.js';
 /** A settings file's `apps`. */
 export type Scopes = Record<string, Record<string, string | number | boolean>>;
 
-/** `notes` say which apps got no proposal and why, and whether managed apps would change. */
+/** `notes` say which apps got no proposal or no room and why, and whether managed apps would change. */
 type ExportedSettings = { scopes: Scopes; notes: string[] };
 
 /** `all` adds a proposal for each unmanaged app, and gives the `overrides` to every app. */
@@ -31,17 +31,33 @@ export async function exportSettings(
   return withProposals(stored, apps, overrides, now);
 }
 
-/** Settings that only watch an app. Its own bounds give way to one that is asked for. */
-export function proposalFor(
-  { instances }: { instances: number },
+/** `keepsData` is set for an app that is stateful, or can write to a host volume. */
+type Candidate = { instances: number; keepsData: boolean };
+
+/** Bounds that are meant for many apps must not start a second copy of a database. */
+function overridesFor(
+  { instances, keepsData }: Candidate,
   overrides: readonly Entry[],
-): Entry[] {
+): readonly Entry[] {
+  if (instances > 1 || !keepsData) return overrides;
+  return overrides.filter(
+    ({ key, text }) => !((key === 'min' || key === 'max') && Number(text) > 1),
+  );
+}
+
+/**
+ * Settings that only watch an app. Its own bounds give way to one that is asked for. An app with
+ * one instance gets no room to grow, since nothing shows that it can run twice.
+ */
+export function proposalFor(app: Candidate, wanted: readonly Entry[]): Entry[] {
+  const { instances } = app;
+  const overrides = overridesFor(app, wanted);
   const asked = (bound: Key): number | undefined => {
     const entry = overrides.find(({ key }) => key === bound);
     return entry && Number(entry.text);
   };
   const min = asked('min') ?? Math.min(instances, asked('max') ?? Infinity);
-  const max = asked('max') ?? Math.max(2 * instances, min);
+  const max = asked('max') ?? Math.max(instances === 1 ? 1 : 2 * instances, min);
   const given = Object.fromEntries(overrides.map(({ key, text }) => [key, text]));
   return Object.entries({ min, max, shadow: true, ...given }).map(([key, value]) => ({
     key: key as Key,
@@ -101,13 +117,26 @@ function withProposals(
         notes.push(`${app.id} is left out: ${why}`);
         continue;
       }
-      const entries = managed ? overrides : proposalFor(app, overrides);
+      const candidate = { instances: app.instances, keepsData: keepsData(app) };
+      const allowed = overridesFor(candidate, overrides);
+      if (allowed.length < overrides.length) {
+        notes.push(
+          `${app.id} gets no min or max above 1: it keeps data, and may not be able to run twice`,
+        );
+      }
+      if (managed && allowed.length === 0) continue;
+      const entries = managed ? allowed : proposalFor(candidate, overrides);
       const proposal = Object.fromEntries(entries.map(({ key, text }) => [key, fileValue(text)]));
       checkProposal(stored, app, proposal, now);
       for (const scope of managed ? [app.id] : scopesFor(app, apps, isManaged)) {
         scopes[scope] = { ...scopes[scope], ...proposal };
       }
       if (managed) managedAndChanged++;
+      else if (app.instances === 1 && proposal.max === 1 && allowed.length === overrides.length) {
+        notes.push(
+          `${app.id} has one instance, so it gets max=1 and no room to grow: it may not be able to run twice`,
+        );
+      }
     } catch (error) {
       if (!(error instanceof InvalidSettings)) throw error;
       notes.push(`${app.id} is left out: ${error.message}`);

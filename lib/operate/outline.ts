@@ -1,7 +1,7 @@
 import { type App, isReadable, type ListedApp } from '../cluster/app.js';
 import { isPacerLabel } from '../settings/entry.js';
 
-type Shape = Pick<App, 'cpus' | 'mem' | 'ports' | 'stateful' | 'lastScalingAt'>;
+type Shape = Pick<App, 'cpus' | 'mem' | 'ports' | 'stateful' | 'hostVolume' | 'lastScalingAt'>;
 
 /** What settings are checked against. An app whose JSON is invalid has no shape. */
 export type AppOutline = Pick<App, 'id' | 'instances' | 'labels'> & (Shape | object);
@@ -14,6 +14,6 @@ export function outlineOf(app: ListedApp): AppOutline {
   const { id, instances } = app;
   const labels = Object.fromEntries(Object.entries(app.labels).filter(([name]) => isNeeded(name)));
   if (!isReadable(app)) return { id, instances, labels };
-  const { cpus, mem, ports, stateful, lastScalingAt } = app;
-  return { id, instances, labels, cpus, mem, ports, stateful, lastScalingAt };
+  const { cpus, mem, ports, stateful, hostVolume, lastScalingAt } = app;
+  return { id, instances, labels, cpus, mem, ports, stateful, hostVolume, lastScalingAt };
 }

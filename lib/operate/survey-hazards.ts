@@ -11,7 +11,10 @@ import { hasLowCoverage } from '../decision/rules/coverage.js';
 import type { Observation } from '../decision/types.js';
 import { hasNoValue, isExternal, type Reading } from '../signals/reading.js';
 
-export type Hazard = { code: ReasonCode | 'fixed-port' | 'blue-green'; text: string };
+export type Hazard = {
+  code: ReasonCode | 'host-volume' | 'fixed-port' | 'blue-green';
+  text: string;
+};
 
 function effectOf({ field, operator, value }: Constraint): string {
   if (operator === 'UNIQUE') return `allows one instance per ${field}`;
@@ -25,6 +28,9 @@ export function hazardsInDefinition(app: App): Hazard[] {
   if (app.stateful) {
     const text = `stateful (${app.stateful}): Pacer scales it only with a max of its own`;
     hazards.push({ code: 'stateful', text });
+  } else if (app.hostVolume) {
+    const text = `it can write to the host volume ${app.hostVolume}: if that holds its data, another instance would share it or start without it`;
+    hazards.push({ code: 'host-volume', text });
   }
   if (constraints.length > 0) {
     const effects = constraints.map((one) => `${constraintText(one)} ${effectOf(one)}`);

@@ -3,6 +3,7 @@
 import type { Entry } from '../settings/entry.js';
 import { isPattern } from '../settings/pattern.js';
 import { proposalFor } from './export.js';
+import type { Hazard } from './survey-hazards.js';
 
 /** `why` is a sentence that leads up to the command. */
 export type NextStep = { why: string; command: string };
@@ -13,6 +14,7 @@ type Seen = {
   scalable: boolean;
   instances: number;
   needed: number | null;
+  hazards: readonly Hazard[];
 };
 
 const forShell = (word: string): string =>
@@ -41,7 +43,8 @@ export function nextStep(
   const [candidate] = running.filter(({ managed, scalable }) => scalable && !managed);
   const isOneApp = scope !== undefined && !isPattern(scope);
   if (candidate && scope) {
-    const settings = pairsOf(proposalFor(candidate, overrides));
+    const keepsData = candidate.hazards.some(({ code }) => code === 'host-volume');
+    const settings = pairsOf(proposalFor({ ...candidate, keepsData }, overrides));
     return {
       why: `To watch ${candidate.id} ${IN_SHADOW}`,
       command: pacer('set', candidate.id, ...settings),

@@ -1,6 +1,7 @@
 import { printable } from '../base/text.js';
 import type { Port } from '../cluster/app.js';
-import { parseApp, whyStateful } from '../cluster/parse-app.js';
+import { parseApp } from '../cluster/parse-app.js';
+import { statefulnessOf } from '../cluster/volumes.js';
 import type { Document, Finding } from './document.js';
 import { InvalidSettings, isPacerLabel, labelOf } from './entry.js';
 import { checkFit, statefulWarning } from './fit.js';
@@ -75,8 +76,12 @@ export function checkDefinition(
     );
     if (!resolved) return;
     const json = document.plain(node) as object;
-    const stateful = whyStateful(json, labelTexts);
-    const app = { ...sizes, labels: labelTexts, ports: portsOfDefinition(json), stateful };
+    const app = {
+      ...sizes,
+      ...statefulnessOf(json, labelTexts),
+      labels: labelTexts,
+      ports: portsOfDefinition(json),
+    };
     checkFit(resolved, app);
     const warning = statefulWarning(resolved, app);
     if (warning) findings.push({ level: 'warning', line: first.line, message: `${id} ${warning}` });

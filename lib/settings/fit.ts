@@ -7,7 +7,7 @@ import type { Key } from './keys.js';
 import type { Resolved } from './resolve.js';
 import { faultIn } from './resolve.js';
 
-type MaybeStateful = Pick<App, 'labels' | 'stateful'>;
+type MaybeStateful = Pick<App, 'labels' | 'stateful' | 'hostVolume'> & { instances?: number };
 
 const isSingleInstance = ({ labels }: MaybeStateful): boolean =>
   labels.MARATHON_SINGLE_INSTANCE_APP === 'true';
@@ -19,9 +19,13 @@ export function isHeldAsStateful(resolved: Resolved, app: MaybeStateful): boolea
   return app.stateful !== undefined && (!resolved.hasOwnMax || isOverridden);
 }
 
-/** What to tell the owner of a stateful app, in words that follow its id. */
+/** What to tell the owner of an app that is or may be stateful, in words that follow its id. */
 export function statefulWarning(resolved: Resolved, app: MaybeStateful): string | undefined {
-  if (!app.stateful) return undefined;
+  if (!app.stateful) {
+    return app.hostVolume && app.instances === 1 && resolved.settings.max > 1
+      ? 'has one instance and a writable host volume, and its max allows a second: if the volume holds its data, give it max=1'
+      : undefined;
+  }
   const effect = isHeldAsStateful(resolved, app)
     ? 'so a pattern does not scale it: give it a max of its own, or managed=false'
     : 'and its own max lets Pacer scale it: make sure that it can gain and lose instances safely';

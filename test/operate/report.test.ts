@@ -236,3 +236,9 @@ it('tunes no higher than the present target on a history that was saturated', as
   });
   expect((await tune('/full', 'cpu=60%')).target).toBeLessThanOrEqual(0.6);
 });
+
+it('does not advise a second instance of an app that is held to one', async () => {
+  const run = await storeWith(steady('/mysql', 0.99, 1, { settings: { min: '1', max: '1' } }));
+  const [{ advice }] = (await run('report --json')).json().apps;
+  expect(advice).toEqual([{ code: 'undersized', text: expect.not.stringContaining('Raise max') }]);
+});

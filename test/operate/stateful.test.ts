@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { parseApp } from '../../lib/cluster/parse-app.js';
 import { codes, pacer } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { tempDir } from '../support/servers.js';
@@ -83,4 +84,76 @@ it("check warns of a stateful app's JSON, unless the app is not managed", async 
   expect([managed.code, managed.stdout]).toEqual([0, expect.stringContaining('/db is stateful')]);
   const left = await check({ PACER_MANAGED: 'false' });
   expect([left.code, left.stdout]).toEqual([0, expect.not.stringContaining('stateful')]);
+});
+
+const hostPath = (path, mode = 'RW') => ({ containerPath: '/var/lib/mysql', hostPath: path, mode });
+const parameter = (key, value) => ({ docker: { parameters: [{ key, value }] } });
+const NO_EXTRA_TASK = { upgradeStrategy: { minimumHealthCapacity: 0, maximumOverCapacity: 0 } };
+const MYSQL = { instances: 1, http: 0.99, container: { volumes: [hostPath('/srv/mysql')] } };
+
+it.each([
+  [{ volumes: [hostPath('/logs', 'RO'), null, hostPath('/srv')] }, '/srv'],
+  [{ volumes: [{ containerPath: '/data', hostPath: '/srv', persistent: null }] }, '/srv'],
+  [{ volumes: [hostPath('named')] }, 'named'],
+  [{ volumes: [hostPath('/srv', 'RO'), hostPath(null)] }, undefined],
+  [{ volumes: [{ containerPath: 'key', secret: 'key' }] }, undefined],
+  [{ volumes: 'none' }, undefined],
+  [parameter('volume', '/srv:/data'), '/srv'],
+  [parameter('volume', '/srv:/data:z,ro'), undefined],
+  [parameter('volume', '/scratch'), undefined],
+  [parameter('mount', 'type=bind,src=/srv,dst=/data'), '/srv'],
+  [parameter('mount', 'type=bind,source=/srv,target=/data,readonly'), undefined],
+  [parameter('label', 'a:b'), undefined],
+])('the writable host volume of %j is %s', (container, hostVolume) => {
+  const app = { id: '/db', version: 'v', instances: 1, cpus: 1, mem: 1, container };
+  expect(parseApp(app)).toMatchObject({ hostVolume, stateful: undefined });
+  expect(parseApp({ ...app, ...NO_EXTRA_TASK })).toMatchObject({
+    stateful: hostVolume && expect.stringContaining('host volume'),
+  });
+});
+
+it('a hostPath that names a persistent volume is no host volume', () => {
+  const container = { volumes: [hostPath('data'), ...PERSISTENT.container.volumes] };
+  expect(
+    parseApp({ id: '/db', version: 'v', instances: 1, cpus: 1, mem: 1, container }),
+  ).toMatchObject({ hostVolume: undefined, stateful: 'it has a persistent volume' });
+});
+
+it.each([
+  ['http=80%', '/mysql has one instance, so it gets max=1', 1],
+  ['min=2 max=5 http=80%', '/mysql gets no min or max above 1', 2],
+])('export --all %s starts no second MySQL', async (settings, note, singles) => {
+  const cluster = await startCluster();
+  await cluster.addApp('/mysql', {}, MYSQL);
+  await cluster.addApp('/postgres', {}, { ...MYSQL, ...NO_EXTRA_TASK });
+  await cluster.addApp('/single', {}, { instances: 1, http: 0.99 });
+  await cluster.addApp('/web', {}, BUSY);
+  const exported = await cluster.pacer(`export --all ${settings}`);
+  expect(exported.stderr).toContain(note);
+  expect(exported.stderr).toContain('/postgres is left out: it is stateful');
+  const file = join(tempDir(), 'pacer.yml');
+  writeFileSync(file, exported.stdout);
+  await cluster.pacer(`apply ${file}`);
+  await cluster.pacer('unset /* shadow --matching');
+  const { apps } = await cluster.run();
+  expect(Object.fromEntries(apps.map(({ id, to }) => [id, to]))).toEqual({
+    '/mysql': 1,
+    '/single': singles,
+    '/web': 4,
+  });
+  const again = (await cluster.pacer('export --all min=2 max=9 --json')).json().apps;
+  expect([again['/mysql'].max, again['/web'].max]).toEqual([1, 9]);
+});
+
+it('survey names a host volume and suggests no second instance, and check warns of one', async () => {
+  const cluster = await startCluster();
+  await cluster.addApp('/mysql', {}, MYSQL);
+  const { apps, next } = (await cluster.pacer('survey /mysql min=2 --json')).json();
+  expect(apps[0].hazards).toContainEqual({
+    code: 'host-volume',
+    text: expect.stringContaining('/srv/mysql'),
+  });
+  expect(next.command).toBe('pacer set /mysql min=1 max=1 shadow=true');
+  await cluster.pacer('set /* max=5 http=80%');
+  expect((await cluster.pacer('check --json')).stdout).toContain('its max allows a second');
 });

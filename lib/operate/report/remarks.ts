@@ -60,11 +60,16 @@ function adviceOnBounds({ passes, hours, settings, replay }: Evidence): (Remark 
   );
   const byMin = hoursNeeding((load, memory) => Math.max(load, memory) < min);
   const byMemory = hoursNeeding((load, memory) => memory > Math.max(load, min));
+  const needed = `It needed all of max=${max}, or more, for ${during(atMax)}.`;
+  const wayOut =
+    max === 1
+      ? {
+          code: 'undersized',
+          text: `${needed} Another instance may not be safe, so try larger tasks.`,
+        }
+      : { code: 'at-max', text: `${needed} Raise max to give it room.` };
   return [
-    atMax > WORTH_SAYING.atMax * hours && {
-      code: 'at-max',
-      text: `It needed all of max=${max}, or more, for ${during(atMax)}. Raise max to give it room.`,
-    },
+    atMax > WORTH_SAYING.atMax * hours && wayOut,
     byMin > WORTH_SAYING.heldUp * hours && {
       code: 'held-by-min',
       text: `Its load needed fewer than min=${min} for ${during(byMin)}. Lower min, if it is not there for redundancy.`,
