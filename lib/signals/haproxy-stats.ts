@@ -6,10 +6,14 @@ export type Backend = {
   requests: number;
   /** Seconds since this HAProxy process started, where the row shows it. */
   uptime?: number;
+  /** Set in TCP mode, where `requests` counts connections, however many requests each carries. */
+  tcp?: true;
 };
 
 /** HAProxy has about 200. */
 const MAX_COLUMNS = 1000;
+
+const COLUMNS = ['stot', 'status', 'chkdown', 'lastchg', 'mode', 'hrsp_2xx'];
 
 /** Nearly all rows are servers', and are not worth splitting off. */
 function* backendLines(csv: string): Generator<string> {
@@ -26,7 +30,7 @@ export function parseBackends(csv: string): Backend[] | undefined {
   const [, head] = /^# ?(pxname,svname,[^\r\n]*)/.exec(csv.trimStart()) ?? [];
   if (!head) return undefined;
   const names = head.split(',', MAX_COLUMNS);
-  const columns = ['stot', 'status', 'chkdown', 'lastchg'].map((name) => names.indexOf(name));
+  const columns = COLUMNS.map((name) => names.indexOf(name));
   const width = Math.max(1, ...columns) + 1;
 
   const whole = (text = ''): number | undefined =>
@@ -35,18 +39,19 @@ export function parseBackends(csv: string): Backend[] | undefined {
   for (const line of backendLines(csv)) {
     const cells = line.split(',', width);
     const [name = '', svname] = cells;
-    const [stot, status, chkdown, lastchg] = columns.map((column) => cells[column]);
+    const [stot, , chkdown, lastchg, mode, responses] = columns.map((column) => cells[column]);
     if (svname !== 'BACKEND') continue;
     const requests = whole(stot);
-    // A row that ends before its status was cut off, perhaps within the counter.
-    if (requests === undefined || (names.includes('status') && status === undefined)) {
-      return undefined;
-    }
+    // A row that ends before one of these columns was cut off, perhaps within the counter.
+    if (requests === undefined || cells.length < width) return undefined;
     if (backends.length === LIMITS.backends) {
       throw new Error(`HAProxy lists over the limit of ${LIMITS.backends} backends`);
     }
     // A backend that has never gone down last changed when the process started.
-    backends.push({ name, requests, uptime: whole(chkdown) === 0 ? whole(lastchg) : undefined });
+    const uptime = whole(chkdown) === 0 ? whole(lastchg) : undefined;
+    // Older HAProxies have no `mode` column, but all count responses only in HTTP mode.
+    const isTcp = mode === undefined ? responses === '' : mode === 'tcp';
+    backends.push({ name, requests, uptime, tcp: isTcp || undefined });
   }
   return backends;
 }

@@ -2,6 +2,8 @@ import { SECOND } from '../base/clock.js';
 import { messageOf } from '../base/errors.js';
 import { LIMITS } from '../base/limits.js';
 import { groupBy, sum } from '../base/lists.js';
+import { shorten } from '../base/text.js';
+import type { App } from '../cluster/app.js';
 import type { Variable } from '../config/config.js';
 import { readVariable } from '../config/config.js';
 import type { Endpoint } from '../http/address.js';
@@ -32,7 +34,7 @@ export const haproxy: ExternalSignal<Values> = {
   usesSnapshots: true,
   settings: { haproxy: amountPerInstance, haproxy_backend: { parse: String } },
   variables: [HAPROXY_URL],
-  checkAdvice: "Check the backend's name and PACER_HAPROXY_URL.",
+  checkAdvice: "Check the backend's name and mode, and PACER_HAPROXY_URL.",
 
   whyCannotWake({ haproxy_backend: name }, { id, labels }) {
     const isOwn = name === undefined || stemOf({ name }) === backendStem(id, labels);
@@ -44,7 +46,7 @@ export const haproxy: ExternalSignal<Values> = {
     if (!endpoints) return apps.map(() => [{ missing: 'PACER_HAPROXY_URL is not set' }]);
     const balancers = await Promise.all(endpoints.map((one) => readBalancer(one, context)));
     return apps.map((app) => {
-      const samples = balancers.flatMap((rateOf) => rateOf(app) ?? []);
+      const samples = balancers.flatMap((samplesOf) => samplesOf(app));
       if (samples.length > 0) return samples;
       const wanted =
         app.settings.haproxy_backend ?? `${backendStem(app.app.id, app.app.labels)}_PORT`;
@@ -62,18 +64,21 @@ function parseBalancerUrl(text: string): Endpoint {
   return { ...endpoint, path: endpoint.path + option };
 }
 
-/** An app's request rate at one balancer, or nothing if that balancer does not serve the app. */
-type RateOf = (app: AppToMeasure<Values>) => Sample | undefined;
+/**
+ * An app's request rate at one balancer, and a gap for each backend that counts no requests.
+ * It is empty if that balancer does not serve the app.
+ */
+type SamplesOf = (app: AppToMeasure<Values>) => Sample[];
 
 async function readBalancer(
   { path, ...address }: Endpoint,
   { cluster, clock, deadline, snapshots, ages }: ExternalContext,
-): Promise<RateOf> {
+): Promise<SamplesOf> {
   const service = cluster.external({ name: 'HAProxy', maxBytes: LIMITS.haproxyReplyBytes }, [
     address,
   ]);
   const backends = await readBackends(service, path, deadline).catch(messageOf);
-  if (typeof backends === 'string') return () => ({ missing: backends });
+  if (typeof backends === 'string') return () => [{ missing: backends }];
   const takenAt = clock.now();
   const byStem = groupBy(backends, stemOf);
 
@@ -93,13 +98,34 @@ async function readBalancer(
   return ({ app, settings: { haproxy_backend } }) => {
     const own = haproxy_backend
       ? backends.filter(({ name }) => name === haproxy_backend)
-      : byStem.get(backendStem(app.id, app.labels));
-    if (!own?.length) return undefined;
-    const samples = own.map(backendRate);
-    return samples.every(hasValue)
-      ? { value: sum(samples.map(({ value }) => value)) }
-      : samples.find((sample) => !hasValue(sample));
+      : (byStem.get(backendStem(app.id, app.labels)) ?? []);
+    const gaps = own.filter(({ tcp }) => tcp).map((backend) => inTcpMode(backend, app));
+    // Connections don't show how much work there is, but they do show that an app must wake.
+    const samples = own.filter(({ tcp }) => !tcp || app.instances === 0).map(backendRate);
+    if (samples.length === 0) return gaps;
+    const total = { value: sum(samples.filter(hasValue).map(({ value }) => value)) };
+    return [...gaps, samples.find((sample) => !hasValue(sample)) ?? total];
   };
+}
+
+function inTcpMode(backend: Backend, app: App): Missing {
+  const isOwn = stemOf(backend) === backendStem(app.id, app.labels);
+  const index = isOwn ? portIndexOf(backend, app) : undefined;
+  const advice = [
+    `label ${isOwn ? 'the' : 'its'} app HAPROXY_${index ?? 0}_MODE=http`,
+    index === undefined && "with that port's index for the 0",
+    isOwn && app.ports.length > 1 && 'or name another backend in haproxy_backend',
+  ];
+  return {
+    missing: `backend ${shorten(backend.name, 200)} is in TCP mode, which counts connections and not requests: ${advice.filter(Boolean).join(', ')}`,
+  };
+}
+
+/** Which of the app's ports its backend serves. A label can replace a port's service port. */
+function portIndexOf({ name }: Backend, { ports, labels }: App): number | undefined {
+  if (ports.length === 1) return 0;
+  const index = ports.findIndex((_port, at) => name.endsWith(`_${labels[`HAPROXY_${at}_PORT`]}`));
+  return index === -1 ? undefined : index;
 }
 
 /** A process that has run for fewer seconds has seen too little to give a rate. */

@@ -8,6 +8,7 @@ import {
   SQSClient,
 } from '@aws-sdk/client-sqs';
 import { expect, it } from 'vitest';
+import { parseBackends } from '../../lib/signals/haproxy-stats.js';
 import { codes } from '../support/cli.js';
 import { startCluster } from '../support/cluster.js';
 import { useMoto } from '../support/moto.js';
@@ -16,14 +17,17 @@ import { inProcessPacer } from '../support/pass.js';
 import { eventually, freePort, reply, serve, startProgram, tempDir } from '../support/servers.js';
 
 /** Laid out as marathon-lb does it, for an app that is at zero. */
-async function startHaproxy() {
+async function startHaproxy({ mode = 'http', adminMode = 'http' } = {}) {
   const [stats, service, config] = [await freePort(), await freePort(), `${tempDir()}/haproxy.cfg`];
+  const task = await serve(() => ({}));
   writeFileSync(
     config,
     `defaults\n mode http\n timeout connect 5s\n timeout client 5s\n timeout server 5s
 listen stats\n bind 127.0.0.1:${stats}\n stats enable
-frontend shop_web_10001\n bind 127.0.0.1:${service}\n use_backend shop_web_10001
-backend shop_web_10001\nbackend shop_web_admin_10002\n`,
+frontend shop_web_10001\n mode ${mode}\n bind 127.0.0.1:${service}\n use_backend shop_web_10001
+backend shop_web_10001\n mode ${mode}\n${mode === 'tcp' ? ` server task ${task.address}` : ''}
+backend shop_web_10003\n mode ${adminMode}
+backend shop_web_admin_10002\n`,
   );
   const start = () => startProgram(findProgram('haproxy'), ['-db', '-f', config], stats);
   let running = await start();
@@ -111,6 +115,93 @@ describeWith(['haproxy'], 'real HAProxies', () => {
     await Promise.all([haproxy.request(3), sleep(2000)]);
     await run();
     expect(cluster.writes()).toEqual(['PUT /v2/apps/shop/renderer {"instances":1}']);
+  });
+});
+
+describeWith(['haproxy'], 'a real backend in TCP mode', () => {
+  const LABELS = { PACER_MAX: '9', PACER_HAPROXY: '50', PACER_DOWN_WINDOW: '0' };
+  const why = (app) => app.reasons.map(({ text }) => text).join();
+
+  /** The report of the second of two passes, between which each balancer gets 200 requests. */
+  async function passAfterRequests(balancers, id, labels, fields) {
+    const cluster = await startCluster();
+    await cluster.addApp(id, { ...LABELS, ...labels }, fields);
+    const { passIn } = await inProcessPacer({
+      ...cluster.env,
+      PACER_HAPROXY_URL: balancers.map(({ url }) => url).join(),
+      PACER_INTERVAL: '6s',
+    });
+    await passIn(0);
+    await Promise.all([...balancers.map(({ request }) => request(200)), sleep(1100)]);
+    return passIn(0);
+  }
+
+  it('gives no value, and `run` and `check` name the label', async () => {
+    const [cluster, haproxy] = [
+      await startCluster(),
+      await startHaproxy({ mode: 'tcp', adminMode: 'tcp' }),
+    ];
+    await cluster.addApp('/shop/web', LABELS, { instances: 4 });
+    const env = { PACER_HAPROXY_URL: haproxy.url, PACER_INTERVAL: '12s' };
+    await cluster.run('', env);
+    await Promise.all([haproxy.request(200), sleep(2000)]);
+    const [app] = (await cluster.run('', env)).apps;
+    expect(app).toMatchObject({ to: 4, signals: [{ value: null }] });
+    expect(why(app)).toMatch(/shop_web_10001 is in TCP mode.*label the app HAPROXY_0_MODE=http/);
+    expect(cluster.writes()).toEqual([]);
+    expect(await cluster.pacer('check', env)).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('HAPROXY_0_MODE=http'),
+    });
+  });
+
+  it.each([
+    [{ HAPROXY_1_PORT: '10003' }, 'HAPROXY_1_MODE=http, or name another backend'],
+    [{}, "HAPROXY_0_MODE=http, with that port's index for the 0"],
+  ])('stops a scale-in on the HTTP port of an app with %j', async (labels, advice) => {
+    const app = await passAfterRequests(
+      [await startHaproxy({ adminMode: 'tcp' })],
+      '/shop/web',
+      { ...labels, PACER_HAPROXY: '1000' },
+      { instances: 4, portDefinitions: [{}, {}] },
+    );
+    expect(app.to).toBe(4);
+    expect(why(app)).toContain(advice);
+  });
+
+  it('is left out if haproxy_backend names the HTTP one', async () => {
+    const labels = { PACER_HAPROXY: '1000', PACER_HAPROXY_BACKEND: 'shop_web_10001' };
+    const balancers = [await startHaproxy({ adminMode: 'tcp' })];
+    expect(
+      (await passAfterRequests(balancers, '/shop/web', labels, { instances: 4 })).to,
+    ).toBeLessThan(4);
+  });
+
+  it('lets an app grow on the requests of another balancer', async () => {
+    const balancers = [await startHaproxy({ mode: 'tcp', adminMode: 'tcp' }), await startHaproxy()];
+    const app = await passAfterRequests(
+      balancers,
+      '/shop/web',
+      { PACER_HAPROXY: '1' },
+      { instances: 2 },
+    );
+    expect(app.to).toBeGreaterThan(2);
+    expect(why(app)).toContain('TCP mode');
+  });
+
+  it('still wakes an app', async () => {
+    const labels = { PACER_MIN: '0', PACER_HAPROXY_BACKEND: 'shop_web_10001' };
+    const balancers = [await startHaproxy({ mode: 'tcp' })];
+    const app = await passAfterRequests(balancers, '/shop/renderer', labels, { instances: 0 });
+    expect(app).toMatchObject({ from: 0, to: 1, outcome: 'scaled' });
+    expect(why(app)).toContain('label its app HAPROXY_0_MODE=http');
+  });
+
+  it('is known without the mode column, which older versions lack', async () => {
+    const { url } = await startHaproxy({ mode: 'tcp' });
+    const csv = await (await fetch(`http://${url}/haproxy?stats;csv`)).text();
+    const inTcpMode = parseBackends(csv.replace(',mode,', ',other,')).filter(({ tcp }) => tcp);
+    expect(inTcpMode.map(({ name }) => name)).toEqual(['shop_web_10001']);
   });
 });
 
