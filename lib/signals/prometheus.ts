@@ -80,7 +80,9 @@ function looksLikeMean(query: string, target: number): boolean {
 
 const pointSchema = z.tuple([z.number(), z.string()]);
 const replySchema = z.object({
+  // Prometheus, Thanos and M3 warn of missing data. VictoriaMetrics sets a flag instead.
   warnings: z.array(z.string()).catch([]),
+  isPartial: z.boolean().catch(false),
   data: z.discriminatedUnion('resultType', [
     z.object({ resultType: z.literal('scalar'), result: pointSchema }),
     z.object({
@@ -106,7 +108,7 @@ export async function queryValue(
       answer.status === 200 ? undefined : refusalSchema.safeParse(tryJson(answer.text)).data;
     if (refusal) return { missing: `Prometheus refused the query: ${shorten(refusal.error, 200)}` };
 
-    const { data, warnings } = readJson(answer, replySchema);
+    const { data, warnings, isPartial } = readJson(answer, replySchema);
     if (!('result' in data)) {
       return { missing: `the query gives a ${data.resultType}, not one number` };
     }
@@ -121,9 +123,10 @@ export async function queryValue(
     if (!(value >= 0 && value < Infinity)) return { missing: `the query gives ${quote(point[1])}` };
     // Some releases of Prometheus list their notes on a query's style among the warnings.
     const warning = warnings.find((text) => !/\bPromQL info:/.test(text));
-    return warning === undefined
-      ? { value }
-      : { value, partial: `Prometheus warns "${shorten(warning, 200)}"` };
+    if (warning !== undefined) {
+      return { value, partial: `Prometheus warns "${shorten(warning, 200)}"` };
+    }
+    return isPartial ? { value, partial: 'the server marks its reply "isPartial"' } : { value };
   } catch (error) {
     return { missing: messageOf(error) };
   }
