@@ -6,6 +6,7 @@ import type { ProbeResult } from '../signals/probed.js';
 import { hasValue } from '../signals/reading.js';
 import { PROBED_SIGNALS } from '../signals/registry.js';
 import type { Probe } from '../signals/signal.js';
+import { repairStatistics, uwsgi } from '../signals/uwsgi.js';
 
 const TASK_TIMEOUT = 10 * SECOND;
 /** A full task may answer with these, and that is when its value matters most. */
@@ -28,6 +29,7 @@ export async function probeTask(send: Send, probe: Probe, deadline: number): Pro
       timeout: TASK_TIMEOUT,
       deadline,
       maxBytes: signal.maxReplyBytes,
+      repair: signal.name === uwsgi.name ? repairStatistics : undefined,
       peer: 'task',
     });
     const refused = { missing: `answered ${status}` };

@@ -80,7 +80,8 @@ export function exchange(
         }
       },
       end() {
-        const text = utf8.decode(Buffer.concat(chunks));
+        const received = utf8.decode(Buffer.concat(chunks));
+        const text = request.repair?.(received) ?? received;
         const needsCheck =
           size > LIMITS.uncheckedReplyBytes &&
           (request.peer === 'agent' || request.peer === 'task');

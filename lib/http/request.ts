@@ -17,6 +17,8 @@ export type Request = {
   certificateName?: string;
   /** Asks for a gzip reply. `maxBytes` applies after inflating. */
   gzip?: boolean;
+  /** Corrects a peer's faulty JSON. The limits on nesting and values apply to the result. */
+  repair?: (text: string) => string;
   /** How long the peer has to answer. Time spent waiting for a free socket does not count. */
   timeout: number;
   /** The instant at which the caller stops waiting, whatever the peer does. */

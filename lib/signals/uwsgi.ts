@@ -37,6 +37,17 @@ export const uwsgi: ProbedSignal<Values> = {
   readReply: uwsgiValue,
 };
 
+/** Before 2.0.5, uWSGI escaped nothing, and wrote a request's `"` as `'`. */
+const ESCAPES_NOTHING = /^\{\s*"version":\s*"(1\.|2\.0(\.[0-4])?(?![.\d]))/;
+
+/**
+ * Makes valid JSON of uWSGI's statistics. They quote each running request's path and headers with
+ * most control characters unescaped, and names of sockets and folders with bare backslashes.
+ * No string that we read holds either, so both are dropped.
+ */
+export const repairStatistics = (text: string): string =>
+  text.replace(ESCAPES_NOTHING.test(text) ? /[\\\p{Cc}]+/gu : /\\.|\p{Cc}+/gsu, '');
+
 type Worker = { status?: unknown; cores?: unknown } | null;
 
 const NOT_STATISTICS = { missing: 'reply is not uWSGI statistics' };

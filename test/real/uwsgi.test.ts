@@ -28,6 +28,32 @@ describeWith(['uwsgi'], 'a real uWSGI', () => {
       ),
     ).toEqual({ value });
   });
+
+  const bytes = Array.from({ length: 255 }, (_, index) => index + 1);
+  it.each([
+    ['a control character in a path', { path: '/slow%01' }],
+    [
+      'the same over TCP, minified',
+      { path: '/slow%01', protocol: 'tcp', more: ['--stats-minified'] },
+    ],
+    [
+      'every byte in a path',
+      { path: `/${[...bytes, 0].map((byte) => `%${Buffer.of(byte).toString('hex')}`).join('')}` },
+    ],
+    ['every byte in a header', { cookie: String.fromCharCode(...bytes).replace(/[\r\n]/g, '') }],
+    ['a last backslash, and half a UTF-8 character', { path: '/%01%5C', cookie: '\xf0\x9f' }],
+    [
+      'a header that looks like statistics',
+      { cookie: '\x01\\"]}]},{"status":"idle","cores":[{"vars":["' },
+    ],
+    ["a backslash in a socket's name", { more: ['--socket', `\\0pacer-test-${process.pid}`] }],
+  ])('has a value with %s', async (_name, options) => {
+    const port = await startUwsgi({ workers: 2, busy: 1, ...options });
+    const origin = `${options.protocol ?? 'http'}://127.0.0.1:${port}`;
+    expect(
+      await probeTask(network(), { signal: 'uwsgi', origin, path: '/' }, Date.now() + 20_000),
+    ).toEqual({ value: 0.5 });
+  });
 });
 
 describeWith(['uwsgi', '../shared'], 'the main job', () => {
@@ -39,7 +65,7 @@ describeWith(['uwsgi', '../shared'], 'the main job', () => {
       Object.assign(app.tasks[index], {
         host: '127.0.0.1',
         ipAddresses: [],
-        ports: [await startUwsgi({ workers: 4, busy })],
+        ports: [await startUwsgi({ workers: 4, busy, path: '/slow%01' })],
       });
     }
     Object.assign(cluster, { apps: [app], slowDeployments: true });

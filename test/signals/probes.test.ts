@@ -93,4 +93,29 @@ describe('uWSGI statistics', () => {
     ['threads count one by one', [{ status: 'busy', cores: threads(1, 0, 0, 0) }], 0.25],
     ['no workers is no value', [], undefined],
   ])('%s', (_name, workers, value) => expect(uwsgiValue({ workers }).value).toBe(value));
+
+  async function read(text) {
+    const { url } = await serve(() => reply(200, text));
+    return probeTask(network(), { signal: 'uwsgi', origin: url, path: '/' }, Date.now() + 20_000);
+  }
+  const withVariable = (version, variable) =>
+    `{"version":"${version}","workers":[{"status":"busy","cores":[{"in_request":1,"vars":["${variable}",""]}]},{"status":"idle"}]}`;
+
+  it.each([
+    ['1.9.17.1-debian', 'PATH_INFO=/a\n\\x\\'],
+    ['2.0', 'PATH_INFO=/\\'],
+    ['2.0.4', 'PATH_INFO=/\\'],
+    ['2.0.5', 'PATH_INFO=/\x01\\",\\\\'],
+    ['2.0.30', 'PATH_INFO=/\x01\\",\\\\'],
+  ])('are read as uWSGI %s escapes them', async (version, variable) =>
+    expect(await read(withVariable(version, variable))).toEqual({ value: 0.5 }),
+  );
+
+  it('give no value, and are not quoted, if they were cut off', async () =>
+    expect(await read(withVariable('2.0.21', 'HTTP_COOKIE=\x01').slice(0, -2))).toEqual({
+      missing: 'reply is not JSON',
+    }));
+
+  it('are held to the limit of nesting once they are repaired', async () =>
+    expect((await read(`\x01${'['.repeat(300_000)}`)).missing).toContain('nested deeper'));
 });

@@ -1,5 +1,5 @@
 import { readdirSync, writeFileSync } from 'node:fs';
-import { get } from 'node:http';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { findProgram } from './needs.js';
@@ -12,8 +12,19 @@ def application(environ, start_response):
     time.sleep(120)
 `;
 
-/** A real uWSGI with `busy` requests held open. Gives the port of its statistics. */
-export async function startUwsgi({ workers, threads = 1, busy, protocol = 'http', more = [] }) {
+/**
+ * A real uWSGI with `busy` requests held open. Gives the port of its statistics.
+ * Each character of `path` and `cookie` is sent as one byte.
+ */
+export async function startUwsgi({
+  workers,
+  threads = 1,
+  busy,
+  protocol = 'http',
+  more = [],
+  path = '/',
+  cookie = 'secret-cookie',
+}) {
   const dir = tempDir();
   const [port, stats] = [await freePort(), await freePort()];
   writeFileSync(join(dir, 'app.py'), APP);
@@ -27,13 +38,9 @@ export async function startUwsgi({ workers, threads = 1, busy, protocol = 'http'
   ];
   await startProgram(findProgram('uwsgi'), args, stats);
   for (let index = 0; index < busy; index++) {
-    get({
-      host: '127.0.0.1',
-      port,
-      path: `/?${index}`,
-      agent: false,
-      headers: { cookie: 'secret-cookie' },
-    }).on('error', () => {});
+    connect(port, '127.0.0.1')
+      .on('error', () => {})
+      .write(`GET ${path}?${index} HTTP/1.1\r\nHost: app\r\nCookie: ${cookie}\r\n\r\n`, 'latin1');
     await eventually(() => expect(readdirSync(dir)).toContain(`held${index}`));
   }
   return stats;
