@@ -179,8 +179,9 @@ Resources:
       AlarmName: ${self:custom.stack}-outage
       MetricName: Outage
       AlarmDescription: >-
-        Many apps lost most of their usual load, so no app scales in for 30 minutes. Check the load balancers,
-        DNS and shared dependencies. Run pacer pause --only in to hold longer, or pacer resume if the fall is real.
+        Many apps lost most of their usual load, so for 30 minutes only max and scheduled ceilings lower a count.
+        Check the load balancers, DNS and shared dependencies.
+        Run pacer pause --only in to hold longer, or pacer resume if the fall is real.
 
   # Alarms that can wait for the morning
 
@@ -218,6 +219,28 @@ Resources:
       MetricName: AppsOverTargetAtMax
       AlarmDescription: >-
         An app is over its target and at its max. Check that the load is real and not a slow dependency, then raise max.
+  OverloadedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: *notice
+      AlarmName: ${self:custom.stack}-overloaded
+      MetricName: AppsOverloaded
+      DatapointsToAlarm: 2
+      EvaluationPeriods: 3
+      AlarmDescription: >-
+        An app is overloaded and is getting no more serving tasks. Run pacer status for the cause:
+        usually a stuck deployment, tasks that do not start, or a pause.
+  CollapsedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: *notice
+      AlarmName: ${self:custom.stack}-collapsed
+      MetricName: AppsCollapsed
+      DatapointsToAlarm: 3
+      EvaluationPeriods: 5
+      AlarmDescription: >-
+        An app lost most of its usual load, and Pacer is keeping its instances. Check its dependencies and its
+        balancer. Run pacer resume APP if the fall is real.
   ClusterFullAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:

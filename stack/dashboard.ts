@@ -21,6 +21,8 @@ const PASS_PANELS: Panel[] = [
       'AppsWithWrongSettings',
       'AppsWithoutData',
       'AppsOverTargetAtMax',
+      'AppsOverloaded',
+      'AppsCollapsed',
       'AppsHeldByBlueGreen',
     ],
   },

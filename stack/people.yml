@@ -32,7 +32,7 @@ Resources:
           - *find-the-stack
           - *read-the-table
           - *call-inspect
-          # `resume` also ends the hold for an outage, which is kept under `cluster`.
+          # `resume` also ends the holds for an outage and a collapse, which are kept under `cluster`.
           - Effect: Allow
             Action: dynamodb:PutItem
             Resource: !GetAtt Table.Arn

@@ -40,7 +40,9 @@ function readingOf(
   if (first && unitOf(signal, app.settings) === 'share') {
     return readingOfMean(app, signal, first, now);
   }
-  return summarizeExternal(signal.name, targetOf(signal, app.settings) as number, samples);
+  const { name, isQueue, isTraffic } = signal;
+  const reading = summarizeExternal(name, targetOf(signal, app.settings) as number, samples);
+  return { ...reading, isQueue, isTraffic };
 }
 
 async function sample(

@@ -1,4 +1,4 @@
-import { type App, isReadable } from '../cluster/app.js';
+import { type App, isReadable, keepsData } from '../cluster/app.js';
 import { isHealthyAt, missingInstances, readinessOf } from '../cluster/instances.js';
 import type { Waiting } from '../cluster/marathon.js';
 import { reportApp } from '../decision/report.js';
@@ -134,6 +134,7 @@ export function observationOf(
     cannotWake: settings.min === 0 ? whyNothingWakes(settings, app) : undefined,
     readings,
     usage,
+    keepsData: keepsData(app) || undefined,
     deployments,
     waiting: queue ? waiting : 'unknown',
     lastScalingAt,

@@ -29,7 +29,9 @@ export function taskReading(
   const tasks = [...warmSamples, ...startingSamples(managed, now)];
   const target = targetOf(signal, settings) as number;
   if (signal.source === 'external' || signal.followsLoad) {
-    return summarize(signal.name, target, settings.offset, tasks);
+    const reading = summarize(signal.name, target, settings.offset, tasks);
+    if (signal.source === 'agent') reading.cores = signal.coresOf?.(managed.app);
+    return reading;
   }
   return {
     ...summarize(signal.name, target, 0, tasks),

@@ -3,7 +3,7 @@ import type { Task } from '../cluster/app.js';
 import type { StatisticsOf } from '../signals/signal.js';
 import type { Usage } from '../store/periods.js';
 
-/** Sums up statistics that the pass has read anyway, for `pacer report`. No decision uses them. */
+/** Sums up statistics that the pass has read anyway, for reports. No count depends on them. */
 export function usageOf(tasks: readonly Task[], statisticsOf: StatisticsOf): Usage {
   const usage: Usage = {};
   for (const task of tasks) {

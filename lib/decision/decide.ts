@@ -1,31 +1,40 @@
 import type { Reading, TaskReading } from '../signals/reading.js';
 import { hasNoValue, isExternal } from '../signals/reading.js';
+import type { LoadTrail } from './fleet/load-trail.js';
 import { holdThroughOutage } from './fleet/outage.js';
 import { allowZero, externalNeed } from './policies/external.js';
 import { POLICIES } from './policies/registry.js';
 import { targetNeed } from './policies/target.js';
 import { waitGoal } from './policies/wait-goal.js';
-import { applyAllotment, gaveWayAfterOrder, recentGivingWay } from './rules/allotment.js';
-import { holdForPeer, trackColour } from './rules/blue-green.js';
-import { applyBounds, fewestInstances, mostInstances, trackExpiredMax } from './rules/bounds.js';
+import { applyAllotment, gaveWayAfterOrder } from './rules/allotment.js';
+import { holdForPeer } from './rules/blue-green.js';
+import { applyBounds, fewestInstances, mostInstances } from './rules/bounds.js';
+import { holdThroughCollapse } from './rules/collapse.js';
 import { requireEnoughData } from './rules/coverage.js';
-import { holdRecentPeak, recordNeed, unbrokenWindow } from './rules/down-window.js';
-import { trackLostSource } from './rules/fallback.js';
+import { holdRecentPeak, recordNeed } from './rules/down-window.js';
+import { earlierAfterScaleOut, goBack } from './rules/going-back.js';
 import { lowerOnlyByIdle, stopsByName } from './rules/idle.js';
-import { capIfNoEffect, memoryAfterScaleOut, stillWithoutEffect } from './rules/no-effect.js';
-import { isSuspended, obeyPause } from './rules/pause.js';
-import { trackRestore, undoStaleCount } from './rules/restore.js';
-import { holdUnlessSafe } from './rules/safe-to-act.js';
+import { mentionUnconfirmed } from './rules/lone-value.js';
+import { capIfNoEffect, memoryAfterScaleOut } from './rules/no-effect.js';
+import { allowForOneThread, threadsAfterScaleOut } from './rules/one-core.js';
 import {
-  doubleIfStillSaturated,
-  saturatedAfterScaleOut,
-  stillSaturated,
-} from './rules/saturation.js';
-import { limitStep } from './rules/steps.js';
-import { growIfStuck, trackStuck } from './rules/stuck.js';
+  explainAtMax,
+  mentionBelowMin,
+  mentionOverload,
+  mentionStrain,
+  trackOverAtMax,
+  trackOverload,
+} from './rules/overload.js';
+import { isPausedOut, isSuspended, obeyPause } from './rules/pause.js';
+import { undoStaleCount } from './rules/restore.js';
+import { holdUnlessSafe } from './rules/safe-to-act.js';
+import { doubleIfStillSaturated, saturatedAfterScaleOut } from './rules/saturation.js';
+import { limitStep, stepAfterOrder } from './rules/steps.js';
+import { growIfStuck } from './rules/stuck.js';
 import { holdBriefPeak, trackUpWindow, upWindowAfterScaleOut } from './rules/up-window.js';
 import { lowerOnlyBySpare, spareTasks, withoutWaiting } from './rules/waiting.js';
 import type { AppState } from './state.js';
+import { stateWhileSuspended, takeStock } from './stock.js';
 import type { Action, DecisionInput, Need, Proposal } from './types.js';
 import { amend, HOLD } from './types.js';
 
@@ -37,6 +46,12 @@ export type Decision = Proposal & {
   needed?: number;
   /** The lowest count that the settings allow now. */
   fewest: number;
+  /** Set if a pause holds a scale-out, to the count that it would have ordered. */
+  unpausedCount?: number;
+  /** The readings as the rules took them. */
+  readings: Reading[];
+  /** The app's trail, with this pass in it. */
+  trail?: LoadTrail;
   /** The state to keep if the count stays as it is. */
   state: AppState;
   /** The state to keep once Marathon has accepted the order. */
@@ -48,101 +63,101 @@ export type OnStep = (rule: string, proposal: Proposal) => void;
 
 /** The whole decision for one app. It is pure: it does no I/O and reads no clock. */
 export function decide(given: DecisionInput, previous: AppState, onStep?: OnStep): Decision {
-  const { instances, lastConfigChangeAt } = given;
   const step = (rule: string, proposal: Proposal): Proposal => {
     onStep?.(rule, proposal);
     return proposal;
   };
+  const { input, state, readings } = takeStock(given, previous);
+  const { instances, trail } = input;
   if (isSuspended(given, previous)) {
-    const state = { instances, lastConfigChangeAt };
     const liveColour = given.peer?.running ? given.peer.id : undefined;
     const proposal = step('suspension', { count: 0, reasons: [{ code: 'suspended', liveColour }] });
-    return { ...proposal, action: HOLD, measuredNeed: 0, fewest: 0, state, stateIfOrdered: state };
+    const kept = stateWhileSuspended(state);
+    return {
+      ...proposal,
+      measuredNeed: 0,
+      fewest: 0,
+      action: HOLD,
+      readings,
+      trail,
+      state: kept,
+      stateIfOrdered: kept,
+    };
   }
 
-  // An app that sleeps at zero has no tasks to measure, so only its external signals count.
-  const input = instances === 0 ? { ...given, readings: given.readings.filter(isExternal) } : given;
-  const state = updateState(input, previous);
   const placed = withoutWaiting(input);
   const present = input.readings.map((reading) =>
     waitGoal.need(presentNeed(reading, placed), placed, state),
   );
   const needs = allowZero(present.map((need) => adjustNeed(need, placed, state)));
   const need = largestNeed(needs);
+  const fewest = fewestInstances(input, state);
+  const most = mostInstances(input);
 
-  const largest = step('largest need', mentionUnreachable(need, input));
-  const wanted = step('enough data', requireEnoughData(largest, input));
+  let proposal = step('largest need', mentionStrain(mentionUnreachable(need, input), input));
+  proposal = step('impossible value', mentionUnconfirmed(proposal, input));
+  proposal = step('one core', allowForOneThread(proposal, input, state));
+  const wanted = step('enough data', requireEnoughData(proposal, input));
   const sinceLastPass = state.window && input.now - state.window.last;
   state.upWindow = trackUpWindow(previous.upWindow, wanted.count, sinceLastPass, input);
   state.window = recordNeed(state.window, needForWindow(wanted, needs, input), input);
-  let proposal = step('down window', holdRecentPeak(wanted, state.window, input));
+  state.overload = trackOverload(wanted.count, input, previous);
+  proposal = step('down window', holdRecentPeak(wanted, state.window, input));
   proposal = step('up window', holdBriefPeak(proposal, state.upWindow, input));
   proposal = step('outage guard', holdThroughOutage(proposal, wanted.count, input));
-  const most = mostInstances(input);
+  const withinBounds = Math.max(fewest, wanted.count);
+  proposal = step('collapse', holdThroughCollapse(proposal, withinBounds, input, state));
   const spare =
     placed === input && most > 0
       ? undefined
       : spareTasks(applyBounds(proposal, input, state).count, input);
-  proposal = step('step limits', limitStep(proposal, input));
+  proposal = step('step limits', limitStep(proposal, input, state));
+  proposal = step('going back', goBack(proposal, input, state));
   proposal = step('stale redeploy', undoStaleCount(proposal, input, state));
   proposal = step('min, max, schedule', applyBounds(proposal, input, state));
+  state.overAtMax = trackOverAtMax(proposal, input, previous);
+  proposal = step('over target at max', explainAtMax(proposal, input, state));
   proposal = step('room and priority', applyAllotment(proposal, input, state));
-  proposal = step('pause', obeyPause(proposal, input));
+  const unpausedCount =
+    isPausedOut(input) && proposal.count > instances ? proposal.count : undefined;
+  proposal = step('pause', mentionBelowMin(obeyPause(proposal, input), fewest, input));
   proposal = step('blue/green', holdForPeer(proposal, input, state));
   proposal = lowerOnlyBySpare(proposal, spare ?? 0, input);
-  const fewest = fewestInstances(input, state);
   if (input.idle) proposal = step('idle tasks', lowerOnlyByIdle(proposal, fewest, input));
-  const { count, reasons } = step('safe to act', holdUnlessSafe(proposal, input, spare));
+  proposal = step('safe to act', holdUnlessSafe(proposal, input, spare));
+  const { count, reasons } = step(
+    'overload',
+    mentionOverload(proposal, wanted.count, input, state),
+  );
 
   const measured = Math.min(need.count, largestNeed(present).count);
-  const measuredNeed = Math.max(fewest, Math.min(measured, most));
-  const needed = input.readings.every(hasNoValue) ? undefined : measured;
-  if (count === instances) {
-    return {
-      count,
-      reasons,
-      action: HOLD,
-      fewest,
-      measuredNeed,
-      needed,
-      state,
-      stateIfOrdered: state,
-    };
-  }
   // The instances that never serve would keep a stuck app's deployment open too.
   const isStuck = need.stuck === true && count > instances;
-  const action: Action =
-    input.idle && count < instances && stopsByName(input)
-      ? { kind: 'stop-tasks', count, spare, idle: input.idle }
-      : { kind: 'set-count', count, spare, releaseAtOnce: isStuck && !input.readiness };
-  const stateIfOrdered = afterOrder(count, isStuck, needs, input, state);
-  return { count, reasons, action, fewest, measuredNeed, needed, state, stateIfOrdered };
+  return {
+    count,
+    reasons,
+    action: actionFor(count, spare, isStuck, input),
+    fewest,
+    measuredNeed: Math.max(fewest, Math.min(measured, most)),
+    needed: input.readings.every(hasNoValue) ? undefined : measured,
+    unpausedCount,
+    readings,
+    trail,
+    state,
+    stateIfOrdered: count === instances ? state : afterOrder(count, isStuck, needs, input, state),
+  };
 }
 
-/** Lets each rule bring its part of the state up to date with what this pass sees. */
-function updateState(input: DecisionInput, previous: AppState): AppState {
-  const { instances, readings, lastConfigChangeAt } = input;
-  const window = unbrokenWindow(previous, input);
-  const { overTargetSince, stuckWith } = trackStuck(input, previous, window !== undefined);
-  return {
-    decidedAt: input.now,
-    version: input.version,
-    instances,
-    lastConfigChangeAt,
-    window,
-    saturated: stillSaturated(previous, readings),
-    overTargetSince,
-    stuckWith,
-    memoryScaleOut: stillWithoutEffect(previous, input),
-    restore: trackRestore(input, previous),
-    asleep: instances === 0 || undefined,
-    colour: trackColour(input, previous),
-    gaveWay: recentGivingWay(previous, input),
-    sourceLostSince: trackLostSource(input, previous),
-    leftAboveMax: trackExpiredMax(input, previous),
-    ...POLICIES[input.settings.policy].learn(previous, input),
-    ...waitGoal.learn(previous, input),
-  };
+function actionFor(
+  count: number,
+  spare: number | undefined,
+  isStuck: boolean,
+  input: DecisionInput,
+): Action {
+  if (count === input.instances) return HOLD;
+  return input.idle && count < input.instances && stopsByName(input)
+    ? { kind: 'stop-tasks', count, spare, idle: input.idle }
+    : { kind: 'set-count', count, spare, releaseAtOnce: isStuck && !input.readiness };
 }
 
 const presentNeed = (reading: Reading, input: DecisionInput): Need =>
@@ -203,6 +218,7 @@ function afterOrder(
     ...state,
     instances: count,
     overTargetSince: undefined,
+    step: stepAfterOrder(state, input),
     asleep: count === 0 || undefined,
   };
   if (count <= input.instances) return { ...ordered, gaveWay: gaveWayAfterOrder(state, input) };
@@ -211,6 +227,8 @@ function afterOrder(
     ...ordered,
     saturated: saturatedAfterScaleOut(state, causes),
     memoryScaleOut: memoryAfterScaleOut(state, causes, count, input.now),
+    threads: threadsAfterScaleOut(state, input),
+    earlier: earlierAfterScaleOut(state, count, input),
     upWindow: upWindowAfterScaleOut(state.upWindow),
     stuckWith: isStuck ? input.serving : state.stuckWith,
     ...POLICIES[input.settings.policy].afterScaleOut(state, count, input.now),

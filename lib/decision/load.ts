@@ -1,5 +1,5 @@
 import type { Reading, TaskReading } from '../signals/reading.js';
-import { isExternal, isPerTask } from '../signals/reading.js';
+import { isExternal } from '../signals/reading.js';
 
 /** The arithmetic on readings that policies and rules share. Loads are in instances at 100%. */
 
@@ -9,10 +9,15 @@ export const ceil = (value: number): number => Math.ceil(value - EPSILON);
 export const floor = (value: number): number => Math.floor(value + EPSILON);
 
 export const SATURATION = 0.98;
+/** A thread that always has work still waits for a core now and then, and shows this share of one. */
+export const PINNED = 0.95;
 
 /** A saturated reading is as high as it can go, so the true load may be higher. */
-export const isSaturated = (reading: Reading): boolean =>
-  isPerTask(reading) && isFull(reading.value ?? 0, reading.target);
+export function isSaturated(reading: Reading): boolean {
+  if (isExternal(reading) || reading.value === null) return false;
+  const { value, target, atMostCores } = reading;
+  return atMostCores ? value >= PINNED - EPSILON && target < PINNED : isFull(value, target);
+}
 
 export const isFull = (utilization: number, target: number): boolean =>
   utilization >= SATURATION - EPSILON && target < SATURATION;

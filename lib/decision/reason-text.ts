@@ -1,10 +1,10 @@
 import { MINUTE } from '../base/clock.js';
-import { clockTime, decimal, timeSpan } from '../base/format.js';
+import { clockTime, decimal, percent, timeSpan } from '../base/format.js';
 import { plural } from '../base/text.js';
 import { formatValue, isExternal, isPerTask, type Reading } from '../signals/reading.js';
 import { amountText } from './fleet/fit-lines.js';
 import { nextRise } from './policies/season.js';
-import type { QueueWork, Reason } from './reasons.js';
+import type { OverloadCause, QueueWork, Reason, Strain } from './reasons.js';
 
 function describeWork({ goal, load, reserve, started, waiting, inBatch }: QueueWork): string {
   const amount = (instances: number): string => decimal(Number(instances.toFixed(2)));
@@ -22,7 +22,16 @@ function describeLevel({ reading, work }: { reading: Reading; work?: QueueWork }
   const { assumed } = reading;
   const unanswered =
     assumed > 0 ? ` (${plural(assumed, 'task')} did not answer, counted as 100%)` : '';
-  return `${reading.name} is at ${value}${unanswered}, target ${target}`;
+  const cores = reading.atMostCores ? ` of ${plural(reading.cores ?? 1, 'core')}` : '';
+  return `${reading.name} is at ${value}${cores}${unanswered}, target ${target}`;
+}
+
+function describeStrain({ full, throttled }: Strain = {}): string {
+  const signs = [
+    full && `one task is full (${full.name} at ${percent(full.highest ?? 1)})`,
+    throttled && `the tasks were throttled in ${percent(throttled)} of the kernel's periods`,
+  ].filter(Boolean);
+  return signs.length > 0 ? `, although ${signs.join(' and ')}` : '';
 }
 
 function describeGap(reading: Reading): string {
@@ -65,11 +74,28 @@ const UNHEALTHY = {
     'and the others count as at target, since their low use says nothing of the load',
 };
 
+const RESTORED = {
+  redeploy: 'a redeploy reset the count',
+  fall: 'the load is back after a sharp fall',
+  ceiling: "the load is back after the schedule's ceiling",
+};
+
+const OVERLOAD: Record<OverloadCause, string> = {
+  paused: 'the app is paused',
+  deployment: 'a deployment that Pacer did not start has not ended',
+  'not-serving': 'the others are not starting to serve',
+  'up-window': 'up_window has not passed',
+  held: 'no scale-out has gone through',
+};
+
+const STILL_BUSY =
+  ', and all of them are busy: if the load is not real, the likely causes are spinning, a dead dependency, idle use, or a job in every task';
+
 export function wordsFor(reason: Reason): string {
   switch (reason.code) {
     case 'above-target':
     case 'below-target':
-      return `${describeLevel(reason)}: ${plural(reason.need, 'instance')} needed`;
+      return `${describeLevel(reason)}: ${plural(reason.need, 'instance')} needed${describeStrain(reason.strain)}`;
     case 'within-tolerance':
       return `${describeLevel(reason)}: near enough`;
     case 'saturated':
@@ -79,6 +105,7 @@ export function wordsFor(reason: Reason): string {
     case 'starting': {
       const { reading, instances } = reason;
       if (reading.value === null || isExternal(reading)) {
+        if (reading.gap?.kind === 'never-healthy') return 'no task is serving yet';
         return `the tasks are still starting, and ${reading.name} is not measured until they serve`;
       }
       const notServing = instances - reading.measured - reading.unmeasuredHealthy;
@@ -115,9 +142,24 @@ export function wordsFor(reason: Reason): string {
       if (reason.whileWaiting) {
         return `instances wait for offers, so a scale-in kills running tasks, and the app can spare ${-reason.step}`;
       }
+      if (reason.step === 0) return "an earlier pass has taken this interval's step";
       return `one pass ${reason.step > 0 ? 'adds' : 'removes'} at most ${Math.abs(reason.step)}`;
     case 'restored':
-      return `a redeploy reset the count: going back to ${reason.count}`;
+      return `${RESTORED[reason.after]}: going back to ${reason.count}`;
+    case 'one-core':
+      return 'trial' in reason
+        ? `the tasks have sat at one core for ten minutes, which may be all that they can use: trying ${reason.trial} instances`
+        : `the tasks use one core at most, so cpu is read as a share of one${reason.cpus > 1 ? `: cpus=1 would serve as much as cpus=${reason.cpus}` : ''}`;
+    case 'collapsed':
+      return reason.until
+        ? `the ${reason.signal} load collapsed at ${clockTime(reason.since)}, as when a dependency hangs: no scale-in until ${clockTime(reason.until)}, or "pacer resume" if the fall is real`
+        : `the ${reason.signal} load has just lost two thirds or more: scale-in waits, in case it comes back`;
+    case 'overloaded':
+      return `overloaded${reason.lasted >= MINUTE ? ` for ${timeSpan(reason.lasted)}` : ''} with ${reason.serving} of ${plural(reason.instances, 'instance')} serving: ${OVERLOAD[reason.cause]}`;
+    case 'below-min':
+      return `the pause keeps the app below the ${reason.count} that its settings ask for`;
+    case 'was-at-max':
+      return `the app needed more than its max of ${reason.count} ${timeSpan(reason.ago)} ago`;
     case 'at-min':
       if (reason.beatsCeiling !== undefined) {
         return `a timed min is ${reason.count}, which beats the schedule's ceiling of ${reason.beatsCeiling}`;
@@ -126,7 +168,7 @@ export function wordsFor(reason: Reason): string {
         ? `min is 0, but one instance stays, since nothing could wake the app: ${reason.cannotWake}`
         : `min is ${reason.count}`;
     case 'at-max':
-      return `max is ${reason.count}${reason.lenient ? ' again since a setting expired: the app does not grow, and shrinks as its load allows' : ''}`;
+      return `max is ${reason.count}${reason.lenient ? ' again since a setting expired: the app does not grow, and shrinks as its load allows' : ''}${reason.stillBusy ? STILL_BUSY : ''}`;
     case 'fallback':
       return `an external signal has had no value for five minutes, and fallback is ${reason.count}`;
     case 'up-window':

@@ -1,5 +1,5 @@
 import type { Pause } from '../settings/keys.js';
-import type { Reading, WaitGoal } from '../signals/reading.js';
+import type { Reading, TaskReading, WaitGoal } from '../signals/reading.js';
 
 import type { Season } from './policies/season.js';
 
@@ -21,9 +21,14 @@ export type QueueWork = {
   inBatch: boolean;
 };
 
+/** Signs that some tasks struggle although the mean is low. `full` has a task that is full. */
+export type Strain = { full?: TaskReading; throttled?: number };
+
+export type OverloadCause = 'paused' | 'deployment' | 'not-serving' | 'up-window' | 'held';
+
 /** Why a rule shaped the result. reason-text.ts has the words. */
 export type Reason =
-  | { code: LevelCode; reading: Reading; need: number; work?: QueueWork }
+  | { code: LevelCode; reading: Reading; need: number; work?: QueueWork; strain?: Strain }
   | { code: 'saturated'; signal: string; doubledTo?: number }
   | { code: 'starting'; reading: Reading; instances: number }
   | { code: 'stuck'; serving: number; instances: number }
@@ -39,12 +44,18 @@ export type Reason =
   | { code: 'thin-data'; reading: Reading; instances: number }
   | { code: 'down-window'; window: number; watched: number; peak: number }
   | { code: 'step-limit'; step: number; whileWaiting?: boolean }
-  | { code: 'restored' | 'fallback'; count: number }
+  | { code: 'restored'; count: number; after: 'redeploy' | 'fall' | 'ceiling' }
+  | { code: 'fallback' | 'below-min'; count: number }
+  | { code: 'one-core'; cpus: number }
+  | { code: 'one-core'; trial: number }
+  | { code: 'collapsed'; signal: string; since: number; until?: number; lasting: boolean }
+  | { code: 'overloaded'; lasted: number; serving: number; instances: number; cause: OverloadCause }
+  | { code: 'was-at-max'; count: number; ago: number }
   | { code: 'schedule'; count: number; isCeiling?: boolean; raisedFrom?: number }
   | { code: 'up-window'; window: number; waited: number; lowest: number }
   | { code: 'busy'; idle: number; wanted: number; why?: string }
   | { code: 'at-min'; count: number; cannotWake?: string; beatsCeiling?: number }
-  | { code: 'at-max'; count: number; lenient: boolean }
+  | { code: 'at-max'; count: number; lenient: boolean; stillBusy?: boolean }
   | { code: 'forecast'; signal: string; load: number; error: number; ahead: number }
   | { code: 'season'; signal: string; season?: Season; now: number; error: number }
   | { code: 'outage'; until?: number }

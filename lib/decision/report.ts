@@ -32,6 +32,8 @@ export const appReportSchema = z.object({
       twin: z.string().optional(),
       /** Set once an order has waited too long for a deployment slot. */
       overdue: z.boolean().optional(),
+      /** Set on a collapse that has lasted five minutes, and is not over. */
+      lasting: z.boolean().optional(),
     }),
   ),
 });
@@ -69,6 +71,7 @@ export const reportReason = (reason: Reason): AppReport['reasons'][number] => ({
   text: printable(wordsFor(reason)),
   ...('twin' in reason && { twin: reason.twin }),
   ...('overdue' in reason && reason.overdue && { overdue: true }),
+  ...('lasting' in reason && reason.lasting && { lasting: true }),
 });
 
 export function reportApp(
@@ -97,6 +100,7 @@ const SETS_COUNT: readonly ReasonCode[] = [
   'down-window',
   'up-window',
   'outage',
+  'collapsed',
   'step-limit',
   'restored',
   'at-min',

@@ -6,12 +6,18 @@ import { waitGoalState } from './policies/wait-goal.js';
 import { allotmentState } from './rules/allotment.js';
 import { blueGreenState } from './rules/blue-green.js';
 import { boundsState } from './rules/bounds.js';
+import { collapseState } from './rules/collapse.js';
 import { downWindowState, storedWindow } from './rules/down-window.js';
 import { fallbackState } from './rules/fallback.js';
+import { goingBackState } from './rules/going-back.js';
+import { loneValueState } from './rules/lone-value.js';
 import { noEffectState } from './rules/no-effect.js';
+import { oneCoreState } from './rules/one-core.js';
+import { overloadState } from './rules/overload.js';
 import { suspensionState } from './rules/pause.js';
 import { restoreState } from './rules/restore.js';
 import { saturationState } from './rules/saturation.js';
+import { stepState } from './rules/steps.js';
 import { stuckState } from './rules/stuck.js';
 import { upWindowState } from './rules/up-window.js';
 import { lastSeenState } from './types.js';
@@ -30,6 +36,12 @@ export const appStateSchema = z.object({
   ...suspensionState.shape,
   ...blueGreenState.shape,
   ...boundsState.shape,
+  ...stepState.shape,
+  ...loneValueState.shape,
+  ...oneCoreState.shape,
+  ...collapseState.shape,
+  ...goingBackState.shape,
+  ...overloadState.shape,
   ...upWindowState.shape,
   ...fallbackState.shape,
   ...allotmentState.shape,

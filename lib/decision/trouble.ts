@@ -9,10 +9,14 @@ const TESTS = {
   'wrong-settings': (app) => has(app, 'invalid-settings'),
   failed: (app) =>
     has(app, 'marathon-error') || (app.outcome === 'failed' && !has(app, 'invalid-settings')),
+  overloaded: (app) => has(app, 'overloaded'),
   'cluster-full': (app) => has(app, 'cluster-full'),
   constraint: (app) => has(app, 'constraint'),
   'waiting-for-slot': (app) => app.reasons.some(({ overdue }) => overdue),
-  'over-target-at-max': (app) => has(app, 'above-target') && has(app, 'at-max'),
+  'over-target-at-max': (app) =>
+    (has(app, 'above-target') && has(app, 'at-max')) || has(app, 'was-at-max'),
+  'below-min': (app) => has(app, 'below-min'),
+  collapsed: (app) => app.reasons.some(({ lasting }) => lasting),
   'no-data': (app) => has(app, 'no-data'),
   'blue-green': (app) => app.reasons.some(({ twin }) => twin),
 } satisfies Record<string, (app: AppReport) => boolean>;

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { Waiting } from '../cluster/marathon.js';
 import type { AppSettings } from '../settings/keys.js';
 import type { Reading } from '../signals/reading.js';
+import type { LoadTrail } from './fleet/load-trail.js';
 import type { Season } from './policies/season.js';
 import type { Reason } from './reasons.js';
 
@@ -94,6 +95,12 @@ export type DecisionInput = Observation & {
   ownDeployment?: OwnDeployment;
   outage?: OutageHold;
   allotment?: Allotment;
+  /** The loads of the passes before this one. */
+  trail?: LoadTrail;
+  /** When `pacer resume` last ended the app's hold for a collapse. */
+  resumedAt?: number;
+  /** The share of the kernel's scheduling periods in which the tasks were throttled. */
+  throttled?: number;
   /** By signal, for a policy that uses them. */
   seasons?: Readonly<Record<string, Season>>;
 };

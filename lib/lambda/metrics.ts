@@ -72,6 +72,8 @@ function passFigures({ report, measured, refusedOrders, room, outageUntil }: Pas
     AppsWithData: report.apps.filter(hasData).length,
     AppsWithoutData: appsWith('no-data'),
     AppsOverTargetAtMax: appsWith('over-target-at-max'),
+    AppsOverloaded: appsWith('overloaded'),
+    AppsCollapsed: appsWith('collapsed'),
     AppsWaitingForOffers: appsWith('cluster-full'),
     AppsLimitedByConstraint: appsWith('constraint'),
     AppsWaitingForSlot: appsWith('waiting-for-slot'),

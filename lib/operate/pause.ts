@@ -1,9 +1,11 @@
 import { messageOf, UsageError } from '../base/errors.js';
+import { plural } from '../base/text.js';
 import { parseEntry } from '../settings/entry.js';
 import { matches } from '../settings/pattern.js';
 import type { StoredPause } from '../settings/stored.js';
 import { CLUSTER, pausesIn, type StoredSettings } from '../settings/stored.js';
-import { writeOutage } from '../store/cluster-state.js';
+import { lastResume, writeOutage, writeResume } from '../store/cluster-state.js';
+import { Records } from '../store/records.js';
 import { loadSettings } from '../store/settings.js';
 import type { Edit } from './edits.js';
 import { pauseScope, resumeScope } from './edits.js';
@@ -73,9 +75,9 @@ async function undoEdit(session: OperatorSession, scope: string): Promise<void> 
 export async function resume(context: Editing, scope: string): Promise<EditResult> {
   const session = await openForPauses(context, scope);
   const lifted = await commit(session, new Map([[scope, resumeScope]]));
-  const inOutage = scope === CLUSTER && session.now < (session.state.outage?.until ?? 0);
-  // Whoever lifts a pause may not know that an outage has begun since, so it takes a second resume.
-  const changes = inOutage && lifted.length === 0 ? await endOutage(session) : lifted;
+  const holds = await findHolds(session, scope);
+  // Whoever lifts a pause may not know that a hold has begun since, so it takes a second resume.
+  const changes = lifted.length === 0 ? await endHolds(session, scope, holds) : lifted;
   const apps = scope === CLUSTER ? undefined : (await tryListApps(context)).apps;
   const noApp = whyNoApp(scope, apps);
   if (changes.length === 0 && noApp) throw new UsageError(`nothing was resumed. ${noApp}`);
@@ -85,20 +87,53 @@ export async function resume(context: Editing, scope: string): Promise<EditResul
     ...otherPauses(stored, scope, session.now),
     ...pausedBySetting(stored, scope, apps ?? [], session.now),
   ];
-  if (inOutage && lifted.length > 0) {
-    warnings.push('the hold for an outage goes on: run pacer resume again to end that too');
+  if (lifted.length > 0) {
+    const again = scope === CLUSTER ? 'pacer resume' : `pacer resume '${scope}'`;
+    warnings.push(
+      ...holds.map(({ text }) => `the ${text} goes on: run ${again} again to end that too`),
+    );
   }
   return editResult(session, changes, warnings);
 }
 
-async function endOutage({ table, state, now }: OperatorSession): Promise<ScopeChange[]> {
-  if (!state.outage) return [];
-  if (!(await writeOutage(table, state, { ...state.outage, until: now }))) {
-    throw new Error('the outage changed meanwhile: try again');
+/** A hold on scale-in that Pacer began by itself. `end` is false if its item changed meanwhile. */
+type Hold = { text: string; end(): Promise<boolean> };
+
+async function findHolds({ table, state, now }: OperatorSession, scope: string): Promise<Hold[]> {
+  const holds: Hold[] = [];
+  const { outage, resumes } = state;
+  if (scope === CLUSTER && outage && now < outage.until) {
+    const end = (): Promise<boolean> => writeOutage(table, state, { ...outage, until: now });
+    holds.push({ text: 'hold for an outage', end });
   }
-  const text = '- hold for an outage';
-  await table.putMany([settingsChange(CLUSTER, text, now)]);
-  return [{ scope: CLUSTER, differences: [text] }];
+  const pattern = scope === CLUSTER ? '/*' : scope;
+  const collapsed = (await Records.load(table))
+    .allReadable()
+    .filter(
+      ({ report, state: { collapse } }) =>
+        matches(pattern, report.id) &&
+        report.reasons.some(({ code }) => code === 'collapsed') &&
+        lastResume(resumes, report.id) < (collapse?.since ?? 0),
+    );
+  if (collapsed.length > 0) {
+    const text = `hold for the collapsed load of ${plural(collapsed.length, 'app')}`;
+    holds.push({ text, end: () => writeResume(table, state, pattern, now) });
+  }
+  return holds;
+}
+
+async function endHolds(
+  { table, now }: OperatorSession,
+  scope: string,
+  holds: readonly Hold[],
+): Promise<ScopeChange[]> {
+  if (holds.length === 0) return [];
+  for (const { text, end } of holds) {
+    if (!(await end())) throw new Error(`the ${text} changed meanwhile: try again`);
+  }
+  const differences = holds.map(({ text }) => `- ${text}`);
+  await table.putMany([settingsChange(scope, differences.join('; '), now)]);
+  return [{ scope, differences }];
 }
 
 /** A warning for each pause that still covers some of the scope's apps. */

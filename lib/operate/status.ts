@@ -100,9 +100,19 @@ export function pauseSentence({
   return `${scope === CLUSTER ? 'The whole cluster' : scope} is ${describePause(pause)}`;
 }
 
-/** Whether someone should look: an app is in trouble, or passes are not getting through. */
-export const needsAttention = ({ apps, overdue, failure, lastPassAt }: Status): boolean =>
-  overdue || failure !== null || lastPassAt === null || apps.some(isInTrouble);
+/** Whether someone should look: at an app in trouble, at an outage, or at passes that don't work. */
+export const needsAttention = ({
+  apps,
+  overdue,
+  failure,
+  lastPassAt,
+  outageUntil,
+}: Status): boolean =>
+  overdue ||
+  failure !== null ||
+  lastPassAt === null ||
+  outageUntil !== null ||
+  apps.some(isInTrouble);
 
 export const isInTrouble = ({ troubles }: Status['apps'][number]): boolean => troubles.length > 0;
 

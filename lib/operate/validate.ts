@@ -104,12 +104,13 @@ export async function warningsWithoutMarathon(
 /** Says what the settings mean for a stateful app. Faulty ones are reported elsewhere. */
 export function warnIfStateful(
   settings: StoredSettings,
-  app: Labelled & { stateful?: string },
+  app: Labelled & { stateful?: string; hostVolume?: string; instances?: number },
   now: number,
 ): string[] {
   try {
-    const resolved = app.stateful ? settings.resolve(app, now) : undefined;
-    return resolved ? [`${app.id} ${statefulWarning(resolved, app)}`] : [];
+    const resolved = app.stateful || app.hostVolume ? settings.resolve(app, now) : undefined;
+    const warning = resolved && statefulWarning(resolved, app);
+    return warning ? [`${app.id} ${warning}`] : [];
   } catch (error) {
     if (error instanceof InvalidSettings || error instanceof StoreError) return [];
     throw error;

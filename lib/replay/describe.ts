@@ -1,7 +1,9 @@
 // The scores and words that a replay's text and its page share.
 
 import { MINUTE } from '../base/clock.js';
-import { percent, timeSpan } from '../base/format.js';
+import { dateTime, percent, timeSpan } from '../base/format.js';
+import { plural } from '../base/text.js';
+import type { HeldCollapse } from './course.js';
 import type { Model, Run, Scores, Trace } from './model.js';
 import { cheapestFixed, scoresOf } from './model.js';
 import type { Setup } from './setup.js';
@@ -51,3 +53,16 @@ export function scoresWithFixedCount({ trace, model, settings }: Setup, run: Run
     { name: `fixed at ${fixed.count}`, ...fixed },
   ];
 }
+
+export const describeCollapses = ({ length }: readonly HeldCollapse[]): string =>
+  length > 0
+    ? `Pacer held the count through ${plural(length, 'collapse')} of the load.`
+    : 'No collapse of the load held the count.';
+
+export const COLLAPSE_HEADINGS = ['Collapsed at (UTC)', 'Held for', 'Instances'];
+
+export const collapseCells = ({ at, minutes, instances }: HeldCollapse): string[] => [
+  dateTime(Date.parse(at)).slice(0, -':00'.length),
+  timeSpan(minutes * MINUTE),
+  String(instances),
+];

@@ -1,6 +1,7 @@
 import { MINUTE } from '../base/clock.js';
 import type { Decision } from '../decision/decide.js';
 import { decide } from '../decision/decide.js';
+import type { LoadTrail } from '../decision/fleet/load-trail.js';
 import { ceil } from '../decision/load.js';
 import { type Seasons, seasonsToFile } from '../decision/policies/seasonal.js';
 import type { AppState } from '../decision/state.js';
@@ -105,9 +106,12 @@ export type ModelledPass = Pick<DecisionInput, 'settings' | 'instances' | 'now' 
 
 /** Production's own decision, for one app whose every order succeeds. It keeps the app's state. */
 export function decider(): (pass: ModelledPass) => Decision {
-  let state: AppState = { asleep: true };
+  let state: AppState = {};
   let seasons: Seasons | undefined;
+  let trail: LoadTrail | undefined;
   return ({ settings, instances, ready, reading, now, interval }) => {
+    // Nobody suspends a modelled app.
+    if (instances === 0) state = { ...state, asleep: true };
     const decision = decide(
       {
         settings,
@@ -123,10 +127,12 @@ export function decider(): (pass: ModelledPass) => Decision {
         now,
         interval,
         seasons,
+        trail,
       },
       state,
     );
     state = decision.stateIfOrdered;
+    trail = decision.trail;
     const filed = seasonsToFile(state, seasons);
     if (filed) seasons = { ...seasons, ...filed };
     return decision;
@@ -159,7 +165,7 @@ export const evenReading = (
 export function pacerPolicy(
   settings: AppSettings,
   start: number,
-  onChange?: (minute: number, from: number, decision: Decision) => void,
+  onDecision?: (minute: number, from: number, decision: Decision) => void,
 ): Policy {
   const signal = { name: 'cpu', target: settings.cpu ?? 0, offset: settings.offset };
   const decideOn = decider();
@@ -167,7 +173,7 @@ export function pacerPolicy(
     const reading = evenReading(signal, utilization, ready, instances);
     const now = start + minute * MINUTE;
     const decision = decideOn({ settings, instances, ready, reading, now, interval: MINUTE });
-    if (decision.count !== instances) onChange?.(minute, instances, decision);
+    onDecision?.(minute, instances, decision);
     return decision.count;
   };
 }

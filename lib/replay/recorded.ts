@@ -3,7 +3,7 @@
 import { MINUTE } from '../base/clock.js';
 import { ceil, SATURATION } from '../decision/load.js';
 import type { AppSettings } from '../settings/keys.js';
-import type { Reading } from '../signals/reading.js';
+import type { AmountKind, Reading } from '../signals/reading.js';
 import { SIGNALS, targetOf, unitOf, uses } from '../signals/registry.js';
 import type { Period } from '../store/periods.js';
 import type { TimedPoint } from '../store/timeline.js';
@@ -23,7 +23,13 @@ export type ReplayedPass = Needs & { instances: number };
 /** With the default `warmup`, this gives the three minutes that `pacer replay` assumes. */
 const LAUNCH_TIME = 2 * MINUTE;
 
-type LoadSignal = { name: string; target: number; offset: number; atTarget: boolean };
+type LoadSignal = AmountKind & {
+  name: string;
+  target: number;
+  offset: number;
+  atTarget: boolean;
+  isCpu: boolean;
+};
 
 /** Whether the instances were so full that more load may have gone unseen. */
 export const isSaturatedAt = (
@@ -39,15 +45,28 @@ function loadSignalsOf(settings: AppSettings): LoadSignal[] {
     target: targetOf(signal, settings) as number,
     offset: settings.offset,
     atTarget: unitOf(signal, settings) === 'amount',
+    isTraffic: signal.source === 'external' && signal.isTraffic,
+    isCpu: signal.source === 'agent' && signal.coresOf !== undefined,
   }));
 }
 
 /** A pass's load under the tried settings, and the signal that it belongs to. */
 type Load = { signal: LoadSignal; load: number };
 
-function loadReader({ own, tried }: SettingsPair): (pass: RecordedPass) => Load | undefined {
+/**
+ * History has CPU use as a share of `cpus`, or of the cores that Pacer then knew a task could use.
+ * This factor makes it a share of the cores that are known now.
+ */
+function toUsableCores(period: Period | undefined, usable: number | undefined): number {
+  return period && usable ? (period.cores ?? period.cpus) / Math.min(period.cpus, usable) : 1;
+}
+
+function loadReader(
+  { own, tried }: SettingsPair,
+  usableCores?: number,
+): (pass: RecordedPass) => Load | undefined {
   const [ownSignals, triedSignals] = [loadSignalsOf(own), loadSignalsOf(tried)];
-  return ({ load, serving, atTarget = false, signal: recorded }) => {
+  return ({ load, serving, atTarget = false, signal: recorded, period }) => {
     // Older points don't name their signal.
     const name = recorded ?? ownSignals.find((one) => one.atTarget === atTarget)?.name;
     const isIt = (one: LoadSignal): boolean => one.name === name && one.atTarget === atTarget;
@@ -55,9 +74,10 @@ function loadReader({ own, tried }: SettingsPair): (pass: RecordedPass) => Load 
     if (load === null || !signal) return undefined;
     // History holds a load divided by its target, or with the offset taken off.
     const { target } = ownSignals.find(isIt) ?? signal;
-    return atTarget
-      ? { signal, load: (load * target) / signal.target }
-      : { signal, load: Math.max(0, load + serving * (own.offset - tried.offset)) };
+    if (atTarget) return { signal, load: (load * target) / signal.target };
+    const factor = signal.isCpu ? toUsableCores(period, usableCores) : 1;
+    const use = (load + serving * own.offset) * factor;
+    return { signal, load: Math.max(0, use - serving * tried.offset) };
   };
 }
 
@@ -65,7 +85,7 @@ const needOf = ({ signal, load }: Load): number =>
   signal.atTarget ? load : load / (signal.target - signal.offset);
 
 function readingOf({ signal, load }: Load, ready: number, instances: number): Reading {
-  const { name, target, offset, atTarget } = signal;
+  const { name, target, offset, atTarget, isTraffic } = signal;
   if (atTarget) {
     const value = load * target;
     return {
@@ -77,6 +97,7 @@ function readingOf({ signal, load }: Load, ready: number, instances: number): Re
       load,
       sources: 1,
       measured: 1,
+      isTraffic,
     };
   }
   // Only a target of about 100% or more says that a task can go beyond that.
@@ -87,7 +108,7 @@ function readingOf({ signal, load }: Load, ready: number, instances: number): Re
 /** The count that Pacer would have left after each pass. It starts from the recorded count. */
 export function replayPasses(passes: readonly RecordedPass[], pair: SettingsPair): ReplayedPass[] {
   const { own, tried } = pair;
-  const loadOf = loadReader(pair);
+  const loadOf = loadReader(pair, tried.cpu_cores ?? passes.at(-1)?.period?.cores);
   const decideOn = decider();
   const startup = tried.warmup + LAUNCH_TIME;
   /** The counts from before each of the orders that are still starting. */

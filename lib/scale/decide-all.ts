@@ -8,9 +8,11 @@ import type { AppReport } from '../decision/report.js';
 import { reportApp } from '../decision/report.js';
 import type { Allotment, CountChange, OutageHold, OwnDeployment } from '../decision/types.js';
 
+import { lastResume, type Resumes } from '../store/cluster-state.js';
 import { NewerFormat } from '../store/item.js';
 import type { Order } from '../store/orders.js';
 import type { AppRecord, Records, Unproven } from '../store/records.js';
+import { throttledShare } from './periods.js';
 import type { Release } from './release.js';
 import type { ObservedApp, ScaleContext, Step } from './request.js';
 import { landedUnrecorded, reasonToReleaseByHand, trackUnproven } from './unrecorded.js';
@@ -19,6 +21,7 @@ import { landedUnrecorded, reasonToReleaseByHand, trackUnproven } from './unreco
 export type DecidedApp = Decision & {
   app: ObservedApp;
   ownDeployment?: OwnDeployment;
+  outage?: OutageHold;
   previous?: AppRecord;
   seasons?: Seasons;
   /** An earlier order that was not recorded, and turns out to have landed. */
@@ -41,6 +44,7 @@ export type LoadedState = {
   releases: ReadonlyMap<string, Release>;
   seasons: ReadonlyMap<string, Seasons>;
   outage?: OutageHold;
+  resumes: Resumes;
 };
 
 /**
@@ -48,7 +52,7 @@ export type LoadedState = {
  */
 export function decideAll(
   { request, config }: ScaleContext,
-  { records, orders, own, releases, seasons: seasonsByApp, outage }: LoadedState,
+  { records, orders, own, releases, seasons: seasonsByApp, outage, resumes }: LoadedState,
 ): { decided: DecidedApp[]; unreadable: AppReport[] } {
   const now = request.times.startedAt;
   const decided: DecidedApp[] = [];
@@ -68,7 +72,16 @@ export function decideAll(
     const state = landed?.ifLanded?.state ?? previous?.state ?? {};
 
     const seasons = seasonsByApp.get(app.id);
-    const input = merged(app, { ownDeployment, seasons, outage, now, interval: config.interval });
+    const input = merged(app, {
+      ownDeployment,
+      seasons,
+      outage,
+      trail: previous?.trail,
+      resumedAt: state.collapse && lastResume(resumes, app.id),
+      throttled: throttledShare(previous?.throttling, app.usage?.throttling),
+      now,
+      interval: config.interval,
+    });
 
     const unproven = trackUnproven(app, previous, landed);
     const notes = [release?.reason, reasonToReleaseByHand(unproven, now)];
@@ -77,8 +90,10 @@ export function decideAll(
       const onStep = request.explain ? recordStepsIn(steps) : undefined;
       const decision = decide(allotment ? merged(input, { allotment }) : input, state, onStep);
       const reasons = [...decision.reasons, ...notes.filter((note) => note !== undefined)];
-      const grounds = { app, ownDeployment, previous, seasons, landed, unproven, allotment };
-      return merged(decision, { reasons, steps, within, ...grounds });
+      const grounds = { ownDeployment, outage, previous, seasons, landed, unproven, allotment };
+      // Reports and history show the readings as the rules took them.
+      const asRead = { ...app, readings: decision.readings };
+      return merged(decision, { app: asRead, reasons, steps, within, ...grounds });
     };
     decided.push(within());
   }

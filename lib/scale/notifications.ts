@@ -11,7 +11,7 @@ const MAX_LINES = 40;
 export const REPEAT_AFTER = 15 * MINUTE;
 
 export const OUTAGE_NOTIFICATION =
-  'Outage: many apps lost most of their usual load. No app scales in for 30 minutes; "pacer resume" ends that early.';
+  'Outage: many apps lost most of their usual load. For 30 minutes only max and scheduled ceilings lower a count; "pacer resume" ends that early.';
 
 export const RECOVERY_NOTIFICATION = 'Passes work again.';
 

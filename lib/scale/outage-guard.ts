@@ -1,27 +1,9 @@
-import { extendTrail, type LoadTrail } from '../decision/fleet/load-trail.js';
-import {
-  isFalling,
-  type Outage,
-  type SignalLoad,
-  signalLoads,
-  trackOutage,
-} from '../decision/fleet/outage.js';
+import { isFalling, type Outage, trackOutage } from '../decision/fleet/outage.js';
+import { readCpu } from '../decision/rules/one-core.js';
 import type { OutageHold } from '../decision/types.js';
-import { scalesOnQueue } from '../signals/registry.js';
 import { type ClusterState, writeOutage } from '../store/cluster-state.js';
 import type { Records } from '../store/records.js';
-import type { ObservedApp, ScaleContext } from './request.js';
-
-/** A queue that empties is work done, and says nothing about request traffic. */
-const loadsOf = ({ settings, readings, instances }: ObservedApp): SignalLoad[] =>
-  scalesOnQueue(settings) ? [] : signalLoads(readings, instances);
-
-/** The loads that the app's record keeps for later passes. */
-export const trailAfter = (
-  app: ObservedApp,
-  trail: LoadTrail | undefined,
-  now: number,
-): LoadTrail | undefined => extendTrail(trail, loadsOf(app), now);
+import type { ScaleContext } from './request.js';
 
 export type OutageGuard = {
   /** The latest outage or fall, which may be over. */
@@ -40,10 +22,11 @@ export async function guardAgainstOutage(
 ): Promise<OutageGuard> {
   const time = { now: request.times.startedAt, interval: config.interval };
   const last = clusterState.outage;
-  const apps = request.apps.map((app) => ({
-    loads: loadsOf(app),
-    trail: records.readable(app.id)?.trail,
-  }));
+  const apps = request.apps.map(({ id, settings, instances, readings }) => {
+    const { state = {}, trail } = records.readable(id) ?? {};
+    // The trail has the loads as the last decision read them.
+    return { settings, instances, readings: readCpu(readings, settings, state), trail, ...time };
+  });
   // A pass over some of the apps can't judge the cluster.
   const outage = request.only ? last : trackOutage(apps, last, time);
   if (!outage) return {};

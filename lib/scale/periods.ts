@@ -1,12 +1,16 @@
 import { lowLoad } from '../decision/load.js';
+import { isCpu } from '../decision/rules/one-core.js';
 import { isPerTask } from '../signals/reading.js';
 import type { Period, Throttling } from '../store/periods.js';
-import type { ExecutedApp } from './execute.js';
+import type { AppRecord } from '../store/records.js';
+import type { ObservedApp } from './request.js';
 
-const CONDITIONS = ['cpus', 'mem', 'max', 'shadow'] as const;
+type AppPass = { app: ObservedApp; previous?: AppRecord };
+
+const CONDITIONS = ['cpus', 'cores', 'mem', 'max', 'shadow'] as const;
 
 /** Adds this pass to the last period, or starts another if the conditions have changed. */
-export function addToPeriods(periods: Period[], result: ExecutedApp, at: number): Period[] {
+export function addToPeriods(periods: Period[], result: AppPass, at: number): Period[] {
   const pass = periodOf(result, at);
   const last = periods.at(-1);
   if (!last || CONDITIONS.some((key) => last[key] !== pass[key])) return [...periods, pass];
@@ -28,7 +32,7 @@ const combine = (
 ): number | undefined =>
   one === undefined || other === undefined ? (one ?? other) : both(one, other);
 
-function periodOf({ app, previous }: ExecutedApp, at: number): Period {
+function periodOf({ app, previous }: AppPass, at: number): Period {
   const memory = app.readings
     .filter(isPerTask)
     .find(({ followsLoad, measured }) => !followsLoad && measured > 0);
@@ -36,6 +40,7 @@ function periodOf({ app, previous }: ExecutedApp, at: number): Period {
     from: at,
     until: at,
     ...app.reserved,
+    cores: app.readings.filter(isCpu).find(({ atMostCores }) => atMostCores)?.cores,
     max: app.settings.max,
     shadow: app.settings.shadow || undefined,
     memoryPeak: app.usage?.memoryPeak,
@@ -53,4 +58,10 @@ function riseOf(
   const cfsPeriods = now.cfsPeriods - before.cfsPeriods;
   const cfsThrottled = now.cfsThrottled - before.cfsThrottled;
   return cfsThrottled >= 0 && cfsThrottled <= cfsPeriods ? { cfsPeriods, cfsThrottled } : {};
+}
+
+/** Since the last pass, or since the tasks started if they have changed meanwhile. */
+export function throttledShare(before?: Throttling, now?: Throttling): number | undefined {
+  const { cfsPeriods, cfsThrottled = 0 } = { ...now, ...riseOf(before, now) };
+  return cfsPeriods ? cfsThrottled / cfsPeriods : undefined;
 }

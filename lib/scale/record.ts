@@ -11,7 +11,6 @@ import type { AppRecord, Records } from '../store/records.js';
 import type { ExecutedApp } from './execute.js';
 import { addToHistory, remainingHistory } from './history.js';
 import { recentTroubles } from './notifications.js';
-import { trailAfter } from './outage-guard.js';
 import type { Release } from './release.js';
 import type { ScaleContext } from './request.js';
 import { seasonItems } from './seasons.js';
@@ -44,13 +43,14 @@ export async function recordPass(
       report,
       settings: app.app.typedSettings,
       reservation: app.app.reserved,
+      keepsData: app.app.keepsData,
       needed: app.needed,
       points,
       filedUntil,
       periods,
       throttling: app.app.usage?.throttling,
       unproven,
-      trail: trailAfter(app.app, previous?.trail, at),
+      trail: app.trail,
       pastTroubles: recentTroubles(previous, at),
       state: report.outcome === 'scaled' ? { ...stateIfOrdered, version } : state,
     };

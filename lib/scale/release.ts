@@ -96,18 +96,21 @@ export function reportDropped(
     );
 }
 
+/** Whether the app's latest change was one of its configuration, and not only of its count. */
+export const wasLastRestarted = ({ version, lastConfigChangeAt }: ObservedApp): boolean =>
+  Date.parse(version) === lastConfigChangeAt;
+
 /**
  * If Marathon took an order for a change of configuration, its deployment is a rolling restart.
  * Forcing over that or releasing it would leave old tasks running, so Pacer treats it as another's.
+ * While that deployment runs it locks the app, so the app's version is still the order's own.
  */
 export function withoutRestarts(
   own: Map<string, OwnDeployment>,
-  orders: ReadonlyMap<string, Order>,
   apps: readonly ObservedApp[],
 ): Map<string, OwnDeployment> {
-  for (const { id, lastConfigChangeAt } of apps) {
-    const before = orders.get(id)?.ifLanded?.state.lastConfigChangeAt;
-    if (before !== undefined && before !== lastConfigChangeAt) own.delete(id);
+  for (const app of apps) {
+    if (own.has(app.id) && wasLastRestarted(app)) own.delete(app.id);
   }
   return own;
 }

@@ -39,14 +39,15 @@ export const timetable = (startedAt: number, interval: number): Timetable => ({
  * Raise this when the request changes shape. During an upgrade, the two functions are
  * from different releases for a moment, and `scale` must not act on what it would misread.
  */
-export const REQUEST_VERSION = 2;
+export const REQUEST_VERSION = 3;
 
 export type ObservedApp = Observation & {
   id: string;
   version: string;
-  /** These two are for the app's record. No decision reads them. */
+  /** These are for the app's record. No count depends on them. */
   typedSettings?: TypedSettings;
   usage?: Usage;
+  keepsData?: boolean;
 };
 
 export type ScaleRequest = {

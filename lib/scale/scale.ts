@@ -58,11 +58,19 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
   const orders = await loadOrders(table, appsWithRecentOrders(request, records), {
     repair: !dryRun,
   });
-  const own = withoutRestarts(ownDeployments(orders, request.deployments), orders, request.apps);
+  const own = withoutRestarts(ownDeployments(orders, request.deployments), request.apps);
 
   const { outage, hold, isNew } = await guardAgainstOutage(scaling, records, clusterState);
   const releases = await releaseOverdue(scaling, own);
-  const loaded = { records, orders, own, releases, seasons, outage: hold };
+  const loaded = {
+    records,
+    orders,
+    own,
+    releases,
+    seasons,
+    outage: hold,
+    resumes: clusterState.resumes,
+  };
   const { decided: alone, unreadable } = decideAll(scaling, loaded);
   const { decided, room, roomLines } = await shareCluster(scaling, alone);
   const slots = new Slots(scaling, own);

@@ -5,6 +5,7 @@ import type { Reason } from '../decision/reasons.js';
 import { isOverdue } from '../decision/rules/release.js';
 import type { Order } from '../store/orders.js';
 import type { AppRecord, Unproven } from '../store/records.js';
+import { wasLastRestarted } from './release.js';
 import type { ObservedApp } from './request.js';
 
 /** The app's last order, if its record does not have it and its count shows that it landed. */
@@ -30,9 +31,8 @@ export function trackUnproven(
 ): Unproven | undefined {
   const [id] = app.deployments;
   if (!id || !landed) return record?.unproven?.id === id ? record?.unproven : undefined;
-  const wasRedeployed = app.lastConfigChangeAt !== landed.ifLanded?.state.lastConfigChangeAt;
   const isScaleOut = landed.to > landed.from;
-  return wasRedeployed || !isScaleOut || landed.deployment?.id === id
+  return wasLastRestarted(app) || !isScaleOut || landed.deployment?.id === id
     ? undefined
     : { id, at: landed.at };
 }

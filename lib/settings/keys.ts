@@ -26,6 +26,7 @@ type GeneralSettings = {
   tolerance: number;
   down_window: number;
   down_step: number;
+  collapse_hold: number;
   up_window: number;
   up_step: number;
   scale_in: 'any' | 'idle';
@@ -77,6 +78,7 @@ const { max, min, ...tuning }: Settings<GeneralSettings> = {
   tolerance: { ...shareSetting(0, 99), default: '10%' },
   down_window: { ...upToADay, default: '5m' },
   down_step: { ...shareSetting(1, 100), default: '30%' },
+  collapse_hold: { ...upToADay, default: '1h' },
   up_window: { ...upToADay, default: '0s' },
   up_step: { ...shareSetting(1, 10_000), default: '100%' },
   scale_in: { parse: oneOf('any', 'idle'), default: 'any' },

@@ -1,5 +1,5 @@
 import { SECOND } from '../base/clock.js';
-import { amount, oneOf, shareSetting, tidy } from '../base/values.js';
+import { amount, BadValue, oneOf, shareSetting, tidy } from '../base/values.js';
 import type { Missing, Sample } from './reading.js';
 import { hasValue } from './reading.js';
 import type { AgentSignal, TaskStatistics } from './signal.js';
@@ -14,7 +14,7 @@ const EXECUTOR_CPUS = 0.1;
 const MEASUREMENT_MARGIN = 1.1;
 
 /** A task's CPU time since the last pass, as a share of the app's `cpus`. */
-export const cpu: AgentSignal<{ cpu?: number; cpu_burst: Burst }> = {
+export const cpu: AgentSignal<{ cpu?: number; cpu_burst: Burst; cpu_cores?: number }> = {
   name: 'cpu',
   source: 'agent',
   unit: 'share',
@@ -26,7 +26,17 @@ export const cpu: AgentSignal<{ cpu?: number; cpu_burst: Burst }> = {
       parse: (text) => (/^[a-z]/i.test(text) ? oneOf('unlimited')(text) : amount(text)),
       default: '1',
     },
+    cpu_cores: {
+      parse(text) {
+        const cores = amount(text);
+        if (cores < 1)
+          throw new BadValue('write how many cores one task can keep busy, at least 1');
+        return cores;
+      },
+    },
   },
+
+  coresOf: ({ cpus }) => cpus,
 
   findMisfit(_settings, app) {
     if (app.cpus > 0) return undefined;
@@ -118,7 +128,8 @@ export function cpuUse(
 /**
  * Mesos sometimes reports more CPU time than a task can have used. Such a value is dropped,
  * unless most of the app's healthy tasks agree: then the load is real. Unhealthy tasks have no say,
- * since a balancer sends them nothing.
+ * since a balancer sends them nothing. A lone task has no others to agree with it, so the next pass
+ * must.
  */
 export function replaceImpossible(
   samples: readonly Sample[],
@@ -130,9 +141,10 @@ export function replaceImpossible(
   const isAbove = (sample: Sample): boolean => hasValue(sample) && sample.value > bound;
   const healthy = samples.filter((_, index) => isHealthy(index));
   const voters = healthy.length > 0 ? healthy : samples;
+  const impossible = `above ${Math.round(bound * 100)}% of cpus, which cpu_burst rules out`;
   const replacement: Sample =
     voters.filter(isAbove).length > voters.length / 2
-      ? { value: bound }
-      : { missing: `above ${Math.round(bound * 100)}% of cpus, which cpu_burst rules out` };
+      ? { value: bound, ...(voters.length === 1 && { unconfirmed: impossible }) }
+      : { missing: impossible };
   return samples.map((sample) => (isAbove(sample) ? replacement : sample));
 }

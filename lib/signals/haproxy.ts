@@ -30,6 +30,7 @@ const HAPROXY_URL: Variable<Endpoint[]> = {
 export const haproxy: ExternalSignal<Values> = {
   name: 'haproxy',
   source: 'external',
+  isTraffic: true,
   unit: 'amount',
   usesSnapshots: true,
   settings: { haproxy: amountPerInstance, haproxy_backend: { parse: String } },

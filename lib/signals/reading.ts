@@ -3,7 +3,13 @@ import { sum } from '../base/lists.js';
 
 /** Why a sample has no value. With `too-soon`, the last snapshot is too young to give a rate. */
 export type GapKind =
-  'no-data' | 'first-sample' | 'too-soon' | 'starting' | 'never-healthy' | 'collection-disabled';
+  | 'no-data'
+  | 'first-sample'
+  | 'too-soon'
+  | 'unconfirmed'
+  | 'starting'
+  | 'never-healthy'
+  | 'collection-disabled';
 
 /** A queue's messages, and how many of them one instance works on at once. */
 export type Queue = { waiting: number; inFlight: number; concurrency: number; goal?: WaitGoal };
@@ -17,6 +23,8 @@ export type Value = {
   assumed?: string;
   /** The source's warning that the value rests on part of the data. */
   partial?: string;
+  /** Why the value is believed only if the next pass sees it too. */
+  unconfirmed?: string;
   /** Set if the value is a queue's length. */
   queue?: Queue;
 };
@@ -59,6 +67,14 @@ export type TaskReading = CommonReading & {
   value: number | null;
   /** The sum of the tasks' values without `offset`, which is the load in instances at 100%. */
   load: number;
+  /** The highest of the tasks' values. */
+  highest?: number;
+  /** For CPU use, how many cores make a value of 1. */
+  cores?: number;
+  /** Set if `cores` is all that a task can use, and not the app's `cpus`. */
+  atMostCores?: true;
+  /** Why the value is believed only if the next pass sees it too. */
+  unconfirmed?: string;
   /** How many tasks are running. */
   tasks: number;
   /** The load that would bring each measured, unhealthy task up to the target. */
@@ -96,6 +112,14 @@ export type ExternalReading = CommonReading & {
   sources: number;
   /** Set if the sources are queues. It is the sum of those that answered. */
   queue?: Queue;
+} & AmountKind;
+
+/** What an external signal's amount is known to be. With neither flag, it may be either. */
+export type AmountKind = {
+  /** Waiting work, which falls to nothing whenever the app catches up. */
+  isQueue?: boolean;
+  /** Requests as they arrive. */
+  isTraffic?: boolean;
 };
 
 export type Reading = TaskReading | ExternalReading;
@@ -162,7 +186,9 @@ export function summarize(
   const dropped = findDropped(tasks, offset);
   const ofHealthy = { total: 0, count: 0 };
   let total = 0;
+  let highest: number | undefined;
   let partial: string | undefined;
+  let unconfirmed: string | undefined;
   for (const task of tasks) {
     const { sample, warm } = task;
     const healthy = task.healthy && !dropped.has(task);
@@ -176,7 +202,9 @@ export function summarize(
     sums.measured++;
     sums.load += load;
     if (sample.assumed) sums.assumed++;
+    highest = Math.max(highest ?? 0, sample.value);
     partial ??= sample.partial;
+    unconfirmed ??= sample.unconfirmed;
     if (healthy) {
       ofHealthy.total += sample.value;
       ofHealthy.count++;
@@ -200,7 +228,9 @@ export function summarize(
     ...sums,
     healthyMean: isMixed ? ofHealthy.total / ofHealthy.count : undefined,
     dropped: dropped.size || undefined,
+    highest,
     partial,
+    unconfirmed,
     doubtful: isDoubtful || undefined,
     gap: commonestGap(gaps),
   };
@@ -211,19 +241,25 @@ export function summarizeExternal(
   target: number,
   sources: readonly Sample[],
 ): ExternalReading {
-  const values = sources.filter(hasValue).map(({ value }) => value);
+  const answers = sources.filter(hasValue);
+  const total = sum(answers.map(({ value }) => value));
+  const partial = answers.find((answer) => answer.partial)?.partial;
+  const gap = commonestGap(sources.filter((source): source is Missing => !hasValue(source)));
+  // All the work may be in the part that is missing, so a zero from the rest says nothing.
+  const saysNothing = total === 0 && (answers.length === 0 || gap || partial);
+  const partialGap = partial ? ({ kind: 'no-data', why: partial } as const) : undefined;
   return {
     scope: 'external',
     unit: 'amount',
     name,
     target,
-    value: values.length > 0 ? sum(values) : null,
-    load: sum(values) / target,
+    value: saysNothing ? null : total,
+    load: total / target,
     sources: sources.length,
-    measured: values.length,
-    partial: sources.filter(hasValue).find(({ partial }) => partial)?.partial,
-    gap: commonestGap(sources.filter((source): source is Missing => !hasValue(source))),
-    queue: sumOfQueues(sources.filter(hasValue).flatMap(({ queue }) => queue ?? [])),
+    measured: answers.length,
+    partial: saysNothing ? undefined : partial,
+    gap: saysNothing ? (gap ?? partialGap) : gap,
+    queue: sumOfQueues(answers.flatMap(({ queue }) => queue ?? [])),
   };
 }
 

@@ -4,7 +4,7 @@ import type { Statistics } from '../cluster/agent.js';
 import type { App, Task } from '../cluster/app.js';
 import type { Connection } from '../cluster/cluster.js';
 import type { Variable } from '../config/config.js';
-import type { Missing, Sample, Unit } from './reading.js';
+import type { AmountKind, Missing, Sample, Unit } from './reading.js';
 import type { CounterPair, SnapshotAges, Snapshots } from './snapshots.js';
 
 /** What a signal's module declares. registry.ts lists the modules. */
@@ -56,6 +56,8 @@ export type AgentSignal<Values = AnyValues> = Declaration<Values> & {
   source: 'agent';
   /** False if more instances may not lower it, so that it is no measure of the app's load. */
   followsLoad: boolean;
+  /** For CPU use, how many cores make a value of 1. */
+  coresOf?(app: App): number;
   measure(app: AppToMeasure<Values>, context: AgentContext): TaskMeasurement;
 };
 
@@ -79,17 +81,16 @@ export type ExternalContext = Connection & {
 };
 
 /** A signal that comes from outside the app's tasks, and so can wake an app from zero. */
-export type ExternalSignal<Values = AnyValues> = Declaration<Values> & {
-  source: 'external';
-  /** Whether it measures waiting work, which falls to nothing whenever the app catches up. */
-  isQueue?: boolean;
-  /** Returns one sample for each source of each app, in the apps' order. It never rejects. */
-  measure(apps: readonly AppToMeasure<Values>[], context: ExternalContext): Promise<Sample[][]>;
-  /** Says why it would show no work for this app at zero instances, and so can't wake it. */
-  whyCannotWake?(settings: Values, app: App): string | undefined;
-  /** What `pacer check` advises when `measure` gives no value. */
-  checkAdvice: string;
-};
+export type ExternalSignal<Values = AnyValues> = Declaration<Values> &
+  AmountKind & {
+    source: 'external';
+    /** Returns one sample for each source of each app, in the apps' order. It never rejects. */
+    measure(apps: readonly AppToMeasure<Values>[], context: ExternalContext): Promise<Sample[][]>;
+    /** Says why it would show no work for this app at zero instances, and so can't wake it. */
+    whyCannotWake?(settings: Values, app: App): string | undefined;
+    /** What `pacer check` advises when `measure` gives no value. */
+    checkAdvice: string;
+  };
 
 export type Signal = AgentSignal | ProbedSignal | ExternalSignal;
 

@@ -25,6 +25,8 @@ const passRecordSchema = z.object({
   /** The effective settings of the last pass that could resolve them, as a user would type them. */
   settings: settingsSchema.optional(),
   reservation: reservationSchema.optional(),
+  /** Set for an app that is stateful, or can write to a host volume. */
+  keepsData: z.boolean().optional(),
   /** What the readings called for, before min and max. */
   needed: z.number().optional(),
   unproven: unprovenSchema.optional(),

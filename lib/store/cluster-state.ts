@@ -1,11 +1,13 @@
 import * as z from 'zod';
 import { DAY, MINUTE } from '../base/clock.js';
 import type { Outage } from '../decision/fleet/outage.js';
+import { matches } from '../settings/pattern.js';
 import { type Item, type ItemToWrite, instant, jsonUnlessDamaged } from './item.js';
 import type { Table } from './table.js';
 
 const LAST_PASS = { pk: 'cluster', sk: 'last-pass' };
 const OUTAGE = { pk: 'cluster', sk: 'outage' };
+const RESUMES = { pk: 'cluster', sk: 'resumes' };
 const FAILURE = { pk: 'cluster', sk: 'failure' };
 const DEPLOYED = { pk: 'cluster', sk: 'deployed' };
 
@@ -24,6 +26,10 @@ const roomSchema = z.object({
 const outageSchema = z
   .object({ since: instant, until: instant, fallingSince: z.number().optional() })
   .refine(({ since, until }) => until - since <= DAY);
+
+/** When `pacer resume` ended the holds for a collapse, by the id or pattern that it was given. */
+const resumesSchema = z.record(z.string(), instant);
+export type Resumes = z.infer<typeof resumesSchema>;
 
 const lastPassSchema = z.object({
   at: instant,
@@ -62,6 +68,7 @@ type DeployedPass = z.infer<typeof deployedSchema>;
 export const CLUSTER_ITEMS = [
   [LAST_PASS, lastPassSchema],
   [OUTAGE, outageSchema],
+  [RESUMES, resumesSchema],
   [FAILURE, failureSchema],
   [DEPLOYED, deployedSchema],
 ] as const;
@@ -75,6 +82,8 @@ export type ClusterState = {
   /** The stored outage has not begun yet, so one of two clocks is wrong. It is not in force. */
   outageIsAhead?: boolean;
   outageItem?: Item;
+  resumes: Resumes;
+  resumesItem?: Item;
   failure?: Failure;
   failureItem?: Item;
   /** The scheduled passes have PACER_SHADOW, and their last one is recent. */
@@ -82,9 +91,9 @@ export type ClusterState = {
 };
 
 export async function loadClusterState(table: Table): Promise<ClusterState> {
-  const keys = [LAST_PASS, OUTAGE, FAILURE, DEPLOYED];
+  const keys = [LAST_PASS, OUTAGE, RESUMES, FAILURE, DEPLOYED];
   const items = await table.getMany(keys);
-  const [lastPassItem, outageItem, failureItem, deployedItem] = keys.map((key) =>
+  const [lastPassItem, outageItem, resumesItem, failureItem, deployedItem] = keys.map((key) =>
     items.find(({ sk }) => sk === key.sk),
   );
   const isAhead = (at = 0): boolean => at > table.now() + CLOCK_SLACK;
@@ -96,7 +105,9 @@ export async function loadClusterState(table: Table): Promise<ClusterState> {
     outage: isAhead(outage?.since) ? undefined : outage,
     outageIsAhead: isAhead(outage?.since),
     failure: failure?.after === undefined && isAhead(failure?.at) ? undefined : failure,
+    resumes: jsonUnlessDamaged(resumesItem, resumesSchema) ?? {},
     outageItem,
+    resumesItem,
     failureItem,
     deployedInShadow: isInShadow(deployedItem, table.now()),
   };
@@ -142,3 +153,18 @@ export const writeOutage = async (
   body: Outage,
 ): Promise<boolean> =>
   (await table.compareAndSet(seen.outageItem, { ...OUTAGE, body })) !== undefined;
+
+export const lastResume = (resumes: Resumes, id: string): number =>
+  Math.max(0, ...Object.entries(resumes).map(([pattern, at]) => (matches(pattern, id) ? at : 0)));
+
+/** False if someone else wrote it first. No hold outlasts a day, so older entries are dropped. */
+export async function writeResume(
+  table: Table,
+  seen: ClusterState,
+  pattern: string,
+  now: number,
+): Promise<boolean> {
+  const recent = Object.entries(seen.resumes).filter(([, at]) => Math.abs(now - at) < 2 * DAY);
+  const body = { ...Object.fromEntries(recent), [pattern]: now };
+  return (await table.compareAndSet(seen.resumesItem, { ...RESUMES, body })) !== undefined;
+}

@@ -9,6 +9,8 @@ export const periodSchema = z.object({
   /** What one instance reserved. Memory is in MiB. */
   cpus: z.number(),
   mem: z.number(),
+  /** The cores that a task could really use, where `cpu` was read as a share of those. */
+  cores: z.number().optional(),
   max: z.number(),
   shadow: z.boolean().optional(),
   /** The most memory that any one task used. */

@@ -66,6 +66,11 @@ export class Records {
     });
   }
 
+  /** The same without those in a newer format. */
+  allReadable(): AppRecord[] {
+    return this.readableShards().flatMap(([, { records }]) => [...records.values()]);
+  }
+
   /** The items that could not be read in full. */
   damaged(): Key[] {
     return this.readableShards().flatMap(([, { damaged }]) => damaged);

@@ -14,6 +14,9 @@ const TROUBLE_WORDS: Record<Trouble, string> = {
   constraint: 'Constraint',
   'waiting-for-slot': 'Waiting for a slot',
   'over-target-at-max': 'Over target at max',
+  overloaded: 'Overloaded',
+  'below-min': 'Below min',
+  collapsed: 'Load collapsed',
   'no-data': 'No data',
   'blue-green': 'Blue/green',
 };

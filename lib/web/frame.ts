@@ -35,7 +35,10 @@ function fleetNotices({ lastPassAt, overdue, shadow, failure, outageUntil, now }
     failure && notice(`A pass failed ${ago(Date.parse(failure.at), now)}: ${failure.error}`, 'bad'),
     shadow && notice(SHADOW_NOTICE),
     !lastPassAt && notice('No pass has run on this store yet.'),
-    outageEnd && notice(`Many apps lost their load at once. None scales in until ${outageEnd}.`),
+    outageEnd &&
+      notice(
+        `Many apps lost their load at once. Until ${outageEnd}, only max and ceilings lower a count.`,
+      ),
   ].filter((part): part is Html => Boolean(part));
 }
 

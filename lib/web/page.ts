@@ -1,5 +1,12 @@
+import type { HeldCollapse } from '../replay/course.js';
 import type { ScoreRow } from '../replay/describe.js';
-import { SCORE_HEADINGS, scoreCells } from '../replay/describe.js';
+import {
+  COLLAPSE_HEADINGS,
+  collapseCells,
+  describeCollapses,
+  SCORE_HEADINGS,
+  scoreCells,
+} from '../replay/describe.js';
 import { chartFigure, type LoadByMinute, loadChart } from './chart.js';
 import { renderDocument } from './document.js';
 import { figuresTable, html } from './html.js';
@@ -11,9 +18,17 @@ export type Page = {
   scores: ScoreRow[];
   footnote: string;
   chart: LoadByMinute;
+  collapses?: HeldCollapse[];
 };
 
-export function renderPage({ title, subtitle, scores, footnote, chart }: Page): string {
+export function renderPage({
+  title,
+  subtitle,
+  scores,
+  footnote,
+  chart,
+  collapses = [],
+}: Page): string {
   const rows = scores.map((score) => [score.name, ...scoreCells(score)]);
   return renderDocument(
     title,
@@ -23,6 +38,7 @@ export function renderPage({ title, subtitle, scores, footnote, chart }: Page): 
       ${figuresTable(['', ...SCORE_HEADINGS], rows)}
       ${chartFigure(loadChart(chart))}
       <p class="faint">${footnote}</p>
+      ${collapses.length > 0 && html`<p>${describeCollapses(collapses)}</p>${figuresTable(COLLAPSE_HEADINGS, collapses.map(collapseCells))}`}
     </main>`,
   );
 }

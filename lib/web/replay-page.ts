@@ -1,16 +1,11 @@
-import { wordsFor } from '../decision/reason-text.js';
+import { replayTrace } from '../replay/course.js';
 import { describeModel, FIXED_COUNT_NOTE, scoresWithFixedCount } from '../replay/describe.js';
-import { pacerPolicy, simulate } from '../replay/model.js';
 import type { Setup } from '../replay/setup.js';
 import type { Page } from './page.js';
 
 export function replayPage(title: string, setup: Setup): Page {
-  const { trace, model, settings } = setup;
-  const changes: [number, string][] = [];
-  const policy = pacerPolicy(settings, trace.start, (minute, from, { count, reasons }) => {
-    changes.push([minute, `${from} → ${count}: ${reasons.map(wordsFor).join('; ')}`]);
-  });
-  const run = simulate(trace, model, policy);
+  const { trace, model } = setup;
+  const run = replayTrace(setup);
   const load = trace.loads.map((value) => Math.round((100 * value) / model.capacity) / 100);
   const overloaded = [...load.keys()].filter(
     (minute) => (trace.loads[minute] ?? 0) > (run.ready[minute] ?? 0) * model.capacity,
@@ -20,13 +15,14 @@ export function replayPage(title: string, setup: Setup): Page {
     subtitle: describeModel(trace, model),
     scores: scoresWithFixedCount(setup, run),
     footnote: FIXED_COUNT_NOTE,
+    collapses: run.collapses,
     chart: {
       start: trace.start,
       load,
       serving: run.ready,
       ordered: run.ordered,
       overloaded,
-      changes,
+      changes: run.changes,
       skip: model.skip,
     },
   };

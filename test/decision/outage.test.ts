@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { extendTrail, levelOf, levelsBetween } from '../../lib/decision/fleet/load-trail.js';
-import { trailAfter } from '../../lib/scale/outage-guard.js';
+import { signalLoads } from '../../lib/decision/usual-load.js';
 
 const MINUTE = 60_000;
 const trailOf = (passes) =>
@@ -74,8 +74,10 @@ it('keeps no loads, and so gives no vote, for an app that scales on a queue', ()
     measured: 1,
     sources: 1,
   };
-  const trailWith = (settings) =>
-    trailAfter({ settings, readings: [reading], instances: 5 }, undefined, 0);
-  expect(Object.keys(trailWith({ haproxy: 1 }).levels)).toEqual(['haproxy']);
-  expect(trailWith({ haproxy: 1, sqs: 10 })).toBeUndefined();
+  const signalsOf = (...readings) =>
+    signalLoads({ settings: { max: 9 }, readings, instances: 5, now: 0 }).map(
+      ({ signal }) => signal,
+    );
+  expect(signalsOf(reading)).toEqual(['haproxy']);
+  expect(signalsOf(reading, { ...reading, name: 'sqs', isQueue: true })).toEqual([]);
 });

@@ -145,7 +145,7 @@ it.each([
   expect([again['/mysql'].max, again['/web'].max]).toEqual([1, 9]);
 });
 
-it('survey names a host volume and suggests no second instance, and check warns of one', async () => {
+it('survey names a host volume and suggests no second instance, and set and check warn of one', async () => {
   const cluster = await startCluster();
   await cluster.addApp('/mysql', {}, MYSQL);
   const { apps, next } = (await cluster.pacer('survey /mysql min=2 --json')).json();
@@ -154,6 +154,20 @@ it('survey names a host volume and suggests no second instance, and check warns 
     text: expect.stringContaining('/srv/mysql'),
   });
   expect(next.command).toBe('pacer set /mysql min=1 max=1 shadow=true');
-  await cluster.pacer('set /* max=5 http=80%');
+  expect((await cluster.pacer('set /* max=5 http=80%')).stderr).toContain('allows a second');
   expect((await cluster.pacer('check --json')).stdout).toContain('its max allows a second');
+});
+
+it('report advises no higher max for an app with a writable host volume', async () => {
+  const cluster = await startCluster();
+  const labels = { PACER_MAX: '3', PACER_HTTP: '80%' };
+  await cluster.addApp('/db', labels, { ...MYSQL, ...BUSY });
+  await cluster.addApp('/web', labels, BUSY);
+  await cluster.run();
+  await cluster.run();
+  const { apps } = (await cluster.pacer('report --json')).json();
+  expect(Object.fromEntries(apps.map(({ id, advice }) => [id, advice[0].code]))).toEqual({
+    '/db': 'undersized',
+    '/web': 'at-max',
+  });
 });

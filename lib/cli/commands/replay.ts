@@ -47,15 +47,16 @@ export function addReplay(program: Command): void {
     .option('--html <file>', 'write a page with the chart and the scores')
     .action(async (path, pairs, flags) => {
       const { prepareReplay } = await import('../../replay/setup.js');
-      const { pacerPolicy, scoresOf, simulate } = await import('../../replay/model.js');
+      const { scoresOf } = await import('../../replay/model.js');
+      const { replayTrace } = await import('../../replay/course.js');
       const { renderReplay } = await import('./replay-text.js');
       const setup = await prepareReplay(path, pairs, flags);
-      const { trace, model, settings, notes } = setup;
-      for (const line of notes) note(line);
+      for (const line of setup.notes) note(line);
       if (flags.html) await writeReplayPage(flags.html, path, setup);
 
-      const run = simulate(trace, model, pacerPolicy(settings, trace.start));
-      if (flags.json) print(JSON.stringify({ ...scoresOf(run), ordered: run.ordered }));
+      const run = replayTrace(setup);
+      const { ordered, collapses } = run;
+      if (flags.json) print(JSON.stringify({ ...scoresOf(run), ordered, collapses }));
       else print(renderReplay(setup, run, screen()));
     });
 }

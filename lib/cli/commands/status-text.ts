@@ -45,7 +45,9 @@ function noticesOf({ failure, outageUntil, pauses }: Status, now: number): strin
   }
   if (outageUntil) {
     const until = clockTime(Date.parse(outageUntil));
-    notices.push(`Outage: no app scales in until ${until}. "pacer resume" ends that early.`);
+    notices.push(
+      `Outage: no app scales in until ${until}, except to its max or a scheduled ceiling. "pacer resume" ends that early.`,
+    );
   }
   return [...notices, ...pauses.map(pauseSentence)];
 }

@@ -11,7 +11,7 @@ export function addStatus(program: Command): void {
     'pacer status --table pacer-prod-Table-1ABC --json',
     'pacer status --trouble ',
   ])
-    .option('--trouble', 'only apps in trouble; exit 1 if there are any, or passes are overdue')
+    .option('--trouble', 'only apps in trouble; exit 1 if any are, in an outage, or if passes fail')
     .option(...JSON_FLAG)
     .action(async ({ trouble = false, json }, command) => {
       const config = configOf(command);

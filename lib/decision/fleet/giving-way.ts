@@ -81,11 +81,14 @@ function tasksLeaving({ app, count }: PlacedClaimant): number {
   return isRestarting ? 0 : Math.max(0, app.launched - Math.min(count, app.instances));
 }
 
-/** An app with waiting instances would only take its own room back. */
+/**
+ * An app with waiting instances would only take its own room back. In an outage no reading can be
+ * trusted, not even those of the apps that ask for room.
+ */
 function mayGiveWay(claimant: PlacedClaimant): boolean {
-  const { app, ownDeployment } = claimant;
+  const { app, ownDeployment, outage } = claimant;
   const { shadow, paused } = app.settings;
-  const isHeld = shadow || paused === true || paused === 'in' || app.peer?.running;
+  const isHeld = outage || shadow || paused === true || paused === 'in' || app.peer?.running;
   const isLocked = app.deployments.some((id) => id !== ownDeployment?.id);
   return isLow(claimant) && !isHeld && !isLocked && app.launched + app.unreachable >= app.instances;
 }

@@ -3,23 +3,31 @@ import { MINUTE } from '../../base/clock.js';
 import { floor } from '../load.js';
 
 /**
- * An app's load over the last hour, by signal. Every pass rewrites it, so a minute takes one
- * character: the load's level on a logarithmic scale.
+ * An app's load over the last hour, and its lows over the last day, by signal. Every pass rewrites
+ * it, so a minute or an hour takes one character: the load's level on a logarithmic scale.
  */
 export const loadTrailSchema = z.object({
   /** The minute of each text's last character, counted from the epoch. */
   minute: z.number().int(),
   levels: z.record(z.string(), z.string()),
+  /** For each hour, the lowest level that the load kept to for five minutes. */
+  lows: z.record(z.string(), z.string()).optional(),
   /** The minute of a lone pass that came over an hour later. */
   jumpedTo: z.number().int().optional(),
 });
 export type LoadTrail = z.infer<typeof loadTrailSchema>;
 
 const KEPT_MINUTES = 60;
+/** This reaches back to the hour before this one yesterday. */
+const KEPT_HOURS = 26;
+/** A low is noted late, so that a fall which is still under way is not compared with itself. */
+const LOW_DELAY_MINUTES = 20;
+const LOW_SPAN_MINUTES = 5;
+
 const UNKNOWN = ' ';
 const LOWEST_CHARACTER = '#'.charCodeAt(0);
 /** Each level is 9% above the one before. */
-const LEVELS_PER_DOUBLING = 8;
+export const LEVELS_PER_DOUBLING = 8;
 /** Level 1 begins here. A smaller load is an idle app's noise, and has level 0. */
 const LEAST_LOAD = 0.2;
 
@@ -31,6 +39,27 @@ export const loadAt = (level: number): number =>
   LEAST_LOAD * 2 ** ((level - 1) / LEVELS_PER_DOUBLING);
 
 const minuteOf = (instant: number): number => Math.floor(instant / MINUTE);
+const hourOf = (minute: number): number => Math.floor(minute / 60);
+/** The hour of the last character of the lows, in a trail that ends at this minute. */
+const lastLowHour = (minute: number): number => hourOf(minute - LOW_DELAY_MINUTES);
+
+/** Writes a level `later` places after a text's last character, and ends the text there. */
+function withLevel(text: string, later: number, level: number | undefined, kept: number): string {
+  const length = Math.max(0, text.length + Math.min(later, kept) - 1);
+  const latest = level === undefined ? UNKNOWN : String.fromCharCode(LOWEST_CHARACTER + level);
+  return (text.slice(0, length).padEnd(length, UNKNOWN) + latest).slice(-kept).trimStart();
+}
+
+/** The known levels at the places `from` to `to`, in a text whose last character is at `last`. */
+function levelsIn(text: string, last: number, from: number, to: number): number[] {
+  const first = last - text.length + 1;
+  const levels: number[] = [];
+  for (let place = Math.max(first, from); place <= Math.min(last, to); place++) {
+    const level = text.charCodeAt(place - first) - LOWEST_CHARACTER;
+    if (level >= 0) levels.push(level);
+  }
+  return levels;
+}
 
 /** Adds this pass's loads, where null is unknown. A signal that is not among them is forgotten. */
 export function extendTrail(
@@ -41,34 +70,51 @@ export function extendTrail(
   if (loads.length === 0) return undefined;
   const minute = minuteOf(now);
   const isNear = (other = -Infinity): boolean => Math.abs(minute - other) <= KEPT_MINUTES;
-  // This pass's clock may be wrong, so the trail is given up only when a second pass agrees.
+  // This pass's clock may be wrong, so the last hour is given up only when a second pass agrees.
   if (trail && !isNear(trail.minute) && !isNear(trail.jumpedTo)) {
     return { ...trail, jumpedTo: minute };
   }
 
-  const earlier = trail && isNear(trail.minute) ? trail : { minute, levels: {} };
-  const levels = loads.map(({ signal, load }) => {
-    const text = (earlier.levels as LoadTrail['levels'])[signal] ?? '';
-    const length = Math.max(0, text.length + minute - earlier.minute - 1);
-    const latest = load === null ? UNKNOWN : String.fromCharCode(LOWEST_CHARACTER + levelOf(load));
-    const extended = text.slice(0, length).padEnd(length, UNKNOWN) + latest;
-    return [signal, extended.slice(-KEPT_MINUTES).trimStart()];
-  });
-  return { minute, levels: Object.fromEntries(levels) };
+  const earlier = trail ?? { minute, levels: {} };
+  const levels: Record<string, string> = {};
+  const lows: Record<string, string> = {};
+  for (const { signal, load } of loads) {
+    const level = load === null ? undefined : levelOf(load);
+    const text = earlier.levels[signal] ?? '';
+    levels[signal] = withLevel(text, minute - earlier.minute, level, KEPT_MINUTES);
+    lows[signal] = extendLows(earlier, signal, minute);
+  }
+  return { minute, levels, lows };
+}
+
+function extendLows(trail: LoadTrail, signal: string, minute: number): string {
+  const end = minute - LOW_DELAY_MINUTES;
+  const span = levelsIn(trail.levels[signal] ?? '', trail.minute, end - LOW_SPAN_MINUTES + 1, end);
+  const text = trail.lows?.[signal] ?? '';
+  const [lastHour, hour] = [lastLowHour(trail.minute), lastLowHour(minute)];
+  const candidates = levelsIn(text, lastHour, hour, hour);
+  if (span.length > 0) candidates.push(Math.max(...span));
+  const low = candidates.length > 0 ? Math.min(...candidates) : undefined;
+  return withLevel(text, hour - lastHour, low, KEPT_HOURS);
 }
 
 /** One signal's known levels, in the minutes from `from` to `to`. */
-export function levelsBetween(
+export const levelsBetween = (
+  trail: LoadTrail | undefined,
+  signal: string,
+  from: number,
+  to: number,
+): number[] =>
+  trail ? levelsIn(trail.levels[signal] ?? '', trail.minute, minuteOf(from), minuteOf(to)) : [];
+
+/** One signal's known lows, in the hours from `from` to `to`. */
+export function lowsBetween(
   trail: LoadTrail | undefined,
   signal: string,
   from: number,
   to: number,
 ): number[] {
-  const text = trail?.levels[signal];
+  const text = trail?.lows?.[signal];
   if (!text) return [];
-  const firstMinute = trail.minute - text.length + 1;
-  const indexAt = (minute: number): number => Math.max(0, minute - firstMinute);
-  return [...text.slice(indexAt(minuteOf(from)), indexAt(minuteOf(to) + 1))]
-    .filter((character) => character !== UNKNOWN)
-    .map((character) => character.charCodeAt(0) - LOWEST_CHARACTER);
+  return levelsIn(text, lastLowHour(trail.minute), hourOf(minuteOf(from)), hourOf(minuteOf(to)));
 }

@@ -1,15 +1,17 @@
 import type { Placement } from '../../cluster/placement.js';
 import { shareOfTarget } from '../../signals/reading.js';
-import type { Observation, OwnDeployment } from '../types.js';
+import type { Observation, OutageHold, OwnDeployment } from '../types.js';
 
 /** An app as it was decided alone. */
 export type Claimant = {
   count: number;
+  unpausedCount?: number;
   measuredNeed: number;
   fewest: number;
   state: { gaveWay?: { to: string } };
   app: Observation & { id: string };
   ownDeployment?: OwnDeployment;
+  outage?: OutageHold;
 };
 
 export type PlacedClaimant = Claimant & { placement: Placement };

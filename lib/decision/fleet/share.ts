@@ -23,7 +23,7 @@ const restartWaits = ({ app, ownDeployment }: Claimant): boolean =>
   waitingForOffers(app) + (app.queuedBeyondCount ?? 0) > 0;
 
 export const wantsRoom = (claimant: Claimant): boolean =>
-  claimant.count > claimant.app.instances ||
+  (claimant.unpausedCount ?? claimant.count) > claimant.app.instances ||
   waitingForOffers(claimant.app) > 0 ||
   restartWaits(claimant);
 
@@ -61,16 +61,19 @@ export function shareRoom(room: Room, claimants: readonly PlacedClaimant[]): Sha
 }
 
 /** Books as much of the app's scale-out as fits, and returns how many tasks that is. */
-function grant(room: Room, { app, count, placement }: PlacedClaimant, sharing: Sharing): number {
-  const wanted = count - app.instances;
+function grant(room: Room, claimant: PlacedClaimant, sharing: Sharing): number {
+  const { app, count, unpausedCount, placement } = claimant;
+  const wanted = (unpausedCount ?? count) - app.instances;
   if (wanted <= 0) return 0;
   const fit = room.fit(placement, wanted);
   if (fit.limit) {
     const reason = reasonFor(fit.limit, fit.count, wanted);
     sharing.allotments.set(app.id, { ceiling: { count: app.instances + fit.count, reason } });
   }
-  if (!app.settings.shadow) book(room, placement, fit, sharing);
-  return fit.count;
+  // A paused app takes no room, but what it would lack is short all the same.
+  const granted = unpausedCount === undefined ? fit.count : 0;
+  if (!app.settings.shadow) book(room, placement, { ...fit, count: granted }, sharing);
+  return granted;
 }
 
 /** Books the room that the app's queued instances will take, and returns how many of them fit. */

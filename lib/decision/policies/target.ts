@@ -100,6 +100,8 @@ function whyUnchanged(
 export function noValueReasons(reading: Reading, instances: number): Reason[] {
   const kind = reading.gap?.kind ?? 'no-data';
   const starting: Reason = { code: 'starting', reading, instances };
+  // The rule that doubts the value gives the reason.
+  if (kind === 'unconfirmed') return [];
   if (kind === 'starting') return [starting];
   if (kind === 'never-healthy') return [starting, { code: 'no-data', reading }];
   return [{ code: kind === 'too-soon' ? 'first-sample' : kind, reading }];

@@ -4,7 +4,7 @@ import type { DecisionInput, Proposal } from '../types.js';
 import { amend } from '../types.js';
 import { fewestInstances } from './bounds.js';
 import type { FallbackState } from './fallback.js';
-import { limitStep } from './steps.js';
+import { limitStep, type StepState } from './steps.js';
 
 /** How long an app that gave way waits before it grows, so that it doesn't take the room back. */
 const WAIT_AFTER_GIVING_WAY = 5 * MINUTE;
@@ -26,7 +26,7 @@ export function recentGivingWay(
 export function applyAllotment(
   proposal: Proposal,
   input: DecisionInput,
-  state: AllotmentState & FallbackState,
+  state: AllotmentState & FallbackState & StepState,
 ): Proposal {
   const { gaveWay } = state;
   const { instances, allotment: { ceiling, giveWay } = {} } = input;
@@ -35,6 +35,7 @@ export function applyAllotment(
     const limited = limitStep(
       amend(proposal, count, { code: 'giving-way', to, cause: 'shrinks' }),
       input,
+      state,
     );
     return { ...limited, count: Math.min(limited.count, proposal.count) };
   }

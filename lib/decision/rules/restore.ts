@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { SECOND } from '../../base/clock.js';
 import { isOverTarget } from '../load.js';
-import { amend, type DecisionInput, type Proposal } from '../types.js';
+import { amend, type DecisionInput, type LastSeen, type Proposal } from '../types.js';
 import { hasLowCoverage } from './coverage.js';
 import type { DownWindowState } from './down-window.js';
 import { isUnbroken } from './down-window.js';
@@ -33,9 +33,9 @@ export function trackRestore(input: DecisionInput, state: RestoreState): Restore
   return now <= restore.until ? restore : undefined;
 }
 
-function wasRedeployed(
+export function wasRedeployed(
   { lastConfigChangeAt, lastScalingAt }: DecisionInput,
-  state: RestoreState,
+  state: LastSeen,
 ): boolean {
   if (lastConfigChangeAt === undefined || state.lastConfigChangeAt === undefined) return false;
   // A plain scale after the redeploy was done on purpose, and is never undone.
@@ -54,5 +54,5 @@ export function undoStaleCount(
   );
   return coping
     ? proposal
-    : amend(proposal, restore.count, { code: 'restored', count: restore.count });
+    : amend(proposal, restore.count, { code: 'restored', count: restore.count, after: 'redeploy' });
 }

@@ -61,7 +61,7 @@ export function reviewApp(
       presentMax === undefined
         ? null
         : hoursWhen(passes, ({ instances, period }) => instances >= (period?.max ?? presentMax)),
-    advice: adviceOn(evidence),
+    advice: adviceOn({ ...evidence, keepsData: record?.keepsData }),
     notes: [
       ...(obstacle ? [notReplayed(obstacle)] : []),
       ...(pair && replayed ? unrecordedSignals(pair) : []),

@@ -19,6 +19,7 @@ export type Evidence = {
   hours: number;
   settings?: AppSettings;
   replay?: ReplayedPass[];
+  keepsData?: boolean;
 };
 
 /** The share of the time from which something is worth a word. */
@@ -39,7 +40,13 @@ const present = (remarks: (Remark | false | undefined)[]): Remark[] =>
 export const adviceOn = (evidence: Evidence): Remark[] =>
   present([...adviceOnBounds(evidence), memoryReserved(evidence), throttled(evidence)]);
 
-function adviceOnBounds({ passes, hours, settings, replay }: Evidence): (Remark | false)[] {
+function adviceOnBounds({
+  passes,
+  hours,
+  settings,
+  replay,
+  keepsData,
+}: Evidence): (Remark | false)[] {
   if (!settings || !replay) return [];
   const { min, max, offset } = settings;
   /** The hours in which the signals' needs, as whole counts, met this test. */
@@ -62,7 +69,7 @@ function adviceOnBounds({ passes, hours, settings, replay }: Evidence): (Remark 
   const byMemory = hoursNeeding((load, memory) => memory > Math.max(load, min));
   const needed = `It needed all of max=${max}, or more, for ${during(atMax)}.`;
   const wayOut =
-    max === 1
+    max === 1 || keepsData
       ? {
           code: 'undersized',
           text: `${needed} Another instance may not be safe, so try larger tasks.`,

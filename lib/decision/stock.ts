@@ -1,0 +1,97 @@
+import { isExternal, type Reading } from '../signals/reading.js';
+import { extendTrail } from './fleet/load-trail.js';
+import { POLICIES } from './policies/registry.js';
+import { waitGoal } from './policies/wait-goal.js';
+import { recentGivingWay } from './rules/allotment.js';
+import { trackColour } from './rules/blue-green.js';
+import { trackExpiredMax } from './rules/bounds.js';
+import { loadToGuard, trackCollapse } from './rules/collapse.js';
+import { unbrokenWindow } from './rules/down-window.js';
+import { trackLostSource } from './rules/fallback.js';
+import { trackEarlierCount } from './rules/going-back.js';
+import { trackImpossible, withoutUnconfirmed } from './rules/lone-value.js';
+import { stillWithoutEffect } from './rules/no-effect.js';
+import { isCpu, readCpu, trackThreads } from './rules/one-core.js';
+import { trackRestore } from './rules/restore.js';
+import { stillSaturated } from './rules/saturation.js';
+import { stepUnderWay } from './rules/steps.js';
+import { trackStuck } from './rules/stuck.js';
+import type { AppState } from './state.js';
+import type { DecisionInput } from './types.js';
+import { signalLoads } from './usual-load.js';
+
+/** The first half of a decision: what the readings mean, and what the rules remember of them. */
+
+export type Stock = {
+  /** What the rules go by. Its trail has this pass in it. */
+  input: DecisionInput;
+  /** Every reading, also those that an app at zero does not go by. */
+  readings: Reading[];
+  state: AppState;
+};
+
+export function takeStock(given: DecisionInput, stored: AppState): Stock {
+  const { settings, instances, lastConfigChangeAt, now } = given;
+  const input = { ...given };
+  input.readings = given.readings.map((reading) => withoutUnconfirmed(reading, stored));
+  const threads = trackThreads(input, stored);
+  const readings = readCpu(input.readings, settings, { threads });
+  input.readings = readings;
+
+  const cpu = readings.find(isCpu);
+  const hasNewScale = cpu !== undefined && cpu.cores !== (stored.cores ?? cpu.cores);
+  const previous = hasNewScale ? withoutLoads(stored) : stored;
+  // Tasks that turn out to be at their limit have been saturated all along, so they double at once.
+  const wasSaturated = hasNewScale && cpu.atMostCores ? { saturated: [cpu.name] } : previous;
+  const loads = signalLoads(input);
+  input.trail = extendTrail(hasNewScale ? undefined : given.trail, loads, now);
+  const leading = loadToGuard(input, loads);
+  // An app that sleeps at zero has no tasks to measure, so only its external signals count.
+  if (instances === 0) input.readings = readings.filter(isExternal);
+
+  const window = unbrokenWindow(previous, input);
+  const { overTargetSince, stuckWith } = trackStuck(input, previous, window !== undefined);
+  const state: AppState = {
+    decidedAt: now,
+    version: input.version,
+    instances,
+    lastConfigChangeAt,
+    window,
+    step: stepUnderWay(previous, input),
+    sawImpossible: trackImpossible(given.readings, previous),
+    threads,
+    cores: cpu?.cores,
+    collapse: trackCollapse(input, loads, leading, previous),
+    earlier: trackEarlierCount(input, leading, previous),
+    saturated: stillSaturated(wasSaturated, input.readings),
+    overTargetSince,
+    stuckWith,
+    memoryScaleOut: stillWithoutEffect(previous, input),
+    restore: trackRestore(input, previous),
+    asleep: instances === 0 || undefined,
+    colour: trackColour(input, previous),
+    gaveWay: recentGivingWay(previous, input),
+    sourceLostSince: trackLostSource(input, previous),
+    leftAboveMax: trackExpiredMax(input, previous),
+    ...POLICIES[settings.policy].learn(previous, input),
+    ...waitGoal.learn(previous, input),
+  };
+  return { input, readings, state };
+}
+
+/** When 100% comes to mean another number of cores, earlier loads can't be compared with new ones. */
+const withoutLoads = (state: AppState): AppState => ({
+  ...state,
+  prediction: undefined,
+  unfiled: undefined,
+  collapse: undefined,
+  earlier: undefined,
+});
+
+/** What is known of the app's threads still holds when it is started again. The rest does not. */
+export const stateWhileSuspended = ({
+  instances,
+  lastConfigChangeAt,
+  threads,
+  cores,
+}: AppState): AppState => ({ instances, lastConfigChangeAt, threads, cores });
