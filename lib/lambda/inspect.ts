@@ -5,6 +5,7 @@ import * as z from 'zod';
 import { SECOND } from '../base/clock.js';
 import { describeCaught, UsageError } from '../base/errors.js';
 import { describeMismatch } from '../base/json.js';
+import { LIMITS } from '../base/limits.js';
 import type { Connection } from '../cluster/cluster.js';
 import type { Agent } from '../cluster/master.js';
 import { inProcess } from '../collect/context.js';
@@ -22,6 +23,11 @@ const TIME_FOR_MASTER = 20 * SECOND;
 
 const settings = z.array(z.string());
 const agent = z.strictObject({ id: z.string(), hostname: z.string(), address: z.string() });
+const wantedCount = z.strictObject({
+  id: z.string(),
+  to: z.int().min(0).max(LIMITS.instances),
+  when: z.string(),
+});
 
 const INPUTS: { [Name in Question]: z.ZodType<Input<Name>> } = {
   dryRun: z.strictObject({ apps: z.array(z.string()).optional() }),
@@ -30,6 +36,7 @@ const INPUTS: { [Name in Question]: z.ZodType<Input<Name>> } = {
   survey: z.strictObject({ scope: z.string().optional(), settings }),
   exportAll: z.strictObject({ settings }),
   apps: z.strictObject({}),
+  room: z.strictObject({ wanted: z.array(wantedCount) }),
   kpis: z.strictObject({ level: z.enum(LEVELS) }),
   agents: z.strictObject({ named: z.array(agent).optional() }),
   top: z.strictObject({ app: z.string().optional() }),

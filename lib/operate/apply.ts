@@ -2,17 +2,15 @@ import { readUserFile } from '../base/files.js';
 import { LIMITS } from '../base/limits.js';
 import { shorten } from '../base/text.js';
 import type { Finding } from '../settings/document.js';
-import { matches } from '../settings/pattern.js';
+import { finderFor } from '../settings/pattern.js';
 import type { FileScope } from '../settings/settings-file.js';
 import { readSettingsFile, warningsOn } from '../settings/settings-file.js';
 import { CLUSTER } from '../settings/stored.js';
 import { locateConflicts, readWithFindings } from './check-file.js';
+import { type CountedEdit, type EditingWithRoom, withCounts } from './edit-counts.js';
 import type { Edit } from './edits.js';
 import { replaceValues } from './edits.js';
-import type { AppOutline } from './outline.js';
-import type { Editing } from './session.js';
 import { commit, openSession, preview, tryListApps } from './session.js';
-import type { EditResult } from './status.js';
 import { editResult } from './status.js';
 import { findConflicts, warnIfStateful, warningsWithoutMarathon } from './validate.js';
 
@@ -26,10 +24,10 @@ export async function loadSettingsFile(
 
 /** Stores a file's settings. If they would break any app, it stores none and returns the faults. */
 export async function applySettings(
-  context: Editing,
+  context: EditingWithRoom,
   scopes: readonly FileScope[],
   { prune = false, dryRun = false },
-): Promise<EditResult | { faults: Finding[] }> {
+): Promise<CountedEdit | { faults: Finding[] }> {
   const [session, { apps, fault }] = await Promise.all([
     openSession(context),
     tryListApps(context),
@@ -55,16 +53,15 @@ export async function applySettings(
   const named = scopes.map(({ scope }) => scope);
   if (fault) warnings.push(...(await warningsWithoutMarathon(session, named, fault)));
   const storedAfter = stored.with(edited);
-  const covered = apps?.filter(({ id }) => named.some((scope) => matches(scope, id))) ?? [];
+  const appsIn = finderFor(apps ?? []);
+  const covered = [...new Set(named.flatMap(appsIn))];
   warnings.push(...covered.flatMap((app) => warnIfStateful(storedAfter, app, now)));
-  const unmatched = apps ? scopesWithoutApps(scopes, apps) : [];
+  const unmatched = apps ? named.filter((scope) => appsIn(scope).length === 0) : [];
   if (unmatched.length > 0) {
     warnings.push(`Marathon has no app for ${shorten(unmatched.join(', '), 400)}`);
   }
 
   const changes = dryRun ? preview(session, edits) : await commit(session, edits);
-  return { ...editResult(session, changes, warnings), dryRun };
+  const result = { ...editResult(session, changes, warnings), dryRun };
+  return withCounts(result, context, session, storedAfter, apps);
 }
-
-const scopesWithoutApps = (scopes: readonly FileScope[], apps: readonly AppOutline[]): string[] =>
-  scopes.map(({ scope }) => scope).filter((scope) => !apps.some(({ id }) => matches(scope, id)));

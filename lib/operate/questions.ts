@@ -9,6 +9,7 @@ import type { CollectContext } from '../collect/context.js';
 import { marathonAddresses } from '../config/config.js';
 import type { Level } from '../monitor/kpis.js';
 import { parseOverrides } from '../settings/overrides.js';
+import type { WantedCount } from './room-for-counts.js';
 
 /** A connection to the cluster, and a way to read the store for those questions that need it. */
 export type Inspecting = Connection & {
@@ -68,6 +69,11 @@ const QUESTIONS = {
   async apps({ cluster, clock }: Inspecting, _: object) {
     const { outlineOf } = await import('./outline.js');
     return (await cluster.marathon().listApps(clock.now() + TIME_FOR_APPS)).map(outlineOf);
+  },
+
+  async room(connection: Inspecting, { wanted }: { wanted: WantedCount[] }) {
+    const { roomForCounts } = await import('./room-for-counts.js');
+    return roomForCounts(connection, wanted);
   },
 
   async kpis(connection: Inspecting, { level }: { level: Level }) {

@@ -11,9 +11,9 @@ import { findOptOut } from '../settings/resolve.js';
 import { idleFloors } from '../settings/schedule.js';
 import type { Labelled, Note, StoredSettings } from '../settings/stored.js';
 import { StoreError } from '../store/item.js';
+import { type CountedEdit, type EditingWithRoom, withCounts } from './edit-counts.js';
 import type { Edit } from './edits.js';
 import { setValues, unsetValues } from './edits.js';
-import type { Editing } from './session.js';
 import {
   commit,
   type OperatorSession,
@@ -22,7 +22,6 @@ import {
   repairing,
   tryListApps,
 } from './session.js';
-import type { EditResult } from './status.js';
 import { editResult } from './status.js';
 import { findConflicts, warnIfStateful, warningsWithoutMarathon, whyNoApp } from './validate.js';
 
@@ -31,16 +30,26 @@ const MAX_WARNINGS = 10;
 /** The text that the operator expects each key to have afterwards, or undefined if it was unset. */
 type Expected = ReadonlyMap<Key, string | undefined>;
 
+type EditRequest = {
+  /** It covers the scopes of all the edits. */
+  scope: string;
+  edits: ReadonlyMap<string, Edit>;
+  expected: Expected;
+  dryRun: boolean;
+  warnings?: string[];
+};
+
 export async function setSettings(
-  context: Editing,
+  context: EditingWithRoom,
   scope: string,
   entries: readonly Entry[],
   note: Note,
-): Promise<EditResult> {
+  { dryRun = false } = {},
+): Promise<CountedEdit> {
   const expected = new Map(entries.map(({ key, text }) => [key, text]));
   const [session, listing] = await Promise.all([openSession(context), tryListApps(context)]);
   const edits = new Map([[scope, setValues(entries, note)]]);
-  return editScopes(session, listing, scope, edits, expected);
+  return editScopes(context, session, listing, { scope, edits, expected, dryRun });
 }
 
 /**
@@ -48,11 +57,11 @@ export async function setSettings(
  * id and pattern that the scope covers.
  */
 export async function unsetSettings(
-  context: Editing,
+  context: EditingWithRoom,
   scope: string,
   keys: readonly Key[],
-  { matching = false } = {},
-): Promise<EditResult> {
+  { matching = false, dryRun = false } = {},
+): Promise<CountedEdit> {
   const expected = new Map(keys.map((key) => [key, undefined]));
   const [opened, listing] = await Promise.all([openSession(context), tryListApps(context)]);
   const session = repairing(opened, scope);
@@ -66,11 +75,10 @@ export async function unsetSettings(
     .sort(byText);
 
   const edits = new Map([scope, ...(matching ? others : [])].map((one) => [one, edit]));
-  const result = await editScopes(session, listing, scope, edits, expected);
   const left = matching
     ? covered.flatMap(([, stored]) => (stored instanceof Error ? stored.message : []))
     : pointToMatching(scope, keys, others);
-  return { ...result, warnings: [...left, ...result.warnings].slice(0, MAX_WARNINGS) };
+  return editScopes(context, session, listing, { scope, edits, expected, dryRun, warnings: left });
 }
 
 function pointToMatching(scope: string, keys: readonly Key[], others: readonly string[]): string[] {
@@ -81,16 +89,13 @@ function pointToMatching(scope: string, keys: readonly Key[], others: readonly s
   ];
 }
 
-/**
- * Stores the edits, unless they would leave an app with invalid settings. `scope` covers them all.
- */
+/** Stores the edits, unless they would leave an app with invalid settings. */
 async function editScopes(
+  context: EditingWithRoom,
   session: OperatorSession,
   { apps, fault }: Awaited<ReturnType<typeof tryListApps>>,
-  scope: string,
-  edits: ReadonlyMap<string, Edit>,
-  expected: Expected,
-): Promise<EditResult> {
+  { scope, edits, expected, dryRun, warnings: given = [] }: EditRequest,
+): Promise<CountedEdit> {
   const { stored, now } = session;
   const edited = new Map([...edits].map(([one, edit]) => [one, edit(stored.get(one))]));
   // The apps of a damaged item fail already, so nothing stands in the way of removing it.
@@ -105,16 +110,17 @@ async function editScopes(
     );
   }
 
-  const changes = await commit(session, edits);
+  const changes = dryRun ? preview(session, edits) : await commit(session, edits);
 
-  const warnings = [...idleFloors(expected.get('schedule'), now)];
+  const warnings = [...given, ...idleFloors(expected.get('schedule'), now)];
   if (fault) warnings.push(...(await warningsWithoutMarathon(session, [scope], fault)));
   const noApp = whyNoApp(scope, apps);
   if (noApp) warnings.push(noApp);
   const storedAfter = stored.with(edited);
   const affected = apps?.filter(({ id }) => matches(scope, id)) ?? [{ id: scope, labels: {} }];
   for (const app of affected) warnings.push(...warningsForApp(storedAfter, app, expected, now));
-  return editResult(session, changes, warnings.slice(0, MAX_WARNINGS));
+  const result = { ...editResult(session, changes, warnings.slice(0, MAX_WARNINGS)), dryRun };
+  return withCounts(result, context, session, storedAfter, apps);
 }
 
 /** Says where the app will not do what the command seems to ask for. */

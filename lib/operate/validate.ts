@@ -1,7 +1,7 @@
 import { noSuchApp, suggestApp } from '../collect/managed-apps.js';
 import { InvalidSettings } from '../settings/entry.js';
 import { checkFit, statefulWarning } from '../settings/fit.js';
-import { matches } from '../settings/pattern.js';
+import { finderFor, matches } from '../settings/pattern.js';
 import {
   CLUSTER,
   type Labelled,
@@ -51,11 +51,12 @@ export function findConflicts(
           .map(({ until = 0 }) => until),
   );
   const moments = [now, ...new Set(expiries.filter((until) => until > now))];
+  const appsIn = finderFor(apps);
 
   return [...changes.keys()]
     .filter((scope) => scope !== CLUSTER)
     .flatMap((scope) => {
-      const matching = apps.filter(({ id }) => matches(scope, id));
+      const matching = appsIn(scope);
       for (const app of matching.length > 0 ? matching : [{ id: scope, labels: {} }]) {
         for (const moment of moments) {
           const error = faultOf(changed, app, moment);
@@ -94,9 +95,10 @@ export async function warningsWithoutMarathon(
 ): Promise<string[]> {
   // The records only give a hint, so failing to read them must not fail an edit.
   const seen = await recordedIds(session).catch(() => []);
-  const unseen = seen.length > 0 ? scopes.flatMap((scope) => whyNotSeen(scope, seen) ?? []) : [];
+  const seenIn = finderFor(seen.map((id) => ({ id })));
+  const unseen = seen.length > 0 ? scopes.filter((scope) => seenIn(scope).length === 0) : [];
   return [
-    ...unseen.slice(0, MAX_UNSEEN),
+    ...unseen.slice(0, MAX_UNSEEN).flatMap((scope) => whyNotSeen(scope, seen) ?? []),
     `this was not checked against the apps' labels (${fault})`,
   ];
 }

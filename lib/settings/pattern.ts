@@ -1,4 +1,5 @@
 import { LIMITS } from '../base/limits.js';
+import { groupBy } from '../base/lists.js';
 import { quote } from '../base/text.js';
 import { clean } from '../base/values.js';
 import { normalizeId } from '../cluster/app.js';
@@ -33,4 +34,13 @@ export function matches(pattern: string, id: string): boolean {
     at = found + part.length;
   }
   return id.endsWith(last) && id.length - last.length >= at;
+}
+
+/** Finds the apps that a scope covers. An id is looked up, so that one for each app stays cheap. */
+export function finderFor<App extends { id: string }>(
+  apps: readonly App[],
+): (scope: string) => App[] {
+  const byId = groupBy(apps, ({ id }) => id);
+  return (scope) =>
+    isPattern(scope) ? apps.filter(({ id }) => matches(scope, id)) : (byId.get(scope) ?? []);
 }

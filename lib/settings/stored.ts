@@ -129,6 +129,25 @@ export class StoredSettings {
     return !findOptOut(entries) && entries.some(({ key }) => key === 'max');
   }
 
+  /** The keys that have a stored value for this id. A pause counts as `paused`. */
+  keysOf(id: string, now: number): string[] {
+    return this.readableFor(id).flatMap((stored) => [
+      ...Object.keys(stored.values ?? {}),
+      ...Object.keys(stored.timed ?? {}).filter((key) => valueAt(stored.timed?.[key], now)),
+      ...(pausesIn(stored, now).length > 0 ? ['paused'] : []),
+    ]);
+  }
+
+  /** When the timed settings and pauses that cover this id will end. */
+  expiriesOf(id: string, now: number): number[] {
+    return this.readableFor(id)
+      .flatMap((stored): Note[] => [
+        ...Object.values(stored.timed ?? {}).flatMap(stackOf),
+        ...pausesIn(stored, now),
+      ])
+      .flatMap(({ until = 0 }) => (until > now ? until : []));
+  }
+
   /** Returns a copy with some scopes replaced. */
   with(changes: Iterable<readonly [string, Stored]>): StoredSettings {
     return new StoredSettings(new Map([...this.scopes, ...changes]));
@@ -157,6 +176,13 @@ export class StoredSettings {
       .flatMap((scope) => stackOf(this.get(scope).timed?.max).map(({ until = Infinity }) => until))
       .filter((until) => until <= now);
     return expiries.length > 0 ? { ...effective, maxExpiredAt: Math.max(...expiries) } : effective;
+  }
+
+  private readableFor(id: string): Stored[] {
+    return [CLUSTER, ...this.scopesOf(id)].flatMap((scope) => {
+      const stored = this.scopes.get(scope) ?? {};
+      return stored instanceof Error ? [] : stored;
+    });
   }
 
   /** The stored scopes that match this id, from the widest pattern to the id itself. */

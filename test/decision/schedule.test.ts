@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { scheduledFloor } from '../../lib/decision/rules/schedule.js';
+import { scheduledFloor, scheduleEdges } from '../../lib/decision/rules/schedule.js';
 import { parseSchedule } from '../../lib/settings/schedule.js';
 import { decideOnce, settingsOf } from '../support/deciding.js';
 
@@ -79,4 +79,13 @@ it('raises an app to its floor at once, without data', () => {
     count: 30,
     codes: ['no-data', 'schedule'],
   });
+});
+
+it.each([
+  ['20:00-07:00 Europe/Berlin max=0', ['03-28T19:00', '03-29T05:00', '03-29T18:00']],
+  ['sun Asia/Kolkata min=2', ['03-28T18:30', '03-29T18:30', '03-30T18:30']],
+  ['2026-11-27T18:30..2026-11-28T02:00 UTC min=5', ['11-27T00:00', '11-27T18:30', '11-28T00:00']],
+])('finds the edges of %s', (text, times) => {
+  const edges = scheduleEdges(parseSchedule(text), Date.parse('2026-03-28T12:00Z'));
+  expect(edges.slice(0, 3)).toEqual(times.map((time) => Date.parse(`2026-${time}Z`)));
 });

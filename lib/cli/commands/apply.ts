@@ -1,14 +1,15 @@
 import type { Command } from '@commander-js/extra-typings';
 import { plural } from '../../base/text.js';
 import type { applySettings } from '../../operate/apply.js';
+import type { CountedEdit } from '../../operate/edit-counts.js';
 import type { Editing } from '../../operate/session.js';
-import type { EditResult } from '../../operate/status.js';
 import type { Finding } from '../../settings/document.js';
 import { withContext } from '../connect.js';
 import { configOf } from '../connection-flags.js';
 import { define, JSON_FLAG } from '../define.js';
 import { note } from '../output.js';
 import { findingLine } from './check-text.js';
+import { DRY_RUN_FLAG, withRoom } from './set.js';
 import { printEditResult } from './set-text.js';
 
 export function addApply(program: Command): void {
@@ -16,7 +17,7 @@ export function addApply(program: Command): void {
     'pacer apply pacer.yml --dry-run',
     'pacer apply pacer.yml --prune',
   ])
-    .option('--dry-run', 'show the difference, and store nothing')
+    .option(...DRY_RUN_FLAG)
     .option('--prune', 'also remove the settings of ids that the file lacks')
     .option(...JSON_FLAG)
     .action(async (path, { dryRun, prune, json }, command) => {
@@ -42,9 +43,9 @@ export async function applyFile(
   context: Editing,
   { path, scopes }: SettingsFile,
   options: { prune?: boolean; dryRun?: boolean },
-): Promise<EditResult> {
+): Promise<CountedEdit> {
   const { applySettings } = await import('../../operate/apply.js');
-  const result = await applySettings(context, scopes, options);
+  const result = await applySettings(withRoom(context), scopes, options);
   if ('faults' in result) refuseFile(path, result.faults);
   return result;
 }

@@ -1,4 +1,6 @@
 import { printable } from '../../base/text.js';
+import { describeCount } from '../../operate/count-text.js';
+import type { CountedEdit } from '../../operate/edit-counts.js';
 import type { EditResult } from '../../operate/status.js';
 import { CLUSTER } from '../../settings/stored.js';
 import { note, print, printJson, screen } from '../output.js';
@@ -11,6 +13,21 @@ const COLOURS: Record<string, Colour> = { '+': 'green', '-': 'red', '~': 'yellow
 
 const UNUSED =
   "Nothing reads this store: no pass is using it. For a deployed Pacer, pass --stage, or set PACER_TABLE to its stack's table.";
+
+const MAX_COUNTS = 20;
+
+function countLines(
+  { counts = [], unchecked = [] }: Partial<CountedEdit>,
+  screen: Screen,
+): string[] {
+  const left = counts.length - MAX_COUNTS;
+  return [
+    ...(counts.length > 0 ? ['Counts'] : []),
+    ...counts.slice(0, MAX_COUNTS).map((count) => `  ${printable(describeCount(count))}`),
+    ...(left > 0 ? [`  and ${left} more, which --json lists`] : []),
+    ...unchecked.map((what) => paragraph(`Not checked: ${what}`, screen)),
+  ];
+}
 
 function summaryOf({ changes, dryRun, unused }: EditResult): string {
   if (changes.length === 0) return 'Nothing to change.';
@@ -34,7 +51,7 @@ function renderEditResult(result: EditResult, now: number, screen: Screen): stri
     result.unused && !result.lastPassAt
       ? paragraph(`Store: ${result.store}`, screen)
       : renderStore(result, now, screen);
-  return [...first, ...lines, summaryOf(result), store].join('\n');
+  return [...first, ...lines, ...countLines(result, screen), summaryOf(result), store].join('\n');
 }
 
 /** The output of `set`, `unset`, `pause`, `resume` and `apply`. */

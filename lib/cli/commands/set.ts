@@ -1,9 +1,11 @@
 import type { Command } from '@commander-js/extra-typings';
 import { BadValue } from '../../base/values.js';
+import type { EditingWithRoom } from '../../operate/edit-counts.js';
+import type { Editing } from '../../operate/session.js';
 import { canonical, entriesOfPairs, keyOf } from '../../settings/entry.js';
 import { parsePattern } from '../../settings/pattern.js';
 import type { Note } from '../../settings/stored.js';
-import { withContext } from '../connect.js';
+import { withContext, withQuestions } from '../connect.js';
 import { configOf } from '../connection-flags.js';
 import { define, JSON_FLAG, parsedBy, positiveDuration } from '../define.js';
 import { printEditResult } from './set-text.js';
@@ -28,6 +30,14 @@ export const noteOf = (lasting: number | undefined, reason: string | undefined):
   reason,
 });
 
+export const DRY_RUN_FLAG = ['--dry-run', 'show what would change, and store nothing'] as const;
+
+/** Lets an edit ask about the cluster's room: from here, or with a stage through `inspect`. */
+export const withRoom = (context: Editing): EditingWithRoom => ({
+  ...context,
+  roomFor: (wanted) => withQuestions(context.config, (ask) => ask('room', { wanted })),
+});
+
 export function addSet(program: Command): void {
   withNoteFlags(
     define(program, 'set <app> <key=value...>', 'store settings; nothing restarts', [
@@ -35,15 +45,17 @@ export function addSet(program: Command): void {
       "pacer set '/shop/*' min=10 --for 2h --reason 'TV spot'",
     ]),
   )
+    .option(...DRY_RUN_FLAG)
     .option(...JSON_FLAG)
     .action(async (app, pairs, flags, command) => {
       const config = configOf(command);
       const entries = entriesOfPairs(pairs).map((entry) => ({ ...entry, text: canonical(entry) }));
       const scope = parsePattern(app);
       const { setSettings } = await import('../../operate/set.js');
+      const { dryRun } = flags;
       const note = noteOf(flags.for, flags.reason);
-      const result = await withContext(config, 'write', (context) =>
-        setSettings(context, scope, entries, note),
+      const result = await withContext(config, dryRun ? 'read' : 'write', (context) =>
+        setSettings(withRoom(context), scope, entries, note, { dryRun }),
       );
       printEditResult(result, flags.json);
     });
@@ -56,14 +68,15 @@ export function addUnset(program: Command): void {
     "pacer unset '/*' shadow --matching",
   ])
     .option('--matching', 'also edit every stored id that the pattern covers')
+    .option(...DRY_RUN_FLAG)
     .option(...JSON_FLAG)
-    .action(async (app, names, { matching, json }, command) => {
+    .action(async (app, names, { matching, dryRun, json }, command) => {
       const config = configOf(command);
       const keys = names.map((name) => keyOf(name, ''));
       const scope = parsePattern(app);
       const { unsetSettings } = await import('../../operate/set.js');
-      const result = await withContext(config, 'write', (context) =>
-        unsetSettings(context, scope, keys, { matching }),
+      const result = await withContext(config, dryRun ? 'read' : 'write', (context) =>
+        unsetSettings(withRoom(context), scope, keys, { matching, dryRun }),
       );
       printEditResult(result, json);
     });

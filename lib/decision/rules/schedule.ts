@@ -60,3 +60,21 @@ export function scheduledCeiling(
   }
   return lowest === Infinity ? lowest : Math.max(lowest, scheduledFloor(schedule, now));
 }
+
+/**
+ * The instants after `now`, in order, at which an entry may begin or end. For each entry they cover
+ * its next week, however far off its dates are.
+ */
+export function scheduleEdges(schedule: readonly ScheduleEntry[], now: number): number[] {
+  const edges = schedule.flatMap(({ zone, hours = [0], dates }) => {
+    const firstDay = Math.floor(Math.max(wallClock(zone, now), dates?.[0] ?? 0) / MINUTES_A_DAY);
+    const midnights = Array.from({ length: 8 }, (_, day) => (firstDay + day) * MINUTES_A_DAY);
+    const walls = midnights.flatMap((midnight) => hours.map((minute) => midnight + minute));
+    const offsetAt = (minute: number): number => wallClock(zone, minute * MINUTE) - minute;
+    // The first offset is only a guess, which is wrong near a change of the clocks.
+    return [...walls, ...(dates ?? [])].map(
+      (wall) => (wall - offsetAt(wall - offsetAt(wall))) * MINUTE,
+    );
+  });
+  return [...new Set(edges)].filter((at) => at > now).sort((a, b) => a - b);
+}
