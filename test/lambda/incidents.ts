@@ -36,7 +36,7 @@ export const INCIDENTS = {
     minutes: 16,
     async begin({ cluster, aws, loads, stack }) {
       loads[0].http = 0.1;
-      await cluster.addApp('/paused', { ...HTTP_APP, PACER_PAUSED: 'true' }, BUSY);
+      await cluster.addApp('/paused', { ...HTTP_APP, PACER_PAUSED: 'true' }, { http: 0.2 });
       await aws.invoke('collect', { dryRun: true });
       stack.failing.push('inspect');
     },
@@ -202,6 +202,27 @@ export const INCIDENTS = {
       for (const load of loads) load.http = 0.1;
     },
     pages: ['outage'],
+  },
+  'the load of one app collapses': {
+    minutes: 8,
+    async begin({ loads, stack }) {
+      await stack.run(11);
+      loads[0].http = 0.1;
+    },
+    notices: ['collapsed'],
+    latest: { AppsCollapsed: 1 },
+  },
+  "an overloaded app waits behind its owner's deployment": {
+    minutes: 18,
+    async begin({ cluster }) {
+      const { app } = await cluster.addApp('/stuck', HTTP_APP, {
+        ...BUSY,
+        timing: { pull: 3_600_000 },
+      });
+      cluster.model.change(app, { cmd: 'new' });
+    },
+    notices: ['overloaded'],
+    latest: { AppsOverloaded: 1 },
   },
   'a blue/green deploy is left unfinished': {
     minutes: 62,

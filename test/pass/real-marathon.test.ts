@@ -260,6 +260,15 @@ describe("Pacer's own deployment", () => {
     expect(cluster.writes()).toHaveLength(1);
   });
 
+  it("is released if the owner's change came just before it", async () => {
+    const versionInfo = { lastConfigChangeAt: ago(600) };
+    const { app, load, passIn, releases } = await ordered('1.10.26', {}, { versionInfo });
+    app.versionInfo = { lastConfigChangeAt: new Date(Date.parse(app.version) - 50).toISOString() };
+    load.http = 0.8;
+    await passIn(16 * 60);
+    expect(releases()).toBe(1);
+  });
+
   it('is not forced while a new task is not ready', async () => {
     const { cluster, app, load, passIn } = await ordered('1.10.26');
     cluster.resize(app, app.instances);

@@ -35,6 +35,16 @@ it('replay follows the model, minute by minute', async () => {
   expect(quick).toMatchObject({ overloadedMinutes: 1, unservedShare: 20 / 600 });
 });
 
+it('replay lists the collapses that it held', async () => {
+  const loads = Array.from({ length: 120 }, (_, minute) => (minute >= 60 && minute < 90 ? 1 : 14));
+  const path = traceFile(loads);
+  expect((await pacer(`replay ${path} --json`)).json()).toMatchObject({
+    overloadedMinutes: 0,
+    collapses: [{ at: '2026-03-02T01:00:00.000Z', minutes: 30, instances: 18 }],
+  });
+  expect((await pacer(`replay ${path}`)).stdout).toMatch(/^2026-03-02 01:00 +30m +18$/m);
+});
+
 it('tune prints a command that works, for the cheapest point within the budget', async () => {
   const trace = traceFile(
     Array.from(

@@ -55,8 +55,8 @@ export function addReplay(program: Command): void {
       if (flags.html) await writeReplayPage(flags.html, path, setup);
 
       const run = replayTrace(setup);
-      const { ordered, collapses } = run;
-      if (flags.json) print(JSON.stringify({ ...scoresOf(run), ordered, collapses }));
+      const collapses = run.collapses.length > 0 ? run.collapses : undefined;
+      if (flags.json) print(JSON.stringify({ ...scoresOf(run), ordered: run.ordered, collapses }));
       else print(renderReplay(setup, run, screen()));
     });
 }
