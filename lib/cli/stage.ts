@@ -12,8 +12,8 @@ import type { Ask, Question } from '../operate/questions.js';
 const TIME_FOR_STACK = 20 * SECOND;
 /** A little more than the function's own timeout. */
 const TIME_FOR_ANSWER = 130 * SECOND;
-/** An edit goes ahead without the list of apps, so it must not wait long for it. */
-const TIME_FOR_APPS = 20 * SECOND;
+/** An edit goes ahead without the apps and the room, so it must not wait long for them. */
+const TIME_FOR_EDIT = 20 * SECOND;
 
 const stackOf = (stage: string): string => `pacer-${stage}`;
 
@@ -57,7 +57,8 @@ function explainFailure(stage: string, question: Question, error: Error): never 
 export const askingInspect =
   (stage: string): Ask =>
   async (question, input) => {
-    const deadline = Date.now() + (question === 'apps' ? TIME_FOR_APPS : TIME_FOR_ANSWER);
+    const deadline =
+      Date.now() + (question === 'apps' || question === 'room' ? TIME_FOR_EDIT : TIME_FOR_ANSWER);
     const reply = await invoke<InspectReply>(
       `${stackOf(stage)}-inspect`,
       { question, input },

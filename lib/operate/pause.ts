@@ -7,6 +7,7 @@ import { CLUSTER, pausesIn, type StoredSettings } from '../settings/stored.js';
 import { lastResume, writeOutage, writeResume } from '../store/cluster-state.js';
 import { Records } from '../store/records.js';
 import { loadSettings } from '../store/settings.js';
+import { type CountedEdit, type EditingWithRoom, withCounts } from './edit-counts.js';
 import type { Edit } from './edits.js';
 import { pauseScope, resumeScope } from './edits.js';
 import type { AppOutline } from './outline.js';
@@ -72,14 +73,14 @@ async function undoEdit(session: OperatorSession, scope: string): Promise<void> 
   await commit({ ...session, stored }, new Map([[scope, restore]]));
 }
 
-export async function resume(context: Editing, scope: string): Promise<EditResult> {
+export async function resume(context: EditingWithRoom, scope: string): Promise<CountedEdit> {
   const session = await openForPauses(context, scope);
   const lifted = await commit(session, new Map([[scope, resumeScope]]));
   const holds = await findHolds(session, scope);
   // Whoever lifts a pause may not know that a hold has begun since, so it takes a second resume.
   const changes = lifted.length === 0 ? await endHolds(session, scope, holds) : lifted;
-  const apps = scope === CLUSTER ? undefined : (await tryListApps(context)).apps;
-  const noApp = whyNoApp(scope, apps);
+  const { apps } = await tryListApps(context);
+  const noApp = scope !== CLUSTER && whyNoApp(scope, apps);
   if (changes.length === 0 && noApp) throw new UsageError(`nothing was resumed. ${noApp}`);
 
   const stored = await loadSettings(session.table);
@@ -93,7 +94,7 @@ export async function resume(context: Editing, scope: string): Promise<EditResul
       ...holds.map(({ text }) => `the ${text} goes on: run ${again} again to end that too`),
     );
   }
-  return editResult(session, changes, warnings);
+  return withCounts(editResult(session, changes, warnings), context, session, stored, apps);
 }
 
 /** A hold on scale-in that Pacer began by itself. `end` is false if its item changed meanwhile. */

@@ -33,13 +33,13 @@ export function recentTroubles(
 export const notifiedTroubles = (before: EarlierPass | undefined, now: number): string[] =>
   before ? [...troublesOf(before.report), ...Object.keys(recentTroubles(before, now) ?? {})] : [];
 
-/** A line for a scaling, or for a trouble that is not `known`. */
+/** A line for a trouble that is not `known`, or for a scaling, or for both. */
 export function notificationsFor(app: AppReport, known: readonly string[]): string[] {
-  if (app.outcome === 'scaled') {
-    return [`${app.id}: scaled from ${app.from} to ${app.to} (${whyText(app)})`];
-  }
-  const fresh = troublesOf(app).filter((trouble) => !known.includes(trouble));
-  return fresh.length > 0 ? [`${app.id}: ${fresh.join(', ')} (${whyText(app)})`] : [];
+  const news = [
+    ...(app.outcome === 'scaled' ? [`scaled from ${app.from} to ${app.to}`] : []),
+    ...troublesOf(app).filter((trouble) => !known.includes(trouble)),
+  ];
+  return news.length > 0 ? [`${app.id}: ${news.join(', ')} (${whyText(app)})`] : [];
 }
 
 /** Escaped and unformatted, so that a label can't mention a channel, forge a link or add a line. */

@@ -46,8 +46,11 @@ type GeneralSettings = {
  */
 export type AppSettings = GeneralSettings &
   SignalSettings & {
-    /** Set if `min` was stored with `--for`. It is not a setting that anyone can type. */
-    minIsTimed?: true;
+    /**
+     * Where `min` was stored with `--for`, the count up to which it raises a schedule's ceiling:
+     * `max` if that is timed too, or else `min`. It is not a setting that anyone can type.
+     */
+    timedUpTo?: number;
   };
 
 export type Key = keyof (GeneralSettings & SignalSettings);

@@ -66,7 +66,9 @@ export function resolveSettings(written: readonly Entry[]): Resolved | undefined
     entries: merged(DEFAULT_ENTRIES, given),
     hasOwnMax: written.some(({ key, fromPattern }) => key === 'max' && !fromPattern),
   };
-  if (given.min?.isTimed) resolved.settings.minIsTimed = true;
+  if (given.min?.isTimed) {
+    resolved.settings.timedUpTo = resolved.settings[given.max?.isTimed ? 'max' : 'min'];
+  }
   checkConsistent(resolved);
   return resolved;
 }

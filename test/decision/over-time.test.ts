@@ -115,7 +115,7 @@ describe('instances that never arrive', () => {
     const pass = passes();
     const first = pass.repeat(16, crashing(5, 10));
     expect(counts(first)).toEqual([...times(15, 10), 12]);
-    expect(first[15].codes).toEqual(['above-target', 'stuck']);
+    expect(first[15].codes).toEqual(['above-target', 'stuck', 'overloaded']);
     expect(counts(pass.repeat(30, crashing(5, 12)))).toEqual(times(30, 12));
     expect(pass(crashing(6, 12)).count).toBe(15);
   });

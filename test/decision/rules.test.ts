@@ -136,7 +136,7 @@ describe('limits', () => {
       'a pause beats min',
       { tasks: [0.8], settings: { min: 5, paused: true } },
       1,
-      ['within-tolerance', 'at-min', 'paused'],
+      ['within-tolerance', 'at-min', 'paused', 'below-min'],
     ],
     [
       'a pause of scale-in beats max',

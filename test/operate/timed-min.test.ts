@@ -24,6 +24,8 @@ it('a timed min beats a ceiling until it runs out, and a lasting one does not', 
   expect(whyText(raised)).toMatch(/^a timed min is 20, which beats the schedule's ceiling of 5/);
 
   load.http = 0.95;
+  expect((await passIn(120)).to).toBe(24);
+  await cluster.pacer('unset /web max');
   const capped = await passIn(120);
   expect(capped.to).toBe(20);
   expect(whyText(capped)).toMatch(

@@ -5,7 +5,7 @@ import { CLUSTER } from '../../settings/stored.js';
 import { withContext } from '../connect.js';
 import { configOf } from '../connection-flags.js';
 import { define, JSON_FLAG, parsedBy } from '../define.js';
-import { noteOf, withNoteFlags } from './set.js';
+import { noteOf, withNoteFlags, withRoom } from './set.js';
 import { printEditResult } from './set-text.js';
 
 const scopeOf = (app: string | undefined): string =>
@@ -35,7 +35,7 @@ export function addPause(program: Command): void {
 }
 
 export function addResume(program: Command): void {
-  define(program, 'resume [app]', "end a pause; with no app, an outage's hold too", [
+  define(program, 'resume [app]', 'end a pause, or else a hold on scale-in', [
     'pacer resume',
     'pacer resume /shop/web',
   ])
@@ -44,7 +44,9 @@ export function addResume(program: Command): void {
       const config = configOf(command);
       const scope = scopeOf(app);
       const { resume } = await import('../../operate/pause.js');
-      const result = await withContext(config, 'write', (context) => resume(context, scope));
+      const result = await withContext(config, 'write', (context) =>
+        resume(withRoom(context), scope),
+      );
       printEditResult(result, json);
     });
 }

@@ -25,8 +25,9 @@ type SettingsAt = Pick<DecisionInput, 'settings' | 'now'>;
  */
 function ceilingOf({ settings, now }: SettingsAt): { ceiling: number; raisedFrom?: number } {
   const scheduled = scheduledCeiling(settings.schedule, now);
-  return settings.minIsTimed && settings.min > scheduled
-    ? { ceiling: settings.min, raisedFrom: scheduled }
+  const { timedUpTo = 0 } = settings;
+  return timedUpTo > scheduled
+    ? { ceiling: timedUpTo, raisedFrom: scheduled }
     : { ceiling: scheduled };
 }
 
@@ -61,7 +62,8 @@ function applyLowest(proposal: Proposal, input: DecisionInput, state: BoundsStat
   if (mostInstances(input) === 0) return proposal;
   if (proposal.count < count) {
     if (count === min) {
-      const beatsCeiling = ceilingOf(input).raisedFrom;
+      const { raisedFrom = Infinity } = ceilingOf(input);
+      const beatsCeiling = raisedFrom < min ? raisedFrom : undefined;
       return amend(proposal, count, { code: 'at-min', count, beatsCeiling });
     }
     return amend(proposal, count, { code: count === floor ? 'schedule' : 'fallback', count });
