@@ -52,6 +52,7 @@ const inOrder = Array.from({ length: 300 }, (_, index) => index + 1);
 const sizeOf = (seed) => drawSize(chanceFrom(seed));
 /** A small fleet is quick to run, so those go first. */
 const SEEDS = {
+  incidents: inOrder,
   small: inOrder,
   workers: inOrder,
   fleet: inOrder.toSorted((a, b) => sizeOf(a) - sizeOf(b)),

@@ -5,7 +5,7 @@ import { parseArgs } from 'node:util';
 import { isMainThread, parentPort, Worker } from 'node:worker_threads';
 import { RUNS } from '../test/simulation/runs.js';
 
-const APP_PASSES = { fleet: 1_000_000, small: 200_000, workers: 200_000 };
+const APP_PASSES = { fleet: 1_000_000, incidents: 200_000, small: 200_000, workers: 200_000 };
 
 async function soak(
   kind,
@@ -49,7 +49,8 @@ if (isMainThread) {
   const { values } = parseArgs({
     options: { kind: text, seed: text, from: text, passes: text, threads: text },
   });
-  if (values.kind && !(values.kind in RUNS)) throw new Error('--kind is fleet, small or workers');
+  if (values.kind && !(values.kind in RUNS))
+    throw new Error(`--kind is one of ${Object.keys(RUNS).join(', ')}`);
   for (const kind of values.kind ? [values.kind] : Object.keys(RUNS)) await soak(kind, values);
 } else {
   parentPort.on('message', async ([kind, seed]) => parentPort.postMessage(await RUNS[kind](seed)));

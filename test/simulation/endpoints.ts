@@ -92,7 +92,7 @@ export function endpointsFor(world, witness, meanwhile, clock = world.clock) {
 
     const host = origin.slice('http://'.length).split(':')[0];
     const isMarathon = host.startsWith('marathon');
-    if (isMarathon) meanwhile();
+    if (isMarathon) meanwhile(request);
     world.update();
     const reply =
       isMarathon && chance.fault(0.005)

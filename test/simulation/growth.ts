@@ -1,4 +1,4 @@
-import { TARGET, WAIT_GOAL } from './signals.js';
+import { TARGET, usableShare, WAIT_GOAL } from './signals.js';
 import { lacksSource } from './timing.js';
 import { MINUTE } from './world.js';
 
@@ -10,8 +10,8 @@ const CLEARLY_OVER = 1.12;
  * A forecasting policy has a band of about an instance in place of the tolerance. Its app is
  * overloaded when it lacks more than that, or in any case when its tasks are 90% full.
  */
-const clearlyOverBand = (instances) =>
-  Math.max(CLEARLY_OVER, Math.min(1 + 1.5 / instances, 0.9 / TARGET));
+const clearlyOverBand = ({ instances, target }) =>
+  Math.max(CLEARLY_OVER, Math.min(1 + 1.5 / instances, 0.9 / target));
 /** By then a task is past its health check's grace period and the default warm-up. */
 const SETTLED = 4 * MINUTE;
 
@@ -27,7 +27,7 @@ export function pressureOn(app, world) {
   );
   return {
     soundIds: sound.map(({ task }) => task.id),
-    utilization: world.utilization(app),
+    utilization: world.utilization(app) * usableShare(app),
     hasRoom: app.waiting === 0 && model.hasRoomFor(app.listed),
   };
 }
@@ -46,15 +46,15 @@ function isOverloaded(witness, app) {
     mean: () => value > CLEARLY_OVER * TARGET,
   };
   const shown = soundIds.filter(isShown[shownBy]);
-  const over = app.policy === 'target' ? CLEARLY_OVER : clearlyOverBand(instances);
-  return shown.length * utilization > over * TARGET * taskIds.length;
+  const over = app.policy === 'target' ? CLEARLY_OVER : clearlyOverBand(app);
+  return shown.length * utilization > over * app.target * taskIds.length;
 }
 
 function mayGrow(court, app) {
   const { id, instances, max, suspends, paused, shadow, group, hasRoom, deployment } = app;
   const isLocked =
     deployment && (app.readiness || court.storedOrder(id).deployment?.id !== deployment);
-  const isSuspended = instances === 0 && suspends;
+  const isSuspended = instances === 0 && (suspends || app.stoppedByOwner);
   return hasRoom && instances < max && !paused && !shadow && !group && !isSuspended && !isLocked;
 }
 

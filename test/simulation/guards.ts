@@ -1,3 +1,4 @@
+import { INCIDENT_GUARDS } from './incident-guards.js';
 import { WORKER_GUARDS } from './worker-guards.js';
 
 /** Each guard is its file under lib/, the code that is taken out, and what stands in its place. */
@@ -27,7 +28,7 @@ const GUARDS = {
     'return',
   ],
   pause: ['decision/rules/pause.ts', 'paused === true ||', ''],
-  suspension: ['decision/rules/pause.ts', 'instances > 0 || settings.min === 0 || asleep', 'true'],
+  suspension: ['decision/rules/pause.ts', 'instances > 0 || previous.asleep', 'true'],
   'blue/green': ['decision/rules/blue-green.ts', 'if (peer.running)', 'if (false)'],
   'a full cluster': [
     'decision/rules/safe-to-act.ts',
@@ -206,6 +207,7 @@ export const ALL_GUARDS = Object.entries({
   small: GUARDS,
   fleet: FLEET_GUARDS,
   workers: WORKER_GUARDS,
+  incidents: INCIDENT_GUARDS,
 }).flatMap(([kind, guards]) =>
   Object.entries(guards).map(([name, [file, ...edits]]) => ({ kind, name, file, edits })),
 );

@@ -23,13 +23,17 @@ export function contextFor(config, witness, { clock = witness.court.clock, meanw
 }
 
 /** One pass, which may crash, and whose call of `scale` may come late or twice. */
-export async function runPass({ court, config, mischief }, { dryRun = false, ahead = 0 } = {}) {
+export async function runPass(
+  { court, config, mischief, beforeRequest },
+  { dryRun = false, ahead = 0 } = {},
+) {
   const { chance, clock } = court.world;
   const writesBeforeCrash = chance.fault(0.04) ? chance.whole(0, court.isFleet ? 30 : 9) : Infinity;
   const witness = new Witness(court, { dryRun, ahead, writesBeforeCrash });
   if (ahead) court.damagedAt.set('clock', clock.now());
   // People also act between two requests of one pass.
-  const meanwhile = () => chance.fault(0.05) && mischief(court.isFleet ? 0.2 : 2);
+  const meanwhile =
+    beforeRequest ?? (() => chance.fault(0.05) && mischief(court.isFleet ? 0.2 : 2));
   const context = contextFor(config, witness, { meanwhile });
 
   const { scale } = context;
@@ -53,8 +57,11 @@ export async function runPass({ court, config, mischief }, { dryRun = false, ahe
     throw new Error('the reply of scale was lost');
   };
 
-  await collect(context, { dryRun }).then(
-    ({ report }) => judgeReport(court, witness, report),
+  return collect(context, { dryRun }).then(
+    (pass) => {
+      judgeReport(court, witness, pass.report);
+      return pass;
+    },
     (error) => {
       court.require(
         /Marathon at|the table/.test(error.message),

@@ -11,7 +11,8 @@ const isAmount = (value) => value >= 0 && value < Infinity;
  * filter, which allows a task one CPU more than its `cpus`.
  */
 const POSSIBLE = {
-  cpu: (value, { cpus }) => value > 0 && value <= 1.1 * (1 + 1 / cpus) + 1e-9,
+  cpu: (value, { cpus, load }) =>
+    (value > 0 || (value === 0 && load === 0)) && value <= 1.1 * (1 + 1 / cpus) + 1e-9,
   http: isShare,
   memory: isShare,
   uwsgi: isShare,

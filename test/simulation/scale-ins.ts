@@ -31,12 +31,17 @@ export function judgeScaleIn(witness, app, count, force) {
 
   const { from, until } = court.world.outage;
   const isInOutage = witness.startedAt > from + 3 * MINUTE && witness.startedAt < until;
+  // This holds for an app that gives way too.
+  court.require(
+    !isInOutage || witness.listed.size < SHOWS_OUTAGE,
+    'no scale-in during an outage',
+    detail,
+  );
   const broken = Object.entries({
     'no scale-in on missing data': covers(witness, app),
     'no scale-in before its window': hasWatchedWindow(witness, app),
     'no scale-in below a need of its window': count >= Math.min(instances, peakNeed(witness, app)),
     'no scale-in into overload': count >= Math.min(...app.served),
-    'no scale-in during an outage': !isInOutage || witness.listed.size < SHOWS_OUTAGE,
   }).flatMap(([rule, holds]) => (holds ? [] : rule));
   if (broken.length > 0 && app.priority === 'low') witness.gaveWay.push(id);
   else for (const rule of broken) court.require(false, rule, detail);

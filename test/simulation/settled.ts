@@ -2,6 +2,13 @@ import { leastCapacity, TARGET, UWSGI_WORKERS } from './signals.js';
 import { settingsInForce } from './stored.js';
 import { wasSentToSleep } from './timing.js';
 
+/** The five minutes that begin a hold, the default `collapse_hold`, and the steps down after it. */
+export const MINUTES_TO_COME_DOWN = 85;
+
+/** Whether the true load fell to about half so lately that a hold may remain. A backlog gets none. */
+const mayBeHeld = ({ canWake, load, loads }) =>
+  !canWake && load <= 0.55 * Math.max(...loads.slice(-MINUTES_TO_COME_DOWN));
+
 /** After the calm, each app has its need, as far as there is room and no one else's deployment waits for some. */
 export function requireEveryAppAtItsNeed(court) {
   const { apps, stored, clock, model } = court.world;
@@ -15,7 +22,8 @@ export function requireEveryAppAtItsNeed(court) {
       suspends,
       expiredMax = court.expiredMax.get(id) ?? max,
     } = settingsInForce(app, stored, clock.now());
-    if (paused || app.shadow || (instances === 0 && suspends && !wasSentToSleep(app))) continue;
+    const isSuspended = app.stoppedByOwner || (suspends && !wasSentToSleep(app));
+    if (paused || app.shadow || (instances === 0 && isSuspended)) continue;
     if (court.isFleet && (app.waiting > 0 || app.deployment)) continue;
     const rounding = signal === 'uwsgi' ? instances / UWSGI_WORKERS / 2 : 0;
     const fewest = signal === 'wait' ? leastCapacity(app) : (load - rounding) / (1.1 * TARGET);
@@ -33,7 +41,7 @@ export function requireEveryAppAtItsNeed(court) {
     // An app that waited for room until late may still be on its way down, a step a pass.
     const comesDown = court.isFleet && latest?.to < latest?.from;
     court.require(
-      (mayLack || instances >= least - 1e-9) && (instances <= most || comesDown),
+      (mayLack || instances >= least - 1e-9) && (instances <= most || comesDown || mayBeHeld(app)),
       'every app reaches its need',
       `${id} has ${instances} for a load of ${load}`,
     );

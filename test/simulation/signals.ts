@@ -2,6 +2,8 @@ import { askOncePerQuery } from '../../lib/signals/queries.js';
 import { sampleFor, sqs } from '../../lib/signals/sqs.js';
 
 export const TARGET = 0.7;
+/** The target of an app that names no signal. */
+export const DEFAULT_CPU = 0.8;
 /** Messages in a queue, or requests a second, for one instance's full load. */
 export const PER_INSTANCE = 100;
 export const UWSGI_WORKERS = 20;
@@ -18,6 +20,9 @@ export const concurrencyOf = ({ signal }) => (signal === 'wait' ? 10 : 1);
 export const leastCapacity = ({ signal, load }) =>
   signal === 'wait' ? (load * 300) / (300 + WAIT_GOAL) : load;
 
+/** The share of its `cpus` that a full task uses. With one thread, its `cores` are 1. */
+export const usableShare = ({ cpus, cores = cpus }) => cores / cpus;
+
 const queueOf = (id) => id.replaceAll('/', '_');
 
 /**
@@ -26,7 +31,10 @@ const queueOf = (id) => id.replaceAll('/', '_');
  * `backlog` that grows while they are too few.
  */
 export const SIGNALS = {
-  cpu: { shownBy: 'rows', labels: () => ({ CPU: TARGET }) },
+  cpu: {
+    shownBy: 'rows',
+    labels: (_id, target) => (target === DEFAULT_CPU ? {} : { CPU: target }),
+  },
   memory: { shownBy: 'rows', labels: () => ({ CPU: TARGET, MEMORY: TARGET }) },
   http: { shownBy: 'probe', labels: () => ({ HTTP: TARGET }) },
   uwsgi: { shownBy: 'probe', labels: () => ({ UWSGI: TARGET }) },

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { simulateFleet } from './fleet.js';
 import { ALL_GUARDS, patternOf } from './guards.js';
+import { INCIDENTS, simulateIncident } from './incidents.js';
 import { simulate } from './simulate.js';
 
 const VERSION_SEEDS = [1, 2, 3];
@@ -28,6 +29,11 @@ it.each([4, 5, 9])('a fleet of 20 apps keeps every rule (seed %i)', async (seed)
   expect(appPasses).toBeGreaterThan(1500);
   expect(orders).toBeGreaterThan(20);
 });
+
+it.each(INCIDENTS.map(([name], seed) => [name, seed]))(
+  '%s does no harm (npm run soak -- --kind incidents --seed %i)',
+  async (_name, seed) => expect((await simulateIncident(seed)).violations).toEqual([]),
+);
 
 it('replays exactly from its seed', async () =>
   expect(await simulateFleet(11, 3)).toEqual(await simulateFleet(11, 3)));

@@ -35,7 +35,9 @@ export function settingsInForce(app, stored, now) {
   const timed = now < own.timed?.until ? own.timed : undefined;
   const { min, max, floor, ceiling } = { ...app, ...pattern?.values, ...own.values, ...timed };
   const scheduled = isWithin(floor, now) ? floor.min : 0;
-  const most = Math.min(max, isWithin(ceiling, now) ? Math.max(ceiling.max, scheduled) : max);
+  // A timed `min` beats a ceiling as a floor does, and takes a timed `max` along.
+  const lifted = Math.max(scheduled, timed?.min ? (timed.max ?? timed.min) : 0);
+  const most = Math.min(max, isWithin(ceiling, now) ? Math.max(ceiling.max, lifted) : max);
   return {
     min: Math.min(most, Math.max(min, scheduled)),
     max: most,

@@ -1,7 +1,7 @@
 import { isRunning } from '../model/instances.js';
 import { Model } from '../model/model.js';
 import { labelsOf } from './labels.js';
-import { leastCapacity, PER_INSTANCE, SIGNALS } from './signals.js';
+import { leastCapacity, PER_INSTANCE, SIGNALS, TARGET, usableShare } from './signals.js';
 import { IDLE_CPU, jobsOf } from './workers.js';
 
 export const MINUTE = 60_000;
@@ -54,6 +54,7 @@ export class World {
       shownBy,
       isQueue,
       canWake,
+      target: TARGET,
       upWindow: 0,
       backlog: 0,
       cpus: 1,
@@ -67,6 +68,7 @@ export class World {
       crashingUntil: 0,
       ...fields,
       served: [],
+      loads: [],
       get load() {
         return app.demand * (world.clock.now() < world.outage.until ? 0.02 : 1);
       },
@@ -120,6 +122,7 @@ export class World {
 
   /** Starts a deployment, in place of any other. */
   scale(app, instances) {
+    if (instances === 0 && app.instances > 0) app.stoppedByOwner = true;
     this.model.change(app.listed, { instances });
   }
 
@@ -153,7 +156,8 @@ export class World {
   /** Gives each serving task's use of its CPUs. */
   cpuUse(app) {
     const utilizationOf = this.utilizations(app);
-    if (!app.stopsIdle) return utilizationOf;
+    if (app.spins) return () => 1;
+    if (!app.stopsIdle) return (task) => utilizationOf(task) * usableShare(app);
     return (task) =>
       this.clock.now() < app.waitsOnIoUntil ? IDLE_CPU : utilizationOf(task) || IDLE_CPU;
   }
@@ -166,6 +170,7 @@ export class World {
     if (seconds === 0) return;
     this.updatedAt = now;
     for (const app of this.apps.values()) {
+      if (app.instances > 0) app.stoppedByOwner = false;
       const cpuUseOf = this.cpuUse(app);
       if (app.shownBy === 'backlog') {
         const unserved = app.load - app.tasks.filter(this.isServing).length;
@@ -193,9 +198,10 @@ export class World {
 
   noteLoadServed() {
     for (const app of this.apps.values()) {
+      app.loads.push(app.load);
       app.served = [
         ...app.served.slice(-15),
-        Math.min(leastCapacity(app), app.tasks.filter(this.isServing).length),
+        Math.min(leastCapacity(app), app.tasks.filter(this.isServing).length) * usableShare(app),
       ];
     }
   }
