@@ -53,6 +53,18 @@ function describeSeason({ signal, season, now, error }: Reason & { code: 'season
   return `the next recurring rise in ${signal} load is expected at ${clockTime(rise.at)} (in ${wait}), ${size}`;
 }
 
+function describeOneCore(reason: Reason & { code: 'one-core' }): string {
+  if ('cpus' in reason) {
+    const advice = reason.cpus > 1 ? `: cpus=1 would serve as much as cpus=${reason.cpus}` : '';
+    return `the tasks use one core at most, so cpu is read as a share of one${advice}`;
+  }
+  const next =
+    'trial' in reason
+      ? `trying ${reason.trial} instances`
+      : `max=${reason.max} leaves no room to try more, so raise it or set cpu_cores`;
+  return `the tasks have sat at one core for ten minutes, which may be all that they can use: ${next}`;
+}
+
 const describeFit = ({ fits, wanted }: { fits: number; wanted: number }): string =>
   `there is room for ${fits} of ${plural(wanted, 'more instance')}`;
 
@@ -147,9 +159,7 @@ export function wordsFor(reason: Reason): string {
     case 'restored':
       return `${RESTORED[reason.after]}: going back to ${reason.count}`;
     case 'one-core':
-      return 'trial' in reason
-        ? `the tasks have sat at one core for ten minutes, which may be all that they can use: trying ${reason.trial} instances`
-        : `the tasks use one core at most, so cpu is read as a share of one${reason.cpus > 1 ? `: cpus=1 would serve as much as cpus=${reason.cpus}` : ''}`;
+      return describeOneCore(reason);
     case 'collapsed':
       return reason.until
         ? `the ${reason.signal} load collapsed at ${clockTime(reason.since)}, as when a dependency hangs: no scale-in until ${clockTime(reason.until)}, or "pacer resume" if the fall is real`

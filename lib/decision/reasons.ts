@@ -48,6 +48,7 @@ export type Reason =
   | { code: 'fallback' | 'below-min'; count: number }
   | { code: 'one-core'; cpus: number }
   | { code: 'one-core'; trial: number }
+  | { code: 'one-core'; max: number; lasting: true }
   | { code: 'collapsed'; signal: string; since: number; until?: number; lasting: boolean }
   | { code: 'overloaded'; lasted: number; serving: number; instances: number; cause: OverloadCause }
   | { code: 'was-at-max'; count: number; ago: number }

@@ -32,7 +32,7 @@ export const appReportSchema = z.object({
       twin: z.string().optional(),
       /** Set once an order has waited too long for a deployment slot. */
       overdue: z.boolean().optional(),
-      /** Set on a collapse that has lasted five minutes, and is not over. */
+      /** Set once a collapse, or tasks that sit at one core, have lasted long enough to be trouble. */
       lasting: z.boolean().optional(),
     }),
   ),

@@ -1,24 +1,24 @@
 import { isExternal, type Reading } from '../signals/reading.js';
-import { extendTrail } from './fleet/load-trail.js';
+import { extendTrail, type LoadTrail, scaledLevel, scaledTrail } from './fleet/load-trail.js';
 import { POLICIES } from './policies/registry.js';
 import { waitGoal } from './policies/wait-goal.js';
 import { recentGivingWay } from './rules/allotment.js';
 import { trackColour } from './rules/blue-green.js';
 import { trackExpiredMax } from './rules/bounds.js';
-import { loadToGuard, trackCollapse } from './rules/collapse.js';
+import { fallenLoad, trackCollapse } from './rules/collapse.js';
 import { unbrokenWindow } from './rules/down-window.js';
 import { trackLostSource } from './rules/fallback.js';
 import { trackEarlierCount } from './rules/going-back.js';
 import { trackImpossible, withoutUnconfirmed } from './rules/lone-value.js';
 import { stillWithoutEffect } from './rules/no-effect.js';
-import { isCpu, readCpu, trackThreads } from './rules/one-core.js';
+import { type CpuReading, isCpu, readCpu, trackThreads } from './rules/one-core.js';
 import { trackRestore } from './rules/restore.js';
 import { stillSaturated } from './rules/saturation.js';
 import { stepUnderWay } from './rules/steps.js';
 import { trackStuck } from './rules/stuck.js';
 import type { AppState } from './state.js';
 import type { DecisionInput } from './types.js';
-import { signalLoads } from './usual-load.js';
+import { SERVING, signalLoads } from './usual-load.js';
 
 /** The first half of a decision: what the readings mean, and what the rules remember of them. */
 
@@ -39,13 +39,14 @@ export function takeStock(given: DecisionInput, stored: AppState): Stock {
   input.readings = readings;
 
   const cpu = readings.find(isCpu);
-  const hasNewScale = cpu !== undefined && cpu.cores !== (stored.cores ?? cpu.cores);
-  const previous = hasNewScale ? withoutLoads(stored) : stored;
-  // Tasks that turn out to be at their limit have been saturated all along, so they double at once.
-  const wasSaturated = hasNewScale && cpu.atMostCores ? { saturated: [cpu.name] } : previous;
+  const hasNewScale = cpu && stored.cores && cpu.cores !== stored.cores;
+  const { previous, trail } = hasNewScale
+    ? rescaled(cpu, stored, given.trail)
+    : { previous: stored, trail: given.trail };
   const loads = signalLoads(input);
-  input.trail = extendTrail(hasNewScale ? undefined : given.trail, loads, now);
-  const leading = loadToGuard(input, loads);
+  const noted = loads.length > 0 ? [...loads, { signal: SERVING, load: input.serving }] : [];
+  input.trail = extendTrail(trail, noted, now, input.interval);
+  const fallen = fallenLoad(input, loads);
   // An app that sleeps at zero has no tasks to measure, so only its external signals count.
   if (instances === 0) input.readings = readings.filter(isExternal);
 
@@ -61,9 +62,9 @@ export function takeStock(given: DecisionInput, stored: AppState): Stock {
     sawImpossible: trackImpossible(given.readings, previous),
     threads,
     cores: cpu?.cores,
-    collapse: trackCollapse(input, loads, leading, previous),
-    earlier: trackEarlierCount(input, leading, previous),
-    saturated: stillSaturated(wasSaturated, input.readings),
+    collapse: trackCollapse(input, loads, fallen, previous),
+    earlier: trackEarlierCount(input, fallen, previous),
+    saturated: stillSaturated(previous, input.readings),
     overTargetSince,
     stuckWith,
     memoryScaleOut: stillWithoutEffect(previous, input),
@@ -79,14 +80,27 @@ export function takeStock(given: DecisionInput, stored: AppState): Stock {
   return { input, readings, state };
 }
 
-/** When 100% comes to mean another number of cores, earlier loads can't be compared with new ones. */
-const withoutLoads = (state: AppState): AppState => ({
-  ...state,
-  prediction: undefined,
-  unfiled: undefined,
-  collapse: undefined,
-  earlier: undefined,
-});
+/** When 100% comes to mean another number of cores, what was stored must be put in the new terms. */
+function rescaled(
+  { name, cores, atMostCores }: CpuReading,
+  state: AppState,
+  trail: LoadTrail | undefined,
+): { previous: AppState; trail?: LoadTrail } {
+  const { collapse, earlier } = state;
+  const factor = (state.cores ?? cores) / cores;
+  const scaled = <Fall extends { signal: string; level: number }>(fall?: Fall): Fall | undefined =>
+    fall?.signal === name ? { ...fall, level: scaledLevel(fall.level, factor) } : fall;
+  const previous = {
+    ...state,
+    prediction: undefined,
+    unfiled: undefined,
+    collapse: scaled(collapse),
+    earlier: earlier && { ...earlier, fall: scaled(earlier.fall) },
+    // Tasks that turn out to be at their limit have been saturated all along, so they double at once.
+    saturated: atMostCores ? [name] : state.saturated,
+  };
+  return { previous, trail: trail && scaledTrail(trail, name, factor) };
+}
 
 /** What is known of the app's threads still holds when it is started again. The rest does not. */
 export const stateWhileSuspended = ({

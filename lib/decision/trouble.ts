@@ -4,6 +4,9 @@ import type { AppReport } from './report.js';
 const has = ({ reasons }: AppReport, code: ReasonCode): boolean =>
   reasons.some((reason) => reason.code === code);
 
+const hasLasting = ({ reasons }: AppReport, code: ReasonCode): boolean =>
+  reasons.some((reason) => reason.code === code && reason.lasting);
+
 /** What someone should look at, gravest first. */
 const TESTS = {
   'wrong-settings': (app) => has(app, 'invalid-settings'),
@@ -14,9 +17,11 @@ const TESTS = {
   constraint: (app) => has(app, 'constraint'),
   'waiting-for-slot': (app) => app.reasons.some(({ overdue }) => overdue),
   'over-target-at-max': (app) =>
-    (has(app, 'above-target') && has(app, 'at-max')) || has(app, 'was-at-max'),
+    (has(app, 'above-target') && has(app, 'at-max')) ||
+    has(app, 'was-at-max') ||
+    hasLasting(app, 'one-core'),
   'below-min': (app) => has(app, 'below-min'),
-  collapsed: (app) => app.reasons.some(({ lasting }) => lasting),
+  collapsed: (app) => hasLasting(app, 'collapsed'),
   'no-data': (app) => has(app, 'no-data'),
   'blue-green': (app) => app.reasons.some(({ twin }) => twin),
 } satisfies Record<string, (app: AppReport) => boolean>;

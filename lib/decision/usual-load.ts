@@ -11,6 +11,10 @@ import type { DecisionInput } from './types.js';
 const USUAL_FROM = 60 * MINUTE;
 const USUAL_UNTIL = 5 * MINUTE;
 const MIN_HISTORY = 5 * MINUTE;
+const PER_TASK_FALL = 0.75;
+
+/** The trail keeps the number of serving tasks under this name, which no signal has. */
+export const SERVING = '#';
 
 export type Watched = Pick<
   DecisionInput,
@@ -26,17 +30,22 @@ export type SignalLoad = {
   saturated: boolean;
 };
 
+export function isAtCeiling(app: Watched): boolean {
+  const most = mostInstances(app);
+  return most < app.settings.max && app.instances >= most;
+}
+
 export function signalLoads(app: Watched): SignalLoad[] {
-  const { readings, instances, settings } = app;
+  const { readings, instances } = app;
   // A queue that empties is work done, and says nothing about request traffic.
   if (readings.some((reading) => isExternal(reading) && reading.isQueue)) return [];
-  const most = mostInstances(app);
-  const isAtCeiling = most < settings.max && instances >= most;
+  // Under a ceiling that stops or overloads the app, it shows the ceiling and not its load.
+  const isCapped = isAtCeiling(app) && (instances === 0 || readings.some(isSaturated));
   return readings
     .filter((reading) => isExternal(reading) || reading.followsLoad)
     .map((reading) => {
       // Tasks that are warming up go unmeasured, which would pass for a fall in load.
-      const isUnknown = isAtCeiling || hasNoValue(reading) || hasLowCoverage(reading, instances);
+      const isUnknown = isCapped || hasNoValue(reading) || hasLowCoverage(reading, instances);
       const load = isExternal(reading) ? reading.load : lowLoad(reading);
       return {
         signal: reading.name,
@@ -64,14 +73,14 @@ function usualLevelOf(levels: number[], interval: number): number {
 
 /**
  * Returns nothing if a fall could not be judged: a load is unknown, or the app is usually idle, or
- * its own `max` could be the cause. History from before `notBefore` is left out.
+ * its own bounds could be the cause. History from before `notBefore` is left out.
  */
 export function leadingLoad(
   app: Watched,
   loads: readonly SignalLoad[],
   notBefore = 0,
 ): LeadingLoad | undefined {
-  const { trail, now, interval, settings } = app;
+  const { trail, now, interval } = app;
   const from = Math.max(now - USUAL_FROM, notBefore);
   let leading: LeadingLoad | undefined;
   for (const { signal, load, perInstance } of loads) {
@@ -83,7 +92,19 @@ export function leadingLoad(
       leading = { signal, load, usualLevel, usualNeed };
     }
   }
-  return leading && leading.usualNeed < 2 * settings.max ? leading : undefined;
+  return leading && loadAt(leading.usualLevel) < 2 * mostInstances(app) ? leading : undefined;
+}
+
+/**
+ * Whether each task has clearly less to do than usual. Tasks use some CPU while idle, so the total
+ * also falls when Pacer removes those that an app never needed.
+ */
+export function hasFallenPerTask({ load, usualLevel }: LeadingLoad, input: DecisionInput): boolean {
+  const { trail, serving, now, interval } = input;
+  const counts = levelsBetween(trail, SERVING, now - USUAL_FROM, now - USUAL_UNTIL);
+  const usualServing = usualLevelOf(counts, interval);
+  if (usualServing === 0 || serving === 0) return true;
+  return load / serving <= (PER_TASK_FALL * loadAt(usualLevel)) / loadAt(usualServing);
 }
 
 /** A saturated app has more load than it shows, so it has not fallen, whatever it shows. */

@@ -58,7 +58,8 @@ type Load = { signal: LoadSignal; load: number };
  * This factor makes it a share of the cores that are known now.
  */
 function toUsableCores(period: Period | undefined, usable: number | undefined): number {
-  return period && usable ? (period.cores ?? period.cpus) / Math.min(period.cpus, usable) : 1;
+  if (!period?.cpus) return 1;
+  return (period.cores ?? period.cpus) / Math.min(period.cpus, usable ?? Infinity);
 }
 
 function loadReader(
@@ -83,6 +84,15 @@ function loadReader(
 
 const needOf = ({ signal, load }: Load): number =>
   signal.atTarget ? load : load / (signal.target - signal.offset);
+
+/**
+ * History has only the signal that led in each pass. Put in one signal's terms, the loads make one
+ * unbroken series, in which the rules can see a fall or a trend.
+ */
+function inTermsOf(signal: LoadSignal | undefined, found: Load): Load {
+  if (!signal || signal === found.signal || signal.atTarget || found.signal.atTarget) return found;
+  return { signal, load: needOf(found) * (signal.target - signal.offset) };
+}
 
 function readingOf({ signal, load }: Load, ready: number, instances: number): Reading {
   const { name, target, offset, atTarget, isTraffic } = signal;
@@ -115,10 +125,12 @@ export function replayPasses(passes: readonly RecordedPass[], pair: SettingsPair
   let starting: { readyAt: number; from: number }[] = [];
   let count: number | undefined;
   let interval = MINUTE;
+  let firstSignal: LoadSignal | undefined;
 
   return passes.map((pass): ReplayedPass => {
     const { at: now, period } = pass;
     const found = loadOf(pass);
+    if (found && !found.signal.atTarget) firstSignal ??= found.signal;
     // Someone had stopped the app, and Pacer would not have started it.
     if (pass.instances === 0 && (!found || (own.min > 0 && !own.schedule))) {
       count = undefined;
@@ -133,7 +145,7 @@ export function replayPasses(passes: readonly RecordedPass[], pair: SettingsPair
 
     if (found && (ready > 0 || found.signal.atTarget)) {
       const settings = min === tried.min ? tried : { ...tried, min };
-      const reading = readingOf(found, ready, instances);
+      const reading = readingOf(inTermsOf(firstSignal, found), ready, instances);
       count = decideOn({ settings, instances, ready, reading, now, interval }).count;
     } else {
       count = Math.min(tried.max, Math.max(min, instances, Math.sign(found?.load ?? 0)));

@@ -1,9 +1,12 @@
 import { describe, expect, it } from 'vitest';
+import { STARTING, summarize } from '../../lib/signals/reading.js';
 import { closedLoop, MIDNIGHT } from '../support/closed-loop.js';
 
 const DAY = 1440;
 /** The minute in which each incident begins. */
 const START = 90;
+
+const NO_READING = { ...summarize('cpu', 0.8, 0, []), cores: 1 };
 
 const VARIANTS = ['target', 'predictive'].flatMap((policy) =>
   [1, 2, 3].flatMap((startup) => [0, 0.04].map((noise) => ({ policy, startup, noise }))),
@@ -129,6 +132,35 @@ describe('a collapse', () => {
     expect(lowest({ name: 'sqs', isQueue: true })).toBe(2);
   });
 
+  it.each([
+    ['sits at a ceiling that its load fits under', { settings: { schedule: 'daily UTC max=20' } }],
+    ['is over a low target at its max', { settings: { max: 20, cpu: '40%' } }],
+    ['gets more cpus in the middle of it', { cpusAt: (at) => (at < START + 20 ? 1 : 1.1) }],
+    [
+      'had one idle minute between passes without data',
+      {
+        demand: (at) => (at === 27 || during(at, START, 45) ? 1.6 : 16),
+        around: (at) => during(at, 20, 15) && at !== 27 && { readings: [NO_READING] },
+      },
+    ],
+  ])('is held for an app that %s', (_name, app) => {
+    const run = closedLoop(fall(20, 0.1, 45, app));
+    expect([run.overloaded, run.marked('collapsed').length]).toEqual([0, 41]);
+  });
+
+  it('is not seen in the idle use that goes with the tasks of an oversized app', () => {
+    const demand = (at, serving) => 0.3 + 0.1 * (at < 60 ? 40 : serving);
+    const around = (at) => at < 60 && { deployments: ['slow'] };
+    const run = closedLoop({ instances: 40, minutes: 120, demand, around });
+    expect([run.last, run.withReason('collapsed')]).toEqual([1, []]);
+  });
+
+  it('lets a stale count be restored, though the readings are low', () => {
+    const redeployed = { instances: 4, launched: 4, lastConfigChangeAt: 2 };
+    const around = (at) => (at === START + 20 ? redeployed : { lastConfigChangeAt: 1 });
+    expect(closedLoop(fall(20, 0.1, 45, { around })).passes[START + 20].count).toBe(20);
+  });
+
   it('is no trouble where min keeps the count anyway', () => {
     expect(closedLoop(fall(20, 0.1, 30, { settings: { min: 20 } })).marked('collapsed')).toEqual(
       [],
@@ -183,6 +215,12 @@ describe('going back', () => {
     expect(run.passes[300].text()).toContain(
       'the load is back after a sharp fall: going back to 20',
     );
+  });
+
+  it('does not wait for a small scale-out that a partial reading caused', () => {
+    const demand = steps({ 0: 16, [START]: 1.5, 300: 1.9, 301: 16 });
+    const { passes } = closedLoop({ instances: 20, minutes: 302, demand });
+    expect(passes.slice(299).map(({ count }) => count)).toEqual([2, 3, 20]);
   });
 
   it('forgets a fall after a day', () => {
@@ -250,11 +288,41 @@ describe('one core', () => {
     expect(run.withReason('one-core')).toEqual([]);
   });
 
+  it.each([
+    ['one pass', 1],
+    ['ten minutes', 10],
+  ])('is kept or found again after a burst of %s', (_name, length) => {
+    const isBurst = (at) => during(at, 100, length);
+    const demand = (at, serving) => (isBurst(at) ? 1.3 * serving : 8);
+    const run = closedLoop(oneThread(2, 10, { demand, threadsAt: (at) => (isBurst(at) ? 2 : 1) }));
+    expect(run.last).toBeGreaterThanOrEqual(10);
+    expect(run.overloaded).toBeLessThan(20);
+  });
+
+  it('is not concluded from a task that warms up after a restart', () => {
+    const tasks = [
+      ...Array(3).fill({ sample: { value: 0.5 }, warm: true, healthy: true }),
+      { sample: STARTING },
+    ];
+    const restarting = { serving: 3, readings: [{ ...summarize('cpu', 0.5, 0, tasks), cores: 2 }] };
+    const around = (at) => at === 5 && restarting;
+    const app = { cpus: 2, instances: 4, minutes: 9, demand: () => 4, settings: { cpu: '50%' } };
+    expect(closedLoop({ ...app, around }).withReason('one-core')).toEqual([]);
+  });
+
+  it.each([
+    [12, 12],
+    [10, 10],
+  ])('is trouble for ten tasks that are overloaded under max=%d', (max, count) => {
+    const run = closedLoop(oneThread(2, 10, { demand: () => 20, settings: { min: 10, max } }));
+    expect([run.last, run.passes.at(-1).troubles]).toEqual([count, ['over-target-at-max']]);
+  });
+
   it('is given up when the tasks use more', () => {
     // The load falls just as the app shrinks, which looks like one thread.
     const demand = steps({ 0: 10, 6: 7, 100: 16 });
     const run = closedLoop({ cpus: 2, instances: 10, minutes: 140, demand });
-    expect([run.withReason('one-core').at(-1), run.last]).toEqual([99, 10]);
+    expect([run.withReason('one-core').at(-1), run.last]).toEqual([100, 10]);
   });
 });
 

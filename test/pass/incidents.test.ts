@@ -55,8 +55,12 @@ describe('an app whose database hangs', () => {
 
   it('is held in the replay of a report too', async () => {
     const env = { PACER_STATE_DIR: tempDir() };
-    const pointAt = (pass) => ({ load: pass >= 60 && pass < 105 ? 1 : 16, instances: 20 });
-    await seedHistory(env, [{ id: '/web', passes: 120, pointAt }]);
+    const pointAt = (pass) => ({
+      ...(pass >= 60 && pass < 105 ? { load: 1, signal: 'http' } : { load: 16 }),
+      instances: 20,
+    });
+    const settings = { max: '20', cpu: '80%', http: '70%' };
+    await seedHistory(env, [{ id: '/web', passes: 120, pointAt, settings }]);
     const hours = async (words) =>
       (await pacer(`report --json${words}`, env)).json().totals.replayedInstanceHours;
     expect(await hours('')).toBeCloseTo(40, 1);

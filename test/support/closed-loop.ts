@@ -26,8 +26,10 @@ export function closedLoop({
   demand,
   minutes,
   instances: first,
-  cpus = 1,
-  threads = cpus,
+  cpus: fixedCpus = 1,
+  threads: fixedThreads = fixedCpus,
+  cpusAt = (_minute) => fixedCpus,
+  threadsAt = (_minute) => fixedThreads,
   startup = 3,
   noise = 0,
   seed = 1,
@@ -46,7 +48,8 @@ export function closedLoop({
     const instances = orderedAt(minute - 1);
     const earlier = Array.from({ length: startup }, (_, ago) => orderedAt(minute - 1 - ago));
     const serving = Math.min(...earlier);
-    const work = Math.max(0, demand(minute) * (1 + noise * normal()));
+    const [cpus, threads] = [cpusAt(minute), threadsAt(minute)];
+    const work = Math.max(0, demand(minute, serving) * (1 + noise * normal()));
     const value = Math.min(threads, work / serving) / cpus;
     const tasks = Array.from({ length: instances }, (_, index) =>
       index < serving

@@ -38,6 +38,8 @@ export const levelOf = (load: number): number =>
 export const loadAt = (level: number): number =>
   LEAST_LOAD * 2 ** ((level - 1) / LEVELS_PER_DOUBLING);
 
+const characterOf = (level: number): string => String.fromCharCode(LOWEST_CHARACTER + level);
+
 const minuteOf = (instant: number): number => Math.floor(instant / MINUTE);
 const hourOf = (minute: number): number => Math.floor(minute / 60);
 /** The hour of the last character of the lows, in a trail that ends at this minute. */
@@ -46,7 +48,7 @@ const lastLowHour = (minute: number): number => hourOf(minute - LOW_DELAY_MINUTE
 /** Writes a level `later` places after a text's last character, and ends the text there. */
 function withLevel(text: string, later: number, level: number | undefined, kept: number): string {
   const length = Math.max(0, text.length + Math.min(later, kept) - 1);
-  const latest = level === undefined ? UNKNOWN : String.fromCharCode(LOWEST_CHARACTER + level);
+  const latest = level === undefined ? UNKNOWN : characterOf(level);
   return (text.slice(0, length).padEnd(length, UNKNOWN) + latest).slice(-kept).trimStart();
 }
 
@@ -66,6 +68,7 @@ export function extendTrail(
   trail: LoadTrail | undefined,
   loads: readonly { signal: string; load: number | null }[],
   now: number,
+  interval = MINUTE,
 ): LoadTrail | undefined {
   if (loads.length === 0) return undefined;
   const minute = minuteOf(now);
@@ -82,20 +85,37 @@ export function extendTrail(
     const level = load === null ? undefined : levelOf(load);
     const text = earlier.levels[signal] ?? '';
     levels[signal] = withLevel(text, minute - earlier.minute, level, KEPT_MINUTES);
-    lows[signal] = extendLows(earlier, signal, minute);
+    lows[signal] = extendLows(earlier, signal, minute, interval);
   }
   return { minute, levels, lows };
 }
 
-function extendLows(trail: LoadTrail, signal: string, minute: number): string {
+function extendLows(trail: LoadTrail, signal: string, minute: number, interval: number): string {
   const end = minute - LOW_DELAY_MINUTES;
   const span = levelsIn(trail.levels[signal] ?? '', trail.minute, end - LOW_SPAN_MINUTES + 1, end);
   const text = trail.lows?.[signal] ?? '';
   const [lastHour, hour] = [lastLowHour(trail.minute), lastLowHour(minute)];
   const candidates = levelsIn(text, lastHour, hour, hour);
-  if (span.length > 0) candidates.push(Math.max(...span));
+  // One minute may lack its pass, but a lone low reading is not a low.
+  const isCovered = span.length * Math.max(1, interval / MINUTE) >= LOW_SPAN_MINUTES - 1;
+  if (isCovered) candidates.push(Math.max(...span));
   const low = candidates.length > 0 ? Math.min(...candidates) : undefined;
   return withLevel(text, hour - lastHour, low, KEPT_HOURS);
+}
+
+/** A level, after its load has been multiplied by `factor`. */
+export const scaledLevel = (level: number, factor: number): number =>
+  level === 0 ? 0 : Math.max(1, level + Math.round(LEVELS_PER_DOUBLING * Math.log2(factor)));
+
+/** The trail with one signal's loads multiplied by `factor`. */
+export function scaledTrail(trail: LoadTrail, signal: string, factor: number): LoadTrail {
+  const scaled = (texts: Record<string, string> = {}): Record<string, string> => ({
+    ...texts,
+    [signal]: (texts[signal] ?? '').replace(/[^ ]/g, (character) =>
+      characterOf(scaledLevel(character.charCodeAt(0) - LOWEST_CHARACTER, factor)),
+    ),
+  });
+  return { ...trail, levels: scaled(trail.levels), lows: scaled(trail.lows) };
 }
 
 /** One signal's known levels, in the minutes from `from` to `to`. */

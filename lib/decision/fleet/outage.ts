@@ -1,6 +1,12 @@
 import { MINUTE, SECOND } from '../../base/clock.js';
 import { amend, type DecisionInput, type Proposal } from '../types.js';
-import { isAnySaturated, leadingLoad, signalLoads, type Watched } from '../usual-load.js';
+import {
+  isAnySaturated,
+  isAtCeiling,
+  leadingLoad,
+  signalLoads,
+  type Watched,
+} from '../usual-load.js';
 import { levelOf } from './load-trail.js';
 
 /**
@@ -28,7 +34,8 @@ type PassTime = { now: number; interval: number };
 function voteOf(app: Watched, notBefore: number): boolean | undefined {
   const loads = signalLoads(app);
   const leading = leadingLoad(app, loads, notBefore);
-  if (!leading) return undefined;
+  // An app that Pacer's own bound holds down says nothing about the traffic.
+  if (!leading || isAtCeiling(app) || leading.usualNeed > app.settings.max) return undefined;
   return !isAnySaturated(loads) && levelOf(leading.load * FALL_FACTOR) <= leading.usualLevel;
 }
 

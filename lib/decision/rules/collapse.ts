@@ -5,6 +5,7 @@ import { LEVELS_PER_DOUBLING, levelOf, lowsBetween } from '../fleet/load-trail.j
 import { EPSILON } from '../load.js';
 import { amend, type DecisionInput, type Proposal } from '../types.js';
 import {
+  hasFallenPerTask,
   isAnySaturated,
   type LeadingLoad,
   latestLevels,
@@ -36,11 +37,11 @@ export const collapseState = z.object({
     })
     .optional(),
 });
-type CollapseState = z.infer<typeof collapseState>;
+export type CollapseState = z.infer<typeof collapseState>;
 type Collapse = NonNullable<CollapseState['collapse']>;
 
-/** The app's leading load, if a sharp fall of it would be a sign of trouble. */
-export function loadToGuard(
+/** The app's leading load, if it is at or under half of the usual and that may be a sign of trouble. */
+export function fallenLoad(
   input: DecisionInput,
   loads: readonly SignalLoad[],
 ): LeadingLoad | undefined {
@@ -49,7 +50,10 @@ export function loadToGuard(
   const mayBeBacklog = readings.some((reading) => isExternal(reading) && !reading.isTraffic);
   if (settings.collapse_hold === 0 || mayBeBacklog || isAnySaturated(loads)) return undefined;
   const leading = leadingLoad(input, loads);
-  return leading && leading.usualNeed > 1 + EPSILON ? leading : undefined;
+  if (!leading || leading.usualNeed <= 1 + EPSILON) return undefined;
+  const hasFallen = isUnderHalf(levelOf(leading.load), leading.usualLevel);
+  const isOfTasks = readings.some((one) => one.name === leading.signal && !isExternal(one));
+  return hasFallen && (!isOfTasks || hasFallenPerTask(leading, input)) ? leading : undefined;
 }
 
 const isUnderHalf = (level: number, usualLevel: number): boolean =>

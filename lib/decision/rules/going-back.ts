@@ -72,7 +72,9 @@ function countToGoBackTo(input: DecisionInput, { earlier }: GoingBackState): num
 
 export function goBack(proposal: Proposal, input: DecisionInput, state: GoingBackState): Proposal {
   const count = countToGoBackTo(input, state) ?? 0;
-  if (proposal.count <= input.instances || proposal.count >= count) return proposal;
+  // The first reading of a return shows only part of it, so a small scale-out may be under way.
+  const isGrowing = proposal.count > input.instances || input.serving < input.instances;
+  if (!isGrowing || proposal.count >= count) return proposal;
   const after = state.earlier?.fall ? 'fall' : 'ceiling';
   return amend(proposal, count, { code: 'restored', count, after });
 }

@@ -15,6 +15,8 @@ import { type DownWindowState, isUnbroken } from './down-window.js';
 /** Helper threads, such as a garbage collector's, add a little to the one that works. */
 const MOST_WHILE_PINNED = 1.1;
 const MANY_THREADS_ABOVE = 1.25;
+/** A compiler or a garbage collector can use more for a moment, so it has to last. */
+const MANY_THREADS_AFTER = 4 * MINUTE;
 const MANY_THREADS_FOR = 7 * DAY;
 
 /** Tasks that could use more would do so when they are this many fewer. */
@@ -33,6 +35,8 @@ const threadsSchema = z.object({
   /** When more tasks were last ordered as a trial. */
   trialAt: z.number().optional(),
   isOne: z.boolean().optional(),
+  /** Since when the mean has been more than one thread can use. */
+  aboveSince: z.number().optional(),
   /** When the tasks last showed that they have many threads. */
   manyAt: z.number().optional(),
 });
@@ -45,7 +49,7 @@ export const oneCoreState = z.object({
 });
 type OneCoreState = DownWindowState & z.infer<typeof oneCoreState>;
 
-type CpuReading = TaskReading & { cores: number };
+export type CpuReading = TaskReading & { cores: number };
 
 export const isCpu = (reading: Reading): reading is CpuReading =>
   isPerTask(reading) && reading.cores !== undefined;
@@ -67,34 +71,49 @@ export function trackThreads(input: DecisionInput, previous: OneCoreState): Thre
   // A new release may have fewer threads than the last.
   const wasRedeployed = lastConfigChangeAt !== previous.lastConfigChangeAt;
   if (wasRedeployed || now - (known.manyAt ?? now) > MANY_THREADS_FOR) known.manyAt = undefined;
-  if (reading.value === null || reading.unmeasuredHealthy > 0) return known;
+  if (reading.value === null) return known;
 
   const mean = (reading.healthyMean ?? reading.value) * reading.cores;
-  if (mean > MANY_THREADS_ABOVE) return { manyAt: now };
-  return known.isOne || known.manyAt !== undefined ? known : watchPinned(known, mean, input);
+  const { isOne, trialAt, manyAt, aboveSince } = known;
+  if (mean > MANY_THREADS_ABOVE) {
+    if (aboveSince === undefined) return { isOne, trialAt, manyAt, aboveSince: now };
+    return { trialAt, aboveSince, manyAt: now - aboveSince >= MANY_THREADS_AFTER ? now : manyAt };
+  }
+  if (isOne) return { isOne };
+  // A task that is starting or stopping may carry load that nobody measures.
+  const isSettled = reading.measured >= input.launched && input.deployments.length === 0;
+  if (!isSettled) return { ...known, aboveSince: undefined };
+  const pinned = watchPinned(known, mean, input);
+  return pinned === 'one thread' ? { isOne: true } : { trialAt, manyAt, pinned };
 }
 
 function watchPinned(
-  { pinned, trialAt }: Threads,
+  { pinned }: Threads,
   mean: number,
-  { serving, instances, now }: DecisionInput,
-): Threads {
-  if (mean > MOST_WHILE_PINNED || serving === 0) return { trialAt };
+  input: DecisionInput,
+): Threads['pinned'] | 'one thread' {
+  const { serving, now } = input;
+  if (mean > MOST_WHILE_PINNED || serving === 0) return undefined;
   const isPinned = mean >= PINNED - EPSILON;
   const total = mean * serving;
-  const afresh = { trialAt, pinned: isPinned ? { since: now, serving, total } : undefined };
+  const afresh = isPinned ? { since: now, serving, total } : undefined;
   if (!pinned) return afresh;
 
-  if (serving >= MORE_TASKS * pinned.serving) {
-    return total >= MORE_WORK * pinned.total ? { isOne: true } : afresh;
+  if (serving >= (trialSize(pinned.serving, input) ?? Infinity)) {
+    // A load that rises passes through one core too, but it does not stay there.
+    const wasHeldBack =
+      now - pinned.since >= TRIAL.after && total >= MORE_WORK * pinned.total - EPSILON;
+    return wasHeldBack ? 'one thread' : afresh;
   }
-  if (serving > pinned.serving) {
-    // The mean falls as a trial's tasks arrive, and the trial is judged when they all have.
-    return isPinned || serving < instances ? { trialAt, pinned } : afresh;
-  }
-  if (!isPinned) return afresh;
-  if (serving <= FEWER_TASKS * pinned.serving + EPSILON) return { isOne: true };
-  return { trialAt, pinned: { ...pinned, total: Math.max(total, pinned.total) } };
+  if (!isPinned) return undefined;
+  if (serving <= FEWER_TASKS * pinned.serving + EPSILON) return 'one thread';
+  return serving > pinned.serving ? pinned : { ...pinned, total: Math.max(total, pinned.total) };
+}
+
+/** Undefined if the bounds leave too little room for a trial to show anything. */
+function trialSize(serving: number, input: DecisionInput): number | undefined {
+  const count = Math.min(ceil(MORE_TASKS * serving), mostInstances(input));
+  return count >= MORE_WORK * serving - EPSILON ? count : undefined;
 }
 
 /** The readings, with CPU use as a share of the cores that a task can really use. */
@@ -128,15 +147,19 @@ function asShareOf(cores: number, reading: CpuReading): CpuReading {
   };
 }
 
+/** Whether the tasks have sat at one core for so long that it may well be their limit. */
+const isSuspect = ({ pinned, manyAt }: Threads, now: number): boolean =>
+  pinned !== undefined && manyAt === undefined && now - pinned.since >= TRIAL.after;
+
 /** The count that tries whether more tasks do more work, while such a trial is due or under way. */
-function trialCount(input: DecisionInput, { pinned, trialAt }: Threads): number | undefined {
-  if (!pinned) return undefined;
-  const { now } = input;
-  const sinceTrial = now - (trialAt ?? -Infinity);
-  const isDue = now - pinned.since >= TRIAL.after && sinceTrial >= TRIAL.atMostEvery;
-  const isUnderWay = now - pinned.since > sinceTrial && sinceTrial < TRIAL.waitsFor;
-  const count = ceil(MORE_TASKS * pinned.serving);
-  return (isDue || isUnderWay) && count <= mostInstances(input) ? count : undefined;
+function trialCount(input: DecisionInput, threads: Threads): number | undefined {
+  const { pinned, trialAt = -Infinity } = threads;
+  if (!pinned || !isSuspect(threads, input.now)) return undefined;
+  const sinceTrial = input.now - trialAt;
+  const isUnderWay = trialAt > pinned.since && sinceTrial < TRIAL.waitsFor;
+  return isUnderWay || sinceTrial >= TRIAL.atMostEvery
+    ? trialSize(pinned.serving, input)
+    : undefined;
 }
 
 /** Orders a trial, or says what the watching has shown. */
@@ -147,6 +170,10 @@ export function allowForOneThread(
 ): Proposal {
   if (threads.isOne) {
     return amend(proposal, proposal.count, { code: 'one-core', cpus: input.reserved.cpus });
+  }
+  const { now, serving, settings } = input;
+  if (isSuspect(threads, now) && MORE_WORK * serving > settings.max + EPSILON) {
+    return amend(proposal, proposal.count, { code: 'one-core', max: settings.max, lasting: true });
   }
   const trial = trialCount(input, threads) ?? 0;
   return trial > proposal.count ? amend(proposal, trial, { code: 'one-core', trial }) : proposal;

@@ -101,7 +101,8 @@ export function trackOverAtMax(
   { overAtMax }: OverloadState,
 ): OverloadState['overAtMax'] {
   if (isOverAtMax(proposal)) return { at: now, max };
-  return overAtMax?.max === max && now - overAtMax.at <= AT_MAX_KEPT_FOR ? overAtMax : undefined;
+  const age = overAtMax?.max === max ? now - overAtMax.at : Infinity;
+  return age >= 0 && age <= AT_MAX_KEPT_FOR ? overAtMax : undefined;
 }
 
 /** Keeps the trouble for a while, and names the likely causes once all of `max` has not helped. */

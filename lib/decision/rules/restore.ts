@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { SECOND } from '../../base/clock.js';
 import { isOverTarget } from '../load.js';
 import { amend, type DecisionInput, type LastSeen, type Proposal } from '../types.js';
+import type { CollapseState } from './collapse.js';
 import { hasLowCoverage } from './coverage.js';
 import type { DownWindowState } from './down-window.js';
 import { isUnbroken } from './down-window.js';
@@ -45,13 +46,17 @@ export function wasRedeployed(
 
 export function undoStaleCount(
   proposal: Proposal,
-  { readings, instances }: DecisionInput,
-  { restore }: RestoreState,
+  { readings, instances, outage }: DecisionInput,
+  { restore, collapse }: RestoreState & CollapseState,
 ): Proposal {
   if (restore?.until === undefined || proposal.count >= restore.count) return proposal;
-  const coping = readings.every(
-    (reading) => !hasLowCoverage(reading, instances) && !isOverTarget(reading, instances),
-  );
+  // A load that has collapsed is no proof that fewer instances will do.
+  const coping =
+    !outage &&
+    !collapse &&
+    readings.every(
+      (reading) => !hasLowCoverage(reading, instances) && !isOverTarget(reading, instances),
+    );
   return coping
     ? proposal
     : amend(proposal, restore.count, { code: 'restored', count: restore.count, after: 'redeploy' });
