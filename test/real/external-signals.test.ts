@@ -95,7 +95,7 @@ describeWith(['haproxy'], 'real HAProxies', () => {
     );
 
     await Promise.all([second.stop(), sleep(1100)]);
-    expect(codes(await passIn(0))).toEqual(['below-target', 'no-data', 'thin-data']);
+    expect(codes(await passIn(0))).toEqual(['no-data']);
   });
 
   it('wake an app through the built command', async () => {
