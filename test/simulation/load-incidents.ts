@@ -92,10 +92,11 @@ async function longCollapse(scene) {
 async function oneThread(scene) {
   const { chance } = scene;
   const cpus = chance.pick([2, 4]);
-  const need = chance.pick([2, 4, 10, 10]);
+  const need = chance.pick([2, 2, 3, 4, 6, 10, 10, 20]);
   const apps = scene.addApps('one-thread', need, { cpus, cores: 1 });
-  const twinSize = chance.pick([1, 2, 10]);
-  const twins = scene.addApps('many-threads', twinSize, { cpus, usual: twinSize / cpus });
+  const twins = [1, chance.pick([2, 10])].flatMap((size) =>
+    scene.addApps('many-threads', size, { cpus, usual: size / cpus }),
+  );
   const rows = await scene.play(150);
   for (const app of apps) {
     // A small app is pinned for ten minutes before more tasks are tried.
@@ -107,7 +108,7 @@ async function oneThread(scene) {
   }
   for (const twin of twins) {
     const rule = 'many-thread tasks are not grown for nothing';
-    const withTrial = Math.ceil(1.25 * twinSize);
+    const withTrial = Math.ceil(1.25 * rows(twin)[0].before);
     scene.always(rule, twin, rows(twin), ({ instances }) => instances <= withTrial);
     const most = Math.ceil(twin.usual / (0.9 * twin.target)) + Number(twin.policy !== 'target');
     scene.mostly(rule, twin, rows(twin).slice(-120), (row) => row.instances <= most, 30);
