@@ -31,7 +31,11 @@ export const INCIDENT_GUARDS = {
     'previous.instances === undefined',
     'true',
   ],
-  'a ceiling hides the load': ['decision/usual-load.ts', 'isAtCeiling ||', ''],
+  'a ceiling hides the load': [
+    'decision/usual-load.ts',
+    'isAtCeiling(app: Watched): boolean {',
+    'isAtCeiling() { return false;',
+  ],
   'no way is given in an outage': ['decision/fleet/giving-way.ts', 'outage || shadow', 'shadow'],
   'a step is for an interval': ['decision/rules/steps.ts', 'isCurrent &&', 'false &&'],
   'a timed min beats a ceiling': ['decision/rules/bounds.ts', 'timedUpTo > scheduled', 'false'],
