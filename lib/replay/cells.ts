@@ -120,3 +120,6 @@ export function parseNumber(cell: string, mark: DecimalMark): number | undefined
   // The bound keeps sums of loads finite.
   return value < 1e100 ? value : undefined;
 }
+
+export const isNumber = (cell: string): boolean =>
+  (parseNumber(cell, '.') ?? parseNumber(cell, ',')) !== undefined;

@@ -1,10 +1,17 @@
 // Finds the time and the load on each line of a CSV export, whatever its delimiter and header.
 
-import { parse } from 'csv-parse/sync';
-import { messageOf } from '../base/errors.js';
 import { LIMITS } from '../base/limits.js';
 import { quote } from '../base/text.js';
-import { isBlank, isTime, parseNumber } from './cells.js';
+import { isBlank, isNumber, isTime } from './cells.js';
+import {
+  cellsAt,
+  checkWidth,
+  DELIMITERS,
+  findColumn,
+  indexOfName,
+  LINES_TO_SEARCH,
+  tryCells,
+} from './csv-lines.js';
 import { chooseSeries, type Series, TraceFault, type TraceRow, tooManyRows } from './series.js';
 
 type DataLine = { line: number; cells: string[] };
@@ -19,13 +26,6 @@ type Layout = {
   header?: string[];
 };
 
-/** A comma comes last, since it may be a decimal mark in a file that uses one of the others. */
-const DELIMITERS = ['\t', ';', '|', ','];
-const LINES_TO_SEARCH = 200;
-const MAX_LINE_LENGTH = 16_384;
-/** This leaves room for titles above the rows, and for a last line break. */
-const MAX_LINES = LIMITS.traceRows + LINES_TO_SEARCH + 1;
-
 /** What a spreadsheet or a dashboard calls a row that sums up the others. */
 const SUMMARY =
   /^((grand |sub-?)?total|sum|average|avg\b|mean|median|min|max|count|gesamt|somme|合计|合計)/i;
@@ -34,74 +34,78 @@ export type RowOptions = { column?: string; series?: string };
 
 /** The time and load cells of each data line of one series. */
 export function readRows(
-  text: string,
+  lines: readonly string[],
   { column, series }: RowOptions,
 ): { rows: TraceRow[]; delimiter: string } {
-  const lines = text.split(/\r\n|\r|\n/, MAX_LINES);
-  if (lines.length === MAX_LINES) throw tooManyRows();
-  const long = lines.findIndex((line) => line.length > MAX_LINE_LENGTH);
-  if (long !== -1) {
-    throw new TraceFault(long + 1, `over the limit of ${MAX_LINE_LENGTH} characters a line`);
-  }
-
   const layout = findLayout(lines);
   const { delimiter, firstLine, timeColumns, header = [] } = layout;
   if (lines.findLastIndex(Boolean) - firstLine >= LIMITS.traceRows) throw tooManyRows();
   // Where no column names the series, each series is a column.
-  const seriesColumn = seriesColumnOf(layout);
-  const inColumns = seriesColumn === -1;
+  const nameColumns = nameColumnsOf(lines, layout, chosenColumn(layout, column));
+  const inColumns = nameColumns.length === 0;
   const loadColumn =
     chosenColumn(layout, column ?? (inColumns ? series : undefined)) ??
-    onlyNumericColumn(lines, layout);
+    onlyNumericColumn(lines, layout, nameColumns);
   const headerWidth = header.findLastIndex(Boolean) + 1;
   const headerCoversData = headerWidth > Math.max(...timeColumns, loadColumn);
-  const width = headerCoversData ? headerWidth : cellsOf(lines[firstLine] ?? '', delimiter).length;
+  const width = headerCoversData ? headerWidth : cellsAt(lines, firstLine, delimiter).length;
 
   const byName = new Map<string, Series>();
   for (const { line, cells } of dataLines(lines, layout)) {
-    if (cells.slice(width).some(Boolean)) {
-      throw new TraceFault(
-        line,
-        `${cells.length} cells where ${width} belong: put a number that has a comma in quotes`,
-      );
-    }
-    const time = timeColumns.map((index) => cells[index] ?? '').join(' ');
+    checkWidth(line, cells, width);
+    const time = textOf(cells, timeColumns);
     const load = cells[loadColumn] ?? '';
     const isFootnote = isBlank(load) && !/^\d/.test(time) && !isTime(time);
     if (isFootnote) continue;
-    const name = cells[seriesColumn] ?? '';
+    const name = textOf(cells, nameColumns);
     if (!byName.has(name)) byName.set(name, { name, rows: [] });
     byName.get(name)?.rows.push({ line, time, load });
   }
   return { rows: chooseSeries([...byName.values()], inColumns ? undefined : series), delimiter };
 }
 
-/** The column that names each row's series, or -1. */
-function seriesColumnOf({ header = [], timeColumns }: Layout): number {
-  const column = header.findIndex((name) => /^(series|metric|label)( name)?$/i.test(name));
-  return timeColumns.includes(column) ? -1 : column;
+const textOf = (cells: readonly string[], columns: readonly number[]): string =>
+  columns.map((column) => cells[column] ?? '').join(' ');
+
+/**
+ * The columns that name each row's series. Grafana's header says which that is. Graphite has no
+ * header, and puts the name before the time. But a weekday or a row's number can stand there too,
+ * so such cells count only if they tell apart two rows of one time, or if they never change.
+ */
+function nameColumnsOf(
+  lines: readonly string[],
+  layout: Layout,
+  loadColumn: number | undefined,
+): number[] {
+  const { header = [], timeColumns, firstLine, delimiter } = layout;
+  const titled = header.findIndex((name) => /^(series|metric|label)( name)?$/i.test(name));
+  if (titled !== -1 && !timeColumns.includes(titled)) return [titled];
+
+  const firstRow = cellsAt(lines, firstLine, delimiter);
+  const cellsAfterTime = firstRow.length - 1 - Math.max(...timeColumns);
+  // A series may be named 200, but a column of numbers that has a title could be the load.
+  const columns = [...firstRow.keys()].filter(
+    (column) =>
+      column < timeColumns[0] &&
+      column !== loadColumn &&
+      !(header[column] !== undefined && isNumber(firstRow[column] ?? '')),
+  );
+  if (columns.length === 0 || cellsAfterTime === 0) return [];
+
+  const nameAt = new Map<string, string>();
+  for (const { cells } of dataLines(lines, layout)) {
+    const [time, name] = [textOf(cells, timeColumns), textOf(cells, columns)];
+    if (!/\d/.test(time)) continue;
+    if ((nameAt.get(time) ?? name) !== name) return columns;
+    nameAt.set(time, name);
+  }
+  const [name = '', otherName] = new Set(nameAt.values());
+  const isOneSeries = otherName === undefined && cellsAfterTime === 1 && !isNumber(name);
+  return isOneSeries ? columns : [];
 }
 
 const looksLikeDate = (cell: string): boolean => isTime(cell) && !/^\d{1,8}([.,]\d+)?$/.test(cell);
-const isNumber = (cell: string): boolean =>
-  (parseNumber(cell, '.') ?? parseNumber(cell, ',')) !== undefined;
 const hasContent = (line: string): boolean => /[\p{L}\d]/u.test(line);
-
-function cellsOf(line: string, delimiter: string): string[] {
-  // No cell of a trace spans lines, and most files have no quotes at all.
-  const cells = line.includes('"')
-    ? (parse(line, { delimiter, relax_quotes: true, trim: delimiter !== '\t' })[0] ?? [])
-    : line.split(delimiter);
-  return cells.map((cell) => cell.normalize('NFKC').trim());
-}
-
-function tryCells(line: string, delimiter: string): string[] {
-  try {
-    return cellsOf(line, delimiter);
-  } catch {
-    return [];
-  }
-}
 
 /**
  * The first cell that is clearly a date, or else a first cell that could be a time. Otherwise -1.
@@ -151,13 +155,7 @@ function findLayout(allLines: readonly string[]): Layout {
 function* dataLines(lines: readonly string[], layout: Layout): Generator<DataLine> {
   const { delimiter, firstLine, timeColumns, header } = layout;
   for (let index = firstLine; index < lines.length; index++) {
-    const text = lines[index] ?? '';
-    let cells: string[];
-    try {
-      cells = text.startsWith('#') ? [] : cellsOf(text, delimiter);
-    } catch (error) {
-      throw new TraceFault(index + 1, messageOf(error).replace(/ at line \d+/, ''));
-    }
+    const cells = lines[index]?.startsWith('#') ? [] : cellsAt(lines, index, delimiter);
     const time = cells[timeColumns[0]];
     const isHeaderAgain = header && time === header[timeColumns[0]] && !isTime(time ?? '');
     const isSummary =
@@ -170,32 +168,28 @@ function chosenColumn(
   { header, firstLine }: Layout,
   wanted: string | undefined,
 ): number | undefined {
-  const named =
-    header?.map((name) => name.toLowerCase()).indexOf(wanted?.trim().toLowerCase() ?? 'load') ?? -1;
-  if (named !== -1) return named;
-  if (!wanted) return undefined;
-  if (/^[1-9]\d*$/.test(wanted)) return Number(wanted) - 1;
-  if (!header) {
-    throw new TraceFault(
-      undefined,
-      `there is no header to find ${quote(wanted)} in: give --column a number`,
-    );
-  }
-  throw new TraceFault(firstLine, `no column is named ${quote(wanted)}`);
+  if (wanted) return findColumn(header, firstLine, wanted);
+  const load = indexOfName(header ?? [], 'load');
+  return load === -1 ? undefined : load;
 }
 
 /** Looks at every row, since a second series may begin anywhere in the file. */
-function onlyNumericColumn(lines: readonly string[], layout: Layout): number {
+function onlyNumericColumn(
+  lines: readonly string[],
+  layout: Layout,
+  nameColumns: readonly number[],
+): number {
   const { header = [], timeColumns, firstLine } = layout;
   // A series' name may start with a digit, as an address does.
-  const others = [...timeColumns, seriesColumnOf(layout)];
+  const others = [...timeColumns, ...nameColumns];
   const numeric = new Set<number>();
   for (const { cells } of dataLines(lines, layout)) {
     for (const [column, cell] of cells.entries()) {
       if (!others.includes(column) && /^[+-]?[.,]?\d/.test(cell)) numeric.add(column);
     }
   }
-  const [only = timeColumns[0] === 0 ? timeColumns.length : 0, other] = numeric;
+  const isLoadLast = timeColumns[0] === 0 || nameColumns.length > 0;
+  const [only = isLoadLast ? Math.max(...others) + 1 : 0, other] = numeric;
   if (other === undefined) return only;
   const choices = [...numeric]
     .map((column) => (header[column] ? quote(header[column]) : column + 1))

@@ -33,7 +33,7 @@ const plain = (name: string): string =>
     .toLowerCase()
     .replace(/["'{}\s]/g, '');
 
-/** `wanted` is a series' name, its number, or a part of its name that no other has. */
+/** `wanted` is a series' name or number, some of its labels, or a part of its name that no other has. */
 export function chooseSeries(all: readonly Series[], wanted: string | undefined): TraceRow[] {
   if (wanted === undefined) {
     if (all.length <= 1) return all[0]?.rows ?? [];
@@ -48,6 +48,7 @@ export function chooseSeries(all: readonly Series[], wanted: string | undefined)
     ({ name }) => plain(name) === typed,
     ({ aliases = [] }) => aliases.some((alias) => plain(alias) === typed),
     (_, index) => String(index + 1) === typed,
+    ({ aliases = [] }) => typed.split(',').every((part) => aliases.map(plain).includes(part)),
     ({ name }) => /\D/.test(typed) && plain(name).includes(typed),
   ];
   const [found = []] = bestFirst.map((test) => all.filter(test)).filter(({ length }) => length > 0);

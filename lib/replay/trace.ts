@@ -1,8 +1,11 @@
 import { DAY, MINUTE } from '../base/clock.js';
 import { LIMITS } from '../base/limits.js';
 import { sum } from '../base/lists.js';
+import { withoutFence } from '../base/pasted.js';
 import { quote } from '../base/text.js';
 import { type DateOrder, type DecimalMark, isBlank, parseNumber, parseTime } from './cells.js';
+import { linesOf } from './csv-lines.js';
+import { influxDelimiter, readInfluxSeries } from './influx.js';
 import { looksLikeJson, readJsonSeries } from './json-series.js';
 import type { Trace } from './model.js';
 import { type RowOptions, readRows } from './rows.js';
@@ -24,11 +27,25 @@ const MAX_GAP = 31 * DAY;
 /**
  * Turns a CSV or JSON export into a load for each minute. It throws a TraceFault rather than guess.
  */
-export function parseTrace(text: string, options: TraceOptions = {}): ReadTrace {
-  if (!looksLikeJson(text)) {
-    const { rows, delimiter } = readRows(text, options);
+export function parseTrace(file: string, options: TraceOptions = {}): ReadTrace {
+  const text = withoutFence(file);
+  return looksLikeJson(text) ? parseJson(text, options) : parseCsv(linesOf(text), options);
+}
+
+function parseCsv(lines: readonly string[], options: TraceOptions): ReadTrace {
+  const influx = influxDelimiter(lines);
+  if (!influx) {
+    const { rows, delimiter } = readRows(lines, options);
     return traceOf(rows, options, delimiter);
   }
+  const rows = chooseSeries(readInfluxSeries(lines, influx, options.column), options.series);
+  // InfluxDB writes decimal points, unless a spreadsheet has saved its file again.
+  const isAsWritten = influx === ',' && !rows.some(({ load }) => load.includes(','));
+  const decimal = options.decimal ?? (isAsWritten ? '.' : undefined);
+  return traceOf(rows, { ...options, decimal }, influx);
+}
+
+function parseJson(text: string, options: TraceOptions): ReadTrace {
   const rows = chooseSeries(readJsonSeries(text), options.series ?? options.column);
   try {
     return traceOf(rows, { dates: options.dates, decimal: '.' }, ',');

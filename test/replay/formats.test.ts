@@ -57,6 +57,34 @@ const grafana = csv(
   grafanaRows('{app=""web""}', WEB),
 );
 
+const RANGE = '2026-03-01T00:00:00.123456789Z,2026-03-03T00:00:00.123456789Z';
+const ANNOTATIONS = [
+  '#group,false,false,true,true,false,false,true,true,true',
+  '#datatype,string,long,dateTime:RFC3339,dateTime:RFC3339,dateTime:RFC3339,double,string,string,string',
+  '#default,mean,,,,,,,,',
+];
+const FLUX_HEADER = ',result,table,_start,_stop,_time,_value,_field,_measurement,app';
+const fluxRows = (table, tags, loads) =>
+  loads.map((load, minute) => `,,${table},${RANGE},${iso(minute)},${load},${tags}`);
+const flux = csv(ANNOTATIONS, FLUX_HEADER, fluxRows(0, 'rps,http,web', WEB), '');
+const fluxTables = csv(
+  ANNOTATIONS,
+  FLUX_HEADER,
+  fluxRows(0, 'rps,http,api', API),
+  fluxRows(1, 'errors,http,web', API),
+  '',
+  ANNOTATIONS,
+  ',result,table,_start,_stop,_time,_value,app,_field,_measurement',
+  fluxRows(2, 'web,rps,http', WEB),
+);
+const pivoted = csv(
+  ',result,table,_time,app,errors,rps',
+  WEB.map((load, minute) => `,_result,0,${iso(minute)},web,1,${load}`),
+);
+const graphiteRows = (name, loads) =>
+  loads.map((load, minute) => `${name},${iso(minute).slice(0, 19).replace('T', ' ')},${load}`);
+const graphite = csv(graphiteRows('stats.api', ['', ...API]), graphiteRows('stats.web', WEB));
+
 const BOTH = prometheus({ 'web-admin': API, web: WEB });
 const FORMS = {
   prometheus: [prometheus({ web: WEB })],
@@ -78,6 +106,43 @@ const FORMS = {
     ),
     'web',
   ],
+  "InfluxDB's annotated CSV": [flux],
+  "InfluxDB's CSV without annotations": [csv(FLUX_HEADER, fluxRows(0, 'rps,http,web', WEB))],
+  "InfluxDB's CSV from a spreadsheet": [flux.replaceAll(',', ';').replace('12.125', '12,1250')],
+  "InfluxDB's tables, by two tags": [fluxTables, 'app=web,rps'],
+  "InfluxDB's results, by name": [
+    csv(flux, flux.replace('mean', 'max').replace(',7,', ',9,')),
+    'mean',
+  ],
+  "InfluxDB's windows": [
+    csv(
+      ',result,table,_start,_stop,_value',
+      WEB.map((load, minute) => `,_result,${minute},${iso(minute - 1)},${iso(minute)},${load}`),
+    ),
+  ],
+  "InfluxDB's pivoted fields": [pivoted, 'rps'],
+  "InfluxQL's CSV": [
+    csv(
+      'name,tags,time,mean',
+      API.map((load, minute) => `http,app=api,${epoch(minute)}000000000,${load}`),
+      WEB.map((load, minute) => `http,app=web,${epoch(minute)}000000000,${load}`),
+    ),
+    'app=web',
+  ],
+  "Graphite's CSV": [graphite, 'web'],
+  "Graphite's CSV with a header": [csv('name,time,value', graphite), 'stats.web'],
+  'one Graphite series': [csv(graphiteRows('5xx', WEB))],
+  'one Graphite series, by name': [csv(graphiteRows('stats.web', WEB)), 'web'],
+  "Graphite's functions and tags": [
+    csv(graphiteRows('"sumSeries(a,b)"', API), graphiteRows('rps;app=web;dc=1', WEB)),
+    'app=web',
+  ],
+  'Graphite series named by numbers': [csv(graphiteRows(500, API), graphiteRows(200, WEB)), '200'],
+  'a note before the time': [
+    csv(plainRows.map((row, minute) => `${minute < 3 ? 'am' : 'pm'},${row}`)),
+  ],
+  'a CSV in a fence': [csv('```csv', graphite, '```', ''), 'web'],
+  'JSON in a fence': [csv('```json', BOTH, '```'), 'web'],
   'a total': [csv('Time,Load', plainRows, 'Total,"1,250.125"')],
   'several summaries': [csv('Time,Load', plainRows, ',', 'Grand Total:,1250', 'Average,208')],
   'a total of series rows': [csv(grafana, 'Total;;1271'), 'web'],
@@ -91,6 +156,13 @@ it.each([
   [BOTH, undefined, '2 series (1: rps{app="web-admin"}; 2: rps{app="web"}): choose one with'],
   [BOTH, 'rps', '"rps" fits 2 series'],
   [grafana, 'db', 'no series is named "db" (1: 10.0.0.1:80; 2: {app="web"})'],
+  [graphite, undefined, '2 series (1: stats.api; 2: stats.web): choose one with --series'],
+  [fluxTables, undefined, '3 series (1: _field=rps,_measurement=http,app=api,result=mean; 2:'],
+  [fluxTables, 'web', '"web" fits 2 series'],
+  [pivoted, undefined, '2 series (1: errors app=web; 2: rps app=web)'],
+  [csv(flux, ',error,reference', ',out of memory,576'), undefined, 'InfluxDB: "out of memory"'],
+  [flux.slice(0, -16), undefined, 'line 10: 7 cells where 10 belong'],
+  [csv(ANNOTATIONS, FLUX_HEADER), undefined, 'no rows with a load'],
   [prometheus({}), undefined, 'JSON has no data points'],
   [prometheus({ web: [1, '+Inf'] }), undefined, 'data point 2: "+Inf" is not a load'],
   [BOTH.slice(0, 90), undefined, 'not valid JSON'],
@@ -110,7 +182,15 @@ it('replay gives every form the result of the plain CSV', async () => {
     writeFileSync(path, text);
     return pacer(['replay', path, '--json', ...(series ? ['--series', series] : [])]);
   };
-  const forms = ['a label', 'two statistics', 'get-metric-data by id', 'grafana rows', 'a total'];
+  const forms = [
+    'a label',
+    'two statistics',
+    'get-metric-data by id',
+    'grafana rows',
+    'a total',
+    "InfluxDB's annotated CSV",
+    "Graphite's CSV",
+  ];
   const [expected, unchosen, ...results] = await Promise.all([
     replay(csv(plainRows)),
     replay(BOTH),
