@@ -11,6 +11,7 @@ import {
   visit,
 } from 'yaml';
 import { LIMITS } from '../base/limits.js';
+import { isFence, withoutFence, withPlainSpaces } from '../base/pasted.js';
 import { findComment } from './comments.js';
 import { type Excess, excessOfAliases, excessOfSource } from './document-bounds.js';
 
@@ -39,13 +40,20 @@ export class Document {
 
   /** Throws DocumentFault. */
   constructor(text: string) {
-    const source = text.replace(/\r\n?/g, '\n');
+    const source = withoutFence(withPlainSpaces(text.replace(/\r\n?/g, '\n')));
     refuse(source, excessOfSource(source) ?? findComment(source));
     const parsed = withoutStackTraces(() =>
       parseDocument(source, { lineCounter: this.lines, ...OPTIONS }),
     );
     const [error] = parsed.errors;
     if (error) {
+      const fence = source.split('\n').findIndex(isFence);
+      if (fence !== -1) {
+        throw new DocumentFault(
+          fence + 1,
+          'this is a Markdown fence with text around it: keep only what is inside the fence',
+        );
+      }
       throw new DocumentFault(
         this.lines.linePos(error.pos[0]).line,
         `not valid YAML or JSON: ${error.message}`,

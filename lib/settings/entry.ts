@@ -1,5 +1,6 @@
 import { UsageError } from '../base/errors.js';
 import { LIMITS } from '../base/limits.js';
+import { withPlainSpaces } from '../base/pasted.js';
 import { nearestWord, printable, quote, shorten } from '../base/text.js';
 import { BadValue, clean, formatNumber } from '../base/values.js';
 import { KEYS, type Key, SETTINGS } from './keys.js';
@@ -67,12 +68,14 @@ export function keyOf(name: string, text: string, spell: (key: string) => string
   );
 }
 
+const cleanText = ({ text }: Entry): string => withPlainSpaces(clean(text));
+
 export function parseEntry(entry: Entry): unknown {
   try {
     if (entry.text.length > LIMITS.settingLength) {
       throw new BadValue(`it is over the limit of ${LIMITS.settingLength} characters`);
     }
-    const text = clean(entry.text);
+    const text = cleanText(entry);
     if (text === '') throw new BadValue('it is empty: give it a value or remove it');
     return SETTINGS[entry.key].parse(text);
   } catch (error) {
@@ -127,6 +130,6 @@ export function canonical(entry: Entry): string {
   const value = parseEntry(entry);
   const { format } = SETTINGS[entry.key];
   if (format) return format(value);
-  if (typeof value === 'object') return clean(entry.text);
+  if (typeof value === 'object') return cleanText(entry);
   return typeof value === 'number' ? formatNumber(value) : String(value);
 }
