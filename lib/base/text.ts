@@ -1,4 +1,4 @@
-import { closest, distance } from 'fastest-levenshtein';
+import { distance } from 'fastest-levenshtein';
 
 const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 
@@ -31,12 +31,24 @@ export const quote = (text: string): string => `"${printable(shorten(text, 80))}
 export const plural = (count: number, noun: string): string =>
   `${count} ${noun}${count === 1 ? '' : 's'}`;
 
+const sortedLetters = (word: string): string => [...word].sort().join('');
+
+/** Two swapped letters are two edits, but one typo. */
+function typosBetween(typed: string, word: string): number {
+  const edits = distance(typed, word);
+  const isSwap =
+    edits === 2 && typed.length === word.length && sortedLetters(typed) === sortedLetters(word);
+  // A swap keeps every letter, so it is likelier than any other single typo.
+  return isSwap ? 0.5 : edits;
+}
+
 /** The known word that a typo was probably meant to be. */
 export function nearestWord(typed: string, known: readonly string[]): string | undefined {
   if (known.length === 0 || typed.length > 200) return undefined;
-  const nearest = closest(typed, known);
-  const maxTypos = Math.min(2, nearest.length / 2 + 0.5);
-  if (distance(typed, nearest) <= maxTypos) return nearest;
+  const typos = known.map((word) => typosBetween(typed, word));
+  const fewest = typos.reduce((a, b) => Math.min(a, b));
+  const nearest = known[typos.indexOf(fewest)] ?? '';
+  if (fewest <= Math.min(2, nearest.length / 2 + 0.5)) return nearest;
   return known
     .filter((word) => typed.startsWith(word) || typed.endsWith(word))
     .sort((a, b) => b.length - a.length)[0];

@@ -53,6 +53,9 @@ describe('labels as people type them', () => {
 describe('a wrong label names itself, its value and the fix', () => {
   it.each([
     [{ PACER_CUP: '70%' }, 'PACER_CUP="70%" is not a setting: did you mean PACER_CPU?'],
+    [{ PACER_MNI: '2' }, 'did you mean PACER_MIN?'],
+    [{ PACER_IMN: '2' }, 'did you mean PACER_MIN?'],
+    [{ PACER_AMX: '2' }, 'did you mean PACER_MAX?'],
     [{ PACER_MAX_INSTANCES: '9' }, 'did you mean PACER_MAX?'],
     [
       { PACER_SET_POINT: '0.5' },
