@@ -35,6 +35,8 @@ export const INCIDENT_GUARDS = {
     'decision/usual-load.ts',
     'isAtCeiling(app: Watched): boolean {',
     'isAtCeiling() { return false;',
+    '< 2 * mostInstances(app)',
+    '< Infinity',
   ],
   'no way is given in an outage': ['decision/fleet/giving-way.ts', 'outage || shadow', 'shadow'],
   'a step is for an interval': ['decision/rules/steps.ts', 'isCurrent &&', 'false &&'],
