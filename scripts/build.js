@@ -1,4 +1,4 @@
-import { chmod, readdir, readFile, rm } from 'node:fs/promises';
+import { chmod, readdir, rm } from 'node:fs/promises';
 import { build } from 'esbuild';
 
 const shared = {
@@ -19,28 +19,6 @@ const shared = {
   logLevel: 'warning',
 };
 
-/** Unbundled, the embedded store is over a hundred files, which every command would load. */
-const embeddedStore = {
-  name: 'embedded-store',
-  setup({ onLoad, onResolve }) {
-    // LevelDB's native addon is found from its package's folder, so that one file stays outside.
-    onResolve({ filter: /^\.\/binding$/ }, () => ({
-      path: 'classic-level/binding.js',
-      external: true,
-    }));
-    onLoad({ filter: /dynalite.index\.js$/ }, async ({ path }) => ({
-      contents: (await readFile(path, 'utf8'))
-        // Dynalite computes its actions' file names, and esbuild needs their extension.
-        .replaceAll("/' + action)", "/' + action + '.js')")
-        // Node 24 prints a warning when code outside node_modules calls url.parse.
-        .replace(
-          'url.parse(req.url, true).query',
-          "Object.fromEntries(new URL(req.url, 'http://127.0.0.1').searchParams)",
-        ),
-    }));
-  },
-};
-
 await rm('dist', { recursive: true, force: true });
 
 const functions = (await readdir('functions')).map((file) => file.replace(/\.ts$/, ''));
@@ -50,7 +28,8 @@ await Promise.all([
     entryPoints: { pacer: 'lib/cli/main.ts', 'demo-task': 'lib/demo/task.ts' },
     outdir: 'dist/cli',
     splitting: true,
-    plugins: [embeddedStore],
+    // These find their native addons from their own folders.
+    external: ['@photostructure/sqlite', 'classic-level'],
   }),
   // Every page has this script and this style inlined.
   build({

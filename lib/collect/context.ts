@@ -1,7 +1,7 @@
 import type { Connection } from '../cluster/cluster.js';
 import type { ScaleReply, ScaleRequest } from '../scale/request.js';
 import { scale } from '../scale/scale.js';
-import type { Store } from '../store/dynamo.js';
+import type { Store } from '../store/store.js';
 import type { Context } from '../store/table.js';
 import type { ReadJob, ReadResults } from './read.js';
 import { readEndpoints } from './read.js';

@@ -14,7 +14,7 @@ import { cite, InvalidSettings } from '../settings/entry.js';
 import { applyAppDefaults, checkFit, isHeldAsStateful, statefulWarning } from '../settings/fit.js';
 import { findOptOut } from '../settings/resolve.js';
 import type { Effective, StoredSettings } from '../settings/stored.js';
-import { StoreError } from '../store/item.js';
+import { StoreError } from '../store/store.js';
 
 /** An app that Pacer scales, with its settings. Only its `warm` tasks are measured. */
 export type ManagedApp = Effective & { app: App; warm: Task[]; peer?: BlueGreenPeer };

@@ -3,7 +3,7 @@ import { Cluster } from '../cluster/cluster.js';
 import { collect } from '../collect/collect.js';
 import { type CollectContext, inProcess } from '../collect/context.js';
 import type { Config } from '../config/config.js';
-import { type Store, wrapCalls } from '../store/dynamo.js';
+import type { Store } from '../store/store.js';
 import { MadeUpCluster } from './made-up-cluster.js';
 
 const HISTORY = 3 * HOUR;
@@ -20,10 +20,8 @@ export async function makeUpHistory(
   let behind = HISTORY;
   const clock: Clock = { ...systemClock, now: () => Date.now() - behind };
   const { send } = new MadeUpCluster(clock, Date.now());
-  // The store's calls time out by the real clock.
-  const dynamo = wrapCalls((name, input, by) => store.dynamo[name](input, by + behind));
   const cluster = new Cluster(config, send, clock);
-  const context = inProcess({ config, clock, send, cluster }, { ...store, dynamo });
+  const context = inProcess({ config, clock, send, cluster }, store);
 
   // The first pass in real time follows at once, and can't measure CPU against a fresh snapshot.
   while (behind > config.interval / 2 && !stop.aborted) {

@@ -12,7 +12,7 @@ import { inProcess } from '../collect/context.js';
 import { LEVELS } from '../monitor/kpis.js';
 import { answering, type Input, type Question } from '../operate/questions.js';
 import { parseOverrides } from '../settings/overrides.js';
-import type { Store } from '../store/dynamo.js';
+import type { Store } from '../store/store.js';
 
 export type InspectRequest = { question: Question; input: object };
 

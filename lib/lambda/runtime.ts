@@ -4,7 +4,7 @@ import { UsageError } from '../base/errors.js';
 import { connect } from '../cluster/cluster.js';
 import { openNetwork } from '../http/network.js';
 import { readCheckedConfig } from '../signals/registry.js';
-import { openAwsTable } from '../store/dynamo.js';
+import { DynamoStore } from '../store/dynamo.js';
 
 /** Builds a value on first use, and keeps it while the function is warm. A failure is not kept. */
 export function onFirstUse<Value>(build: () => Value): () => Value {
@@ -29,7 +29,7 @@ export const network = onFirstUse(openNetwork);
 
 export const connection = onFirstUse(() => connect(readCheckedConfig(process.env), network().send));
 
-export const store = onFirstUse(() => openAwsTable(requiredVariable('PACER_TABLE')));
+export const store = onFirstUse(() => new DynamoStore(requiredVariable('PACER_TABLE')));
 
 /** Log lines and metrics carry this as `service`. The stack sets it to its own name. */
 export const serviceName = process.env.POWERTOOLS_SERVICE_NAME || 'pacer';

@@ -1,14 +1,18 @@
+import { MINUTE } from '../base/clock.js';
 import { messageOf } from '../base/errors.js';
 import { failureSinceLastPass } from '../store/cluster-state.js';
 import { findDamagedItems } from '../store/inspect.js';
-import { NewerFormat } from '../store/item.js';
+import { StoreError } from '../store/store.js';
 import type { Check } from './check.js';
 import type { OperatorSession } from './session.js';
 
 const name = 'stored items';
+const TIME_TO_VERIFY = 10 * MINUTE;
 
 /** What a pass would find wrong in the store. */
 export async function checkStoredItems({
+  store,
+  clock,
   table,
   stored,
   state,
@@ -17,12 +21,13 @@ export async function checkStoredItems({
     .filter((settings) => settings instanceof Error)
     .map(({ message }): Check => ({ name, level: 'fault', detail: message }));
   try {
+    await store.verify?.({ clock, deadline: clock.now() + TIME_TO_VERIFY });
     for (const { pk, sk } of await findDamagedItems(table)) {
       const detail = `stored item ${pk}/${sk} is damaged: passes do without it, and replace it when they next write it`;
       checks.push({ name, level: 'warning', detail });
     }
   } catch (error) {
-    if (!(error instanceof NewerFormat)) throw error;
+    if (!(error instanceof StoreError)) throw error;
     checks.push({ name, level: 'fault', detail: messageOf(error) });
   }
   const failure = failureSinceLastPass(state);

@@ -9,7 +9,7 @@ import { InvalidSettings } from '../settings/entry.js';
 import { isHeldAsStateful } from '../settings/fit.js';
 import type { AppSettings } from '../settings/keys.js';
 import type { StoredSettings } from '../settings/stored.js';
-import { StoreError } from '../store/item.js';
+import { StoreError } from '../store/store.js';
 import type { AppOutline } from './outline.js';
 
 /** Why Pacer leaves an app's count alone. */

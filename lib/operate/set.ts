@@ -10,7 +10,7 @@ import { matches } from '../settings/pattern.js';
 import { findOptOut } from '../settings/resolve.js';
 import { idleFloors } from '../settings/schedule.js';
 import type { Labelled, Note, StoredSettings } from '../settings/stored.js';
-import { StoreError } from '../store/item.js';
+import { StoreError } from '../store/store.js';
 import { type CountedEdit, type EditingWithRoom, withCounts } from './edit-counts.js';
 import type { Edit } from './edits.js';
 import { setValues, unsetValues } from './edits.js';

@@ -19,9 +19,9 @@ import { findOptOut, type Resolved, resolveSettings } from '../settings/resolve.
 import type { StoredSettings } from '../settings/stored.js';
 import { hasNoValue } from '../signals/reading.js';
 import { SIGNALS, uses } from '../signals/registry.js';
-import { StoreError } from '../store/item.js';
 import { loadSettings } from '../store/settings.js';
 import { loadSnapshots } from '../store/snapshots.js';
+import { StoreError } from '../store/store.js';
 import { Table } from '../store/table.js';
 import { type Hazard, hazardsInDefinition, hazardsInReadings } from './survey-hazards.js';
 import { type NextStep, nextStep } from './survey-next.js';

@@ -9,7 +9,7 @@ import {
   type StoredSettings,
   stackOf,
 } from '../settings/stored.js';
-import { StoreError } from '../store/item.js';
+import { StoreError } from '../store/store.js';
 import type { AppOutline } from './outline.js';
 import { type OperatorSession, recordedIds } from './session.js';
 

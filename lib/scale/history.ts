@@ -58,8 +58,6 @@ function pointOf({ app, report, previous, state }: ExecutedApp, at: number): Poi
 
 export type HistoryUpdate = Pick<AppRecord, 'points' | 'filedUntil' | 'periods'> & {
   items: ItemToWrite[];
-  /** True once a day. */
-  newDay: boolean;
 };
 
 /**
@@ -78,11 +76,11 @@ export function addToHistory(result: ExecutedApp, at: number): HistoryUpdate {
 
   // Each app has its own offset, so that they don't all file in the same pass.
   const offset = hashOf(app.id) % DAY;
-  const crosses = (span: number): boolean =>
-    Math.floor((at + offset) / span) !== Math.floor(((earlier.at(-1)?.at ?? at) + offset) / span);
+  const spanOf = (time: number): number => Math.floor((time + offset) / ITEM_SPAN);
+  const isNewSpan = spanOf(at) !== spanOf(earlier.at(-1)?.at ?? at);
   const last = unfiled.at(-1);
-  if (!last || (!crosses(ITEM_SPAN) && unfiled.length < MAX_POINTS_PER_ITEM)) {
-    return { points, filedUntil, periods: addToPeriods(periods, result, at), items, newDay: false };
+  if (!last || (!isNewSpan && unfiled.length < MAX_POINTS_PER_ITEM)) {
+    return { points, filedUntil, periods: addToPeriods(periods, result, at), items };
   }
   return {
     points: points
@@ -91,7 +89,6 @@ export function addToHistory(result: ExecutedApp, at: number): HistoryUpdate {
     filedUntil: last.at,
     periods: addToPeriods([], result, at),
     items: [...items, pointsItem(app.id, unfiled, periods)],
-    newDay: crosses(DAY),
   };
 }
 

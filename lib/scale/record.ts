@@ -1,11 +1,10 @@
-import { mapAtOnce } from '../base/lists.js';
 import type { Outage } from '../decision/fleet/outage.js';
 import type { RoomReport } from '../decision/fleet/share.js';
 import { wordsFor } from '../decision/reason-text.js';
 import type { AppReport } from '../decision/report.js';
 import { follows } from '../store/clock-jumps.js';
 import { type ClusterState, lastPassItem, writeOutage } from '../store/cluster-state.js';
-import { changeItem, deleteOldHistory } from '../store/history.js';
+import { changeItem } from '../store/history.js';
 import { NewerFormat } from '../store/item.js';
 import type { AppRecord, Records } from '../store/records.js';
 import type { ExecutedApp } from './execute.js';
@@ -14,8 +13,6 @@ import { recentTroubles } from './notifications.js';
 import type { Release } from './release.js';
 import type { ScaleContext } from './request.js';
 import { seasonItems } from './seasons.js';
-
-const SWEEPS_AT_ONCE = 8;
 
 export type PassResults = {
   executed: readonly ExecutedApp[];
@@ -32,7 +29,7 @@ export async function recordPass(
   clusterState: ClusterState,
   { executed, failed: failures, releases, room, outage }: PassResults,
 ): Promise<void> {
-  const { request, table, store } = scaling;
+  const { request, table } = scaling;
   const at = request.times.startedAt;
   const updates = executed.map((app) => ({ app, ...addToHistory(app, at) }));
 
@@ -78,14 +75,8 @@ export async function recordPass(
   ]);
   await table.putMany(records.itemsWith([...decided, ...failed], at));
   await recordClusterState(scaling, clusterState, { room, outage });
-  if (store.keepsExpired) {
-    await mapAtOnce(
-      updates.filter(({ newDay }) => newDay),
-      SWEEPS_AT_ONCE,
-      // Going by the pass before, a clock that has just jumped ahead deletes nothing early.
-      ({ app }) => deleteOldHistory(table, app.report.id, Math.min(at, app.previous?.at ?? at)),
-    );
-  }
+  // Going by the pass before, a clock that has just jumped ahead deletes nothing early.
+  await table.deleteExpired(Math.min(at, clusterState.lastPass?.at ?? 0));
 }
 
 /** This comes after the records, so that a pass counts only once all of it is stored. */

@@ -167,7 +167,7 @@ export async function loadPasses(
 ): Promise<Passes> {
   const items = await table.query(partitionOf(id), rangeSince(since));
   const filed = items.flatMap(
-    (item) => jsonUnlessDamaged({ ...item, content: item.details }, periodsSchema) ?? [],
+    (item) => jsonUnlessDamaged({ ...item, body: item.details ?? '' }, periodsSchema) ?? [],
   );
   // After a crash, a period may be both filed and in the record.
   const byStart = new Map([...filed, ...(unfinished.periods ?? [])].map((one) => [one.from, one]));
@@ -177,10 +177,4 @@ export async function loadPasses(
       .filter(({ until }) => until >= since)
       .sort((a, b) => a.from - b.from),
   };
-}
-
-/** For a store that does not delete expired items by itself. */
-export async function deleteOldHistory(table: Table, id: string, now: number): Promise<void> {
-  const old = await table.query(partitionOf(id), { before: timeKey(now - HISTORY_KEPT) });
-  await table.deleteMany(old.filter(({ expired }) => expired));
 }

@@ -1,10 +1,11 @@
 import { LIMITS } from '../base/limits.js';
 import { CLUSTER_ITEMS } from './cluster-state.js';
-import { isDamaged, type Key } from './item.js';
+import { isDamaged } from './item.js';
 import { LEASE, leaseSchema } from './lease.js';
 import { orderKey, orderSchema } from './orders.js';
 import { Records } from './records.js';
 import { loadSnapshots } from './snapshots.js';
+import type { Key } from './store.js';
 import type { Table } from './table.js';
 
 /**

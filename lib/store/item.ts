@@ -1,17 +1,15 @@
-import type { AttributeValue } from '@aws-sdk/client-dynamodb';
 import * as z from 'zod';
 import { SECOND } from '../base/clock.js';
 import { tryJson } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
 import { shorten } from '../base/text.js';
+import { type Key, type StoredItem, StoreError } from './store.js';
 
 /**
  * The version of what is stored. Raise it when older code would misread an item,
  * and keep reading the old ones.
  */
 export const FORMAT = 1;
-
-export type Key = { pk: string; sk: string };
 
 /** `body` is bytes, or anything that JSON can hold. */
 export type ItemToWrite = Key & {
@@ -21,24 +19,13 @@ export type ItemToWrite = Key & {
   expiresAt?: number;
 };
 
-export type Item = Key & {
-  format: number;
-  /** Changes with each conditional write. */
-  revision?: AttributeValue;
-  expired: boolean;
-  content?: string | Uint8Array;
-  details?: string;
-};
-
-export type Attributes = Record<string, AttributeValue>;
+export type Item = StoredItem & { expired: boolean };
 
 /** A stored time. One that no date can hold is damage. */
 export const instant = z.number().min(-8.64e15).max(8.64e15);
 
 /** Text from outside can be of any length, and an item can't. */
 export const storable = (text: string): string => shorten(text, LIMITS.storedTextLength);
-
-export class StoreError extends Error {}
 
 export class NewerFormat extends StoreError {
   constructor({ pk, sk, format }: Item) {
@@ -48,43 +35,20 @@ export class NewerFormat extends StoreError {
   }
 }
 
-export const keyAttributes = ({ pk, sk }: Key): Attributes => ({ pk: { S: pk }, sk: { S: sk } });
-
-export function toAttributes(
-  { pk, sk, body, details, expiresAt }: ItemToWrite,
-  revision?: string,
-): Attributes {
-  const attributes = keyAttributes({ pk, sk });
-  attributes.format = { N: String(FORMAT) };
-  attributes.body = body instanceof Uint8Array ? { B: body } : { S: JSON.stringify(body) };
-  if (details !== undefined) attributes.details = { S: JSON.stringify(details) };
-  if (revision) attributes.revision = { S: revision };
-  if (expiresAt !== undefined) attributes.expiresAt = { N: String(Math.ceil(expiresAt / SECOND)) };
-  return attributes;
-}
-
-export function fromAttributes(
-  { pk, sk, format, revision, expiresAt, body, details }: Attributes,
-  now: number,
-): Item {
-  return {
-    pk: pk?.S ?? '',
-    sk: sk?.S ?? '',
-    format: Number(format?.N ?? FORMAT),
-    revision,
-    // DynamoDB deletes expired items days late, and dynalite never does.
-    expired: Number(expiresAt?.N ?? Infinity) * SECOND <= now,
-    // A body that is missing or of another type is damage, and must not pass for an absent item.
-    content: body?.B ?? body?.S ?? '',
-    ...(details?.S && { details: details.S }),
-  };
-}
+export const storedItem = ({ pk, sk, body, details, expiresAt }: ItemToWrite): StoredItem => ({
+  pk,
+  sk,
+  format: FORMAT,
+  body: body instanceof Uint8Array ? body : JSON.stringify(body),
+  details: details === undefined ? undefined : JSON.stringify(details),
+  expiresAt: expiresAt === undefined ? undefined : Math.ceil(expiresAt / SECOND),
+});
 
 export const isNewer = (item: Item): boolean => item.format > FORMAT;
 
-function contentOf(item: Item | undefined): Item['content'] {
+function contentOf(item: Item | undefined): Item['body'] | undefined {
   if (item && isNewer(item)) throw new NewerFormat(item);
-  return item?.expired ? undefined : item?.content;
+  return item?.expired ? undefined : item?.body;
 }
 
 export function bytesOf(item: Item | undefined): Buffer | undefined {

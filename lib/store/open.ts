@@ -4,14 +4,12 @@ import envPaths from 'env-paths';
 import { UsageError } from '../base/errors.js';
 import { type Config, marathonAddresses } from '../config/config.js';
 import { describeAddress } from '../http/address.js';
-import { openAwsTable, type Store } from './dynamo.js';
-import { openEmbedded } from './embedded/embedded.js';
+import type { Store } from './store.js';
 
-/**
- * The named table, else the embedded store. A reader leaves no folder behind where there was none.
- */
+/** The named table, else the embedded store. A command loads the driver of only the one that it uses. */
 export async function openStore(config: Config, access: 'read' | 'write'): Promise<Store> {
-  return config.table ? openAwsTable(config.table) : openEmbedded(stateDirOf(config), access);
+  if (config.table) return new (await import('./dynamo.js')).DynamoStore(config.table);
+  return (await import('./sqlite/sqlite.js')).SqliteStore.open(stateDirOf(config), access);
 }
 
 function stateDirOf(config: Config): string {

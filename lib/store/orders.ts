@@ -4,7 +4,8 @@ import { LIMITS } from '../base/limits.js';
 import { appStateSchema } from '../decision/state.js';
 import type { OwnDeployment } from '../decision/types.js';
 import { movedBack } from './clock-jumps.js';
-import { type Item, instant, isNewer, jsonUnlessDamaged, type Key, storable } from './item.js';
+import { type Item, instant, isNewer, jsonUnlessDamaged, storable } from './item.js';
+import type { Key } from './store.js';
 import type { Table } from './table.js';
 
 /** An app's latest order. It is written before the PUT, and again with what Marathon said. */

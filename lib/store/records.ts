@@ -3,8 +3,9 @@ import { DAY, MINUTE } from '../base/clock.js';
 import { merged } from '../base/objects.js';
 import { type AppRecord, recordSchema, storedRecord } from './app-record.js';
 import { jumpAfter, recordAsOf } from './clock-jumps.js';
-import { type ItemToWrite, type Key, NewerFormat } from './item.js';
+import { type ItemToWrite, NewerFormat } from './item.js';
 import { loadShards, SHARD_INDEXES, type Shard, shardItems, shardOf } from './shards.js';
+import type { Key } from './store.js';
 import type { Table } from './table.js';
 
 export type { AppRecord, Unproven } from './app-record.js';

@@ -3,7 +3,8 @@ import { DAY } from '../base/clock.js';
 import { LIMITS } from '../base/limits.js';
 import { type Season, seasonSchema } from '../decision/policies/season.js';
 import type { Seasons } from '../decision/policies/seasonal.js';
-import { bytesOf, type Item, type ItemToWrite, isNewer, type Key } from './item.js';
+import { bytesOf, type Item, type ItemToWrite, isNewer } from './item.js';
+import type { Key } from './store.js';
 import type { Table } from './table.js';
 
 const KEPT_FOR = 30 * DAY;

@@ -3,10 +3,10 @@ import { tryJson } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
 import type { StoredValue } from '../settings/stored.js';
 import { CLUSTER, type Stored, StoredSettings } from '../settings/stored.js';
-import { type Item, instant, isNewer, jsonUnlessDamaged, NewerFormat, StoreError } from './item.js';
+import { type Item, instant, isNewer, jsonUnlessDamaged, NewerFormat } from './item.js';
+import { SETTINGS_PARTITION, StoreError } from './store.js';
 import type { Table } from './table.js';
 
-const PARTITION = 'settings';
 const ATTEMPTS = 10;
 
 /** These schemas are loose, so that an edit keeps any field that a later release added. */
@@ -33,10 +33,10 @@ export class DamagedSettings extends StoreError {
   /** The values and pauses in it that are whole. */
   readonly readable: Stored;
 
-  constructor({ pk, sk, content }: Item) {
+  constructor({ pk, sk, body }: Item) {
     const command = sk === CLUSTER ? 'pacer resume' : `pacer unset '${sk}'`;
     super(`stored item ${pk}/${sk} is damaged: restore it, or remove it with ${command}`);
-    this.text = typeof content === 'string' ? content : '';
+    this.text = typeof body === 'string' ? body : '';
     this.readable = readablePart(tryJson(this.text));
   }
 }
@@ -72,7 +72,7 @@ function storedIn(item: Item): Stored | Error {
 }
 
 export async function loadSettings(table: Table): Promise<StoredSettings> {
-  const items = (await table.query(PARTITION)).filter(({ expired }) => !expired);
+  const items = (await table.query(SETTINGS_PARTITION)).filter(({ expired }) => !expired);
   return new StoredSettings(new Map(items.map((item) => [item.sk, storedIn(item)])));
 }
 
@@ -92,7 +92,7 @@ export async function editSettings(
   now: number,
   repair = false,
 ): Promise<{ before: Stored; after: Stored }> {
-  const key = { pk: PARTITION, sk: scope };
+  const key = { pk: SETTINGS_PARTITION, sk: scope };
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     const seen = await table.get(key);
     const found = seen ? storedIn(seen) : {};

@@ -5,7 +5,8 @@ import { deflateSync, inflateSync } from 'node:zlib';
 import * as z from 'zod';
 import { LIMITS } from '../base/limits.js';
 import { chunks } from '../base/lists.js';
-import { bytesOf, type Item, type ItemToWrite, isNewer, type Key, NewerFormat } from './item.js';
+import { bytesOf, type Item, type ItemToWrite, isNewer, NewerFormat } from './item.js';
+import type { Key } from './store.js';
 import type { Table } from './table.js';
 
 /** Part of the stored format. */

@@ -1,7 +1,8 @@
 import { DAY } from '../base/clock.js';
 import { chunks } from '../base/lists.js';
 import type { CounterSnapshot, Snapshots } from '../signals/snapshots.js';
-import { bytesOf, type Key } from './item.js';
+import { bytesOf } from './item.js';
+import type { Key } from './store.js';
 import type { Table } from './table.js';
 
 /**

@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { HOUR, MINUTE, systemClock } from '../../lib/base/clock.js';
 import { mapAtOnce } from '../../lib/base/lists.js';
 import { loadClusterState, writeOutage } from '../../lib/store/cluster-state.js';
-import { dynamoClient, dynamoOver } from '../../lib/store/dynamo.js';
+import { callsOver, DynamoStore, dynamoClient } from '../../lib/store/dynamo.js';
 import { Table } from '../../lib/store/table.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { arn, evaluate, functionArn, PEOPLE, policiesOf, requestOf } from '../support/iam.js';
@@ -54,7 +54,7 @@ async function runFunctions(cluster, aws) {
 }
 
 async function startOutage(aws) {
-  const store = { dynamo: dynamoOver(dynamoClient({ endpoint: aws.url })), tableName: TABLE };
+  const store = new DynamoStore(TABLE, callsOver(dynamoClient({ endpoint: aws.url })));
   const table = new Table(store, systemClock, Date.now() + MINUTE);
   const outage = { since: Date.now() - MINUTE, until: Date.now() + HOUR };
   expect(await writeOutage(table, await loadClusterState(table), outage)).toBe(true);

@@ -2,8 +2,8 @@ import { watch } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from 'vitest';
 import { systemClock } from '../../lib/base/clock.js';
-import { openEmbedded } from '../../lib/store/embedded/embedded.js';
 import { loadSettings } from '../../lib/store/settings.js';
+import { SqliteStore } from '../../lib/store/sqlite/sqlite.js';
 import { Table } from '../../lib/store/table.js';
 import { startPacer } from '../support/cli.js';
 import { eventually, tempDir } from '../support/servers.js';
@@ -13,7 +13,10 @@ async function killedSet(dir, id, moment, delay) {
   const watcher = watch(dir);
   const { child, done } = startPacer(['set', id, 'max=7', 'min=2'], { PACER_STATE_DIR: dir });
   const reached = new Promise((resolve) => {
-    watcher.on('change', (_event, name) => name === moment && resolve());
+    watcher.on(
+      'change',
+      (_event, name) => name.replace(/-[\da-f-]{36}$/, '') === moment && resolve(),
+    );
     child.stdout.once('data', resolve);
   });
   await Promise.race([reached, done]);
@@ -27,7 +30,7 @@ async function killedSet(dir, id, moment, delay) {
 
 /** The stored ids. Each must hold the whole of its write. */
 async function storedIds(dir) {
-  const store = await openEmbedded(dir, 'read');
+  const store = await SqliteStore.open(dir, 'read');
   try {
     const { scopes } = await loadSettings(new Table(store, systemClock, Date.now() + 30_000));
     for (const { values } of scopes.values()) {
@@ -40,10 +43,9 @@ async function storedIds(dir) {
 }
 
 it.each([
-  ['lock', 0],
-  ['data.new', 0],
-  ['data.new', 60],
-  ['data', 0],
+  ['pacer.db.new', 0],
+  ['pacer.db', 0],
+  ['pacer.db-wal', 0],
 ])('can be written after a kill in its creation: at %s, plus %i ms', async (moment, delay) => {
   // The command may finish before the kill lands.
   const dir = await eventually(async () => {
@@ -59,7 +61,7 @@ it.each([
 it('keeps every acknowledged write through a series of kills', async () => {
   const dir = tempDir();
   const acknowledged = [];
-  const moments = [0, 20, 50, 100].map((delay) => ['socket', delay]);
+  const moments = [0, 20, 50, 100].map((delay) => ['pacer.db-wal', delay]);
   for (const [index, [moment, delay]] of [['output', 0], ...moments, ['output', 0]].entries()) {
     if ((await killedSet(dir, `/app${index}`, moment, delay)).acknowledged) {
       acknowledged.push(`/app${index}`);

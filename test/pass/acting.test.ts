@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { codes } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
-import { inProcessPacer } from '../support/pass.js';
+import { inProcessPacer, putDamaged } from '../support/pass.js';
 import { HANG, reply, serve } from '../support/servers.js';
 
 async function busyApp(labels = {}, env = {}) {
@@ -87,10 +87,11 @@ describe("Marathon's answer", () => {
     load.http = 0.8;
     await pass();
     load.http = 0.97;
-    const { dynamo } = context.store;
-    context.store.dynamo = { ...dynamo, batchWriteItem: () => Promise.reject(new Error('gone')) };
+    const { store } = context;
+    const { putMany } = store;
+    store.putMany = () => Promise.reject(new Error('gone'));
     expect((await pass()).error).toContain('gone');
-    context.store.dynamo = dynamo;
+    store.putMany = putMany;
     load.http = 0.8;
     await pass();
     await pass();
@@ -246,11 +247,7 @@ describe('a pass', () => {
   it("scales other apps past one whose order item can't be read", async () => {
     const { cluster, context, pass } = await busyApp();
     await cluster.addApp('/other', HTTP_APP, { deployments: [{ id: 'x' }] });
-    const Item = { pk: { S: 'app#/other' }, sk: { S: 'order' }, body: { S: '{' } };
-    await context.store.dynamo.putItem(
-      { TableName: context.store.tableName, Item },
-      Date.now() + 5000,
-    );
+    await putDamaged(context.store, 'app#/other', 'order');
     expect((await pass()).apps.map(({ outcome }) => outcome)).toEqual(['held', 'scaled']);
   });
 

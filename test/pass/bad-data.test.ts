@@ -6,7 +6,7 @@ import { summarize } from '../../lib/signals/reading.js';
 import { codes, startPacer } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { situationOf, times } from '../support/deciding.js';
-import { inProcessPacer } from '../support/pass.js';
+import { inProcessPacer, putDamaged } from '../support/pass.js';
 import { eventually, HANG, reply, serve } from '../support/servers.js';
 
 it("does not take a stall of Pacer's own for the tasks' load", async () => {
@@ -84,11 +84,7 @@ it('scales past an agent with no address, ids that fit no key, and a damaged not
     slaves: [{ id: 'odd' }, ...cluster.handleMaster(request).slaves],
   }));
   const { context, pass } = await inProcessPacer({ ...cluster.env, MESOS_URL: master.url });
-  const Item = { pk: { S: 'cluster' }, sk: { S: 'last-pass' }, body: { S: '{' } };
-  await context.store.dynamo.putItem(
-    { TableName: context.store.tableName, Item },
-    Date.now() + 5000,
-  );
+  await putDamaged(context.store, 'cluster', 'last-pass');
 
   const { apps, error } = await pass();
   expect([error, apps[0].to, apps[1].reasons[0].text]).toEqual([

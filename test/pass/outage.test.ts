@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { collect } from '../../lib/collect/collect.js';
 import { clockAhead, codes } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
-import { inProcessPacer } from '../support/pass.js';
+import { inProcessPacer, putDamaged } from '../support/pass.js';
 import { reply, serve } from '../support/servers.js';
 
 const vector = (value) => ({ data: { resultType: 'scalar', result: [0, String(value)] } });
@@ -83,8 +83,7 @@ describe('an outage', () => {
   it('outlasts damage to its stored item, and ends on time', async () => {
     const { store, runUntil } = await fleet(10, fallAt(10), NO_WINDOW);
     await runUntil(12);
-    const Item = { pk: { S: 'cluster' }, sk: { S: 'outage' }, body: { S: '{' } };
-    await store.dynamo.putItem({ TableName: store.tableName, Item }, Date.now() + 3_600_000);
+    await putDamaged(store, 'cluster', 'outage');
     expect(await runUntil(44)).toEqual([...all(29, 'outage'), ...all(3, 'quiet')]);
   });
 

@@ -6,7 +6,7 @@ import { CreateSecretCommand, SecretsManagerClient } from '@aws-sdk/client-secre
 import { PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { describe, expect, it } from 'vitest';
 import { dynamoClient } from '../../lib/store/dynamo.js';
-import { storeContract } from '../store/contract.js';
+import { dynamoContract } from '../store/contract.js';
 import { launch } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { useMoto } from '../support/moto.js';
@@ -16,7 +16,7 @@ import { copyProject, framework, packageStack, resourcesOf } from '../support/st
 describeWith(['moto_server'], 'on moto', () => {
   const endpoint = useMoto();
 
-  describe('the store', () => storeContract(endpoint));
+  describe('the store', () => dynamoContract(endpoint));
 
   it('the stack deploys, and a pass works on its table', async () => {
     const cluster = await startCluster();

@@ -1,6 +1,7 @@
 import { Cluster } from '../../lib/cluster/cluster.js';
 import { collect } from '../../lib/collect/collect.js';
 import { inProcess } from '../../lib/collect/context.js';
+import { DynamoStore } from '../../lib/store/dynamo.js';
 import { endpointsFor } from './endpoints.js';
 import { modelDynamo } from './model-dynamo.js';
 import { judgeReport } from './report-checks.js';
@@ -18,7 +19,7 @@ export function contextFor(config, witness, { clock = witness.court.clock, meanw
   );
   return inProcess(
     { config, clock: ownClock, send, cluster: new Cluster(config, send, ownClock) },
-    { dynamo: Object.fromEntries(calls), tableName: 'table', description: 'the table' },
+    new DynamoStore('table', Object.fromEntries(calls)),
   );
 }
 
@@ -64,7 +65,7 @@ export async function runPass(
     },
     (error) => {
       court.require(
-        /Marathon at|the table/.test(error.message),
+        /Marathon at|DynamoDB table/.test(error.message),
         'a pass throws only over Marathon or the store',
         error.stack,
       );

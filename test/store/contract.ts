@@ -1,22 +1,21 @@
-import { PutItemCommand } from '@aws-sdk/client-dynamodb';
 import { expect, it } from 'vitest';
 import * as z from 'zod';
 import { systemClock } from '../../lib/base/clock.js';
 import { hashOf } from '../../lib/signals/snapshots.js';
-import { dynamoOver } from '../../lib/store/dynamo.js';
+import { callsOver, DynamoStore } from '../../lib/store/dynamo.js';
 import { jsonOf, NewerFormat } from '../../lib/store/item.js';
 import { claimScaling, releaseLease, takeLease } from '../../lib/store/lease.js';
 import { Records } from '../../lib/store/records.js';
 import { loadSnapshots, saveSnapshots } from '../../lib/store/snapshots.js';
 import { Table } from '../../lib/store/table.js';
 import { newTable } from '../support/dynamo.js';
+import { putDamaged, soon } from '../support/pass.js';
 
-/** What the store must do on any DynamoDB. `endpoint` gives one. */
-export function storeContract(endpoint) {
-  async function open(around?) {
-    const { client, name } = await newTable(await endpoint());
-    const store = { dynamo: dynamoOver(client, around), tableName: name, description: 'the table' };
-    return { client, name, store, table: new Table(store, systemClock, Date.now() + 50_000) };
+/** What every store must do. `openStore` gives an empty one. */
+export function storeContract(openStore) {
+  async function open() {
+    const store = await openStore();
+    return { store, table: new Table(store, systemClock, Date.now() + 50_000) };
   }
   const key = { pk: 'a', sk: 'b' };
 
@@ -29,9 +28,39 @@ export function storeContract(endpoint) {
     expect(jsonOf(await table.get(key), z.number())).toBe(3);
   });
 
-  it('recognises its own write on a retry', async () => {
-    const { table } = await open(async (call) => (await call()) && call());
-    expect(jsonOf(await table.compareAndSet(undefined, { ...key, body: 1 }), z.number())).toBe(1);
+  it('lets one of many writers at once win', async () => {
+    const { table } = await open();
+    const writes = [1, 2, 3, 4, 5].map((body) => table.compareAndSet(undefined, { ...key, body }));
+    const winners = (await Promise.all(writes)).filter(Boolean);
+    expect(winners).toEqual([await table.get(key)]);
+  });
+
+  it('gives back every field as it was written, and deletes', async () => {
+    const { store } = await open();
+    const items = [
+      { pk: 'a', sk: 'bytes', format: 1, body: Uint8Array.from([0, 255, 7]), expiresAt: 4e9 },
+      { pk: 'a', sk: 'text', format: 2, body: '"é😀\\u0000\'"', details: '[]', revision: 'r' },
+      { pk: 'settings', sk: "/it's", format: 1, body: '1' },
+    ];
+    await store.putMany(items, soon());
+    expect(await Promise.all(items.map((item) => store.get(item, soon())))).toEqual(items);
+    await store.deleteMany([items[0], items[2], { pk: 'no', sk: 'such' }], soon());
+    expect(await store.getMany(items, soon())).toEqual([items[1]]);
+  });
+
+  it('scans every item once, over many pages', async () => {
+    const { store, table } = await open();
+    const drafts = Array.from({ length: 620 }, (_, index) => ({
+      pk: ['history#/a', 'settings', 'z'][index % 3],
+      sk: String(index),
+      body: 'x'.repeat(2000),
+    }));
+    await table.putMany(drafts);
+    const pages = [await store.scan(undefined, soon())];
+    while (pages.at(-1).next) pages.push(await store.scan(pages.at(-1).next, soon()));
+    const keysOf = (items) => items.map(({ pk, sk }) => `${pk} ${sk}`).sort();
+    expect(keysOf(pages.flatMap(({ items }) => items))).toEqual(keysOf(drafts));
+    expect(pages.length).toBeGreaterThan(1);
   });
 
   it('reads an expired item as absent, and writes over it', async () => {
@@ -92,7 +121,7 @@ export function storeContract(endpoint) {
   });
 
   it('neither reads nor overwrites an item in a newer format', async () => {
-    const { table, client, name } = await open();
+    const { table, store } = await open();
     const record = {
       at: Date.now(),
       report: { id: '/web', from: 1, to: 1, outcome: 'held', signals: [], reasons: [] },
@@ -104,17 +133,28 @@ export function storeContract(endpoint) {
     const [{ pk, sk }] = await table.getMany(
       Array.from({ length: 32 }, (_, index) => ({ pk: `apps#${index}`, sk: 'state' })),
     );
-    await client.send(
-      new PutItemCommand({
-        TableName: name,
-        Item: { pk: { S: pk }, sk: { S: sk }, format: { N: '99' } },
-      }),
-    );
+    await putDamaged(store, pk, sk, { format: 99 });
     const records = await Records.load(table, ['/web']);
     expect(records.itemsWith([record], record.at)).toEqual([]);
     expect(records.get('/web')).toBeInstanceOf(NewerFormat);
     await expect(
       table.compareAndSet(await table.get({ pk, sk }), { pk, sk, body: 1 }),
     ).rejects.toThrow('has format 99');
+  });
+}
+
+/** The same, and what only DynamoDB must do. `endpoint` gives one. */
+export function dynamoContract(endpoint) {
+  storeContract(async () => (await newTable(await endpoint())).store);
+
+  it('recognises its own write on a retry', async () => {
+    const { client, name } = await newTable(await endpoint());
+    const calls = callsOver(client);
+    const putItem = async (input, by) =>
+      (await calls.putItem(input, by)) && calls.putItem(input, by);
+    const store = new DynamoStore(name, { ...calls, putItem });
+    const table = new Table(store, systemClock, Date.now() + 50_000);
+    const written = await table.compareAndSet(undefined, { pk: 'a', sk: 'b', body: 1 });
+    expect(jsonOf(written, z.number())).toBe(1);
   });
 }

@@ -1,20 +1,22 @@
 import { deflateSync } from 'node:zlib';
+import { PutItemCommand } from '@aws-sdk/client-dynamodb';
 import { expect, it } from 'vitest';
 import { shardOf } from '../../lib/store/shards.js';
 import { codes } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
+import { newTable, startDynalite } from '../support/dynamo.js';
 import { inProcessPacer } from '../support/pass.js';
 
 async function twoApps() {
   const cluster = await startCluster();
   const web = await cluster.addApp('/shop/web', HTTP_APP);
   await cluster.addApp('/other', HTTP_APP);
-  const pacer = await inProcessPacer(cluster.env);
-  const { dynamo, tableName: TableName } = pacer.context.store;
+  const { client, name: TableName, store, env } = await newTable(await startDynalite());
+  Object.assign(cluster.env, env);
+  const pacer = await inProcessPacer(cluster.env, store);
   const put = (pk, sk, attributes) =>
-    dynamo.putItem(
-      { TableName, Item: { pk: { S: pk }, sk: { S: sk }, ...attributes } },
-      Date.now() + 20_000,
+    client.send(
+      new PutItemCommand({ TableName, Item: { pk: { S: pk }, sk: { S: sk }, ...attributes } }),
     );
   const outcomes = async () => (await pacer.pass()).apps.map(({ outcome }) => outcome);
   return { ...pacer, cluster, web, put, outcomes };

@@ -1,5 +1,5 @@
 import { describe } from 'vitest';
 import { startDynalite } from '../support/dynamo.js';
-import { storeContract } from './contract.js';
+import { dynamoContract } from './contract.js';
 
-describe('the store on dynalite', () => storeContract(startDynalite));
+describe('the store on dynalite', () => dynamoContract(startDynalite));

@@ -2,7 +2,6 @@ import { PutItemCommand } from '@aws-sdk/client-dynamodb';
 import { expect, it } from 'vitest';
 import { reviewApp } from '../../lib/operate/report/app.js';
 import { hashOf } from '../../lib/signals/snapshots.js';
-import { dynamoOver } from '../../lib/store/dynamo.js';
 import { loadHistory, loadPasses } from '../../lib/store/history.js';
 import { loadOrders, ownDeployments } from '../../lib/store/orders.js';
 import { Records } from '../../lib/store/records.js';
@@ -14,17 +13,13 @@ import items from './format-1.json' with { type: 'json' };
 
 // The fixture is a table as format 1 wrote it. It never changes: a later format adds a fixture of its own.
 it('opens a table in format 1, whole', async () => {
-  const { client, name } = await newTable(await startDynalite());
+  const { client, name, store } = await newTable(await startDynalite());
   for (const item of items) {
     const body = item.body.B ? { B: Buffer.from(item.body.B, 'base64') } : item.body;
     await client.send(new PutItemCommand({ TableName: name, Item: { ...item, body } }));
   }
   const then = 1_798_211_900_000;
-  const table = new Table(
-    { dynamo: dynamoOver(client), tableName: name },
-    { now: () => then },
-    Date.now() + 20_000,
-  );
+  const table = new Table(store, { now: () => then }, Date.now() + 20_000);
 
   const { settings } = (await loadSettings(table)).resolve({ id: '/web', labels: {} }, then);
   expect(settings).toMatchObject({ max: 20, min: 2, paused: 'in' });

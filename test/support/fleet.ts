@@ -3,6 +3,7 @@ import { collect } from '../../lib/collect/collect.js';
 import { inProcess } from '../../lib/collect/context.js';
 import { readConfig } from '../../lib/config/config.js';
 import { NetworkError } from '../../lib/http/request.js';
+import { DynamoStore } from '../../lib/store/dynamo.js';
 import { isRunning } from '../model/instances.js';
 import { Model } from '../model/model.js';
 import { virtualClock } from '../simulation/virtual-clock.js';
@@ -29,14 +30,20 @@ function tableInMemory() {
     },
     query: async () => ({ Items: [] }),
   };
-  return { dynamo, tableName: 'table', description: 'the table' };
+  return new DynamoStore('table', dynamo);
 }
 
 /**
  * Many apps on the model cluster, under the real pass, without sockets and on a virtual clock. Each
  * task has one CPU and takes three minutes to start. An app's `load` is the CPUs that it would use.
  */
-export function modelFleet({ version, cpus, marathonLatency = LATENCY, env = {} }) {
+export function modelFleet({
+  version,
+  cpus,
+  marathonLatency = LATENCY,
+  env = {},
+  store = tableInMemory(),
+}) {
   const clock = virtualClock(Date.UTC(2026, 2, 2));
   const model = new Model({
     version,
@@ -45,7 +52,6 @@ export function modelFleet({ version, cpus, marathonLatency = LATENCY, env = {} 
     onLaunch: (instance) => Object.assign(instance, { cpuSeconds: 0 }),
   });
   const config = readConfig({ MARATHON_URL: 'marathon', MESOS_URL: 'master', ...env });
-  const store = tableInMemory();
   const apps = [];
   const traffic = { requests: [], inFlight: 0, mostInFlight: 0 };
 

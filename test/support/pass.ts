@@ -1,4 +1,5 @@
 import { onTestFinished } from 'vitest';
+import { systemClock } from '../../lib/base/clock.js';
 import { connect } from '../../lib/cluster/cluster.js';
 import { collect } from '../../lib/collect/collect.js';
 import { inProcess } from '../../lib/collect/context.js';
@@ -14,11 +15,17 @@ export function network() {
   return opened.send;
 }
 
+/** Writes an item past Pacer's checks. Its body is not even JSON, unless `fields` says otherwise. */
+export const putDamaged = (store, pk, sk, fields = {}) =>
+  store.putMany([{ pk, sk, format: 1, body: '{', ...fields }], soon());
+
+export const soon = () => ({ clock: systemClock, deadline: Date.now() + 30_000 });
+
 /** The real pass in this process, over real sockets and the embedded store, on a clock that can jump ahead. */
-export async function inProcessPacer(env) {
+export async function inProcessPacer(env, given = undefined) {
   const config = readConfig(env);
-  const store = await openStore(config, 'write');
-  onTestFinished(store.close);
+  const store = given ?? (await openStore(config, 'write'));
+  onTestFinished(() => store.close());
   let ahead = 0;
   const clock = {
     now: () => Date.now() + ahead,

@@ -7,7 +7,7 @@ import { pacer } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { seedHistory } from '../support/history.js';
 import { describeWith } from '../support/needs.js';
-import { inProcessPacer } from '../support/pass.js';
+import { inProcessPacer, putDamaged } from '../support/pass.js';
 import { eventually, freePort, reply, tempDir } from '../support/servers.js';
 import { startServing } from '../support/serving.js';
 
@@ -104,7 +104,7 @@ describe('serve', () => {
     const cluster = await clusterWithOverload();
     await cluster.addApp('/other', HTTP_APP);
     await cluster.run();
-    const { dynamo, tableName: TableName } = (await inProcessPacer(cluster.env)).context.store;
+    const { store } = (await inProcessPacer(cluster.env)).context;
     const keys = [
       ['settings', '/shop/*'],
       ['settings', 'cluster'],
@@ -112,8 +112,7 @@ describe('serve', () => {
       [`apps#${shardOf('/other')}`, 'state'],
     ];
     for (const [pk, sk] of keys) {
-      const Item = { pk: { S: pk }, sk: { S: sk }, body: { S: '{' } };
-      await dynamo.putItem({ TableName, Item }, Date.now() + 20_000);
+      await putDamaged(store, pk, sk);
     }
     const { get } = await startServing(['serve'], cluster.env);
     for (const path of ['', 'apps/shop/web', 'metrics']) {

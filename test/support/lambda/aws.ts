@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { createServer, request as httpRequest } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { dynamoClient } from '../../../lib/store/dynamo.js';
-import { createTable } from '../../../lib/store/embedded/server.js';
 import { ignoringAbandoned } from '../abandoned.js';
+import { createTable } from '../dynamo.js';
 import { functionPool } from './pool.js';
 
 export const STACK = 'pacer-test';
