@@ -2,9 +2,7 @@ import { MINUTE } from '../base/clock.js';
 import { printable } from '../base/text.js';
 import type { AppReport } from '../decision/report.js';
 import { whyText } from '../decision/report.js';
-import type { PastTroubles } from '../decision/trouble.js';
-
-import { troublesOf } from '../decision/trouble.js';
+import { type PastTroubles, TROUBLES, type Trouble, troublesOf } from '../decision/trouble.js';
 
 const MAX_LINES = 40;
 /** A load that hovers at its target would otherwise cause a notification every other minute. */
@@ -33,13 +31,29 @@ export function recentTroubles(
 export const notifiedTroubles = (before: EarlierPass | undefined, now: number): string[] =>
   before ? [...troublesOf(before.report), ...Object.keys(recentTroubles(before, now) ?? {})] : [];
 
-/** A line for a trouble that is not `known`, or for a scaling, or for both. */
-export function notificationsFor(app: AppReport, known: readonly string[]): string[] {
-  const news = [
-    ...(app.outcome === 'scaled' ? [`scaled from ${app.from} to ${app.to}`] : []),
-    ...troublesOf(app).filter((trouble) => !known.includes(trouble)),
-  ];
-  return news.length > 0 ? [`${app.id}: ${news.join(', ')} (${whyText(app)})`] : [];
+/** An app that was scaled, or has `troubles` that nobody has been told of, or both. */
+type News = { app: AppReport; troubles: Trouble[] };
+
+const rankOf = ({ troubles: [gravest] }: News): number =>
+  gravest ? TROUBLES.indexOf(gravest) : TROUBLES.length;
+
+/** A message is cut at its end, so trouble comes first, and the gravest at the top. */
+export function newsOf(
+  apps: readonly AppReport[],
+  known: (id: string) => readonly string[],
+): News[] {
+  return apps
+    .map((app) => ({
+      app,
+      troubles: troublesOf(app).filter((trouble) => !known(app.id).includes(trouble)),
+    }))
+    .filter(({ app, troubles }) => app.outcome === 'scaled' || troubles.length > 0)
+    .sort((a, b) => rankOf(a) - rankOf(b));
+}
+
+export function lineFor({ app, troubles }: News): string {
+  const scaled = app.outcome === 'scaled' ? [`scaled from ${app.from} to ${app.to}`] : [];
+  return `${app.id}: ${[...scaled, ...troubles].join(', ')} (${whyText(app)})`;
 }
 
 /** Escaped and unformatted, so that a label can't mention a channel, forge a link or add a line. */

@@ -8,7 +8,8 @@ import { Table } from '../store/table.js';
 import { decideAll } from './decide-all.js';
 import { type ExecutedApp, executeDecisions } from './execute.js';
 import {
-  notificationsFor,
+  lineFor,
+  newsOf,
   notifiedTroubles,
   OUTAGE_NOTIFICATION,
   RECOVERY_NOTIFICATION,
@@ -98,8 +99,8 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
   const notifications = [
     ...(failureSinceLastPass(clusterState)?.told ? [RECOVERY_NOTIFICATION] : []),
     ...(isNew ? [OUTAGE_NOTIFICATION] : []),
-    ...reports.flatMap((app) =>
-      notificationsFor(app, notifiedTroubles(records.readable(app.id), times.startedAt)),
+    ...newsOf(reports, (id) => notifiedTroubles(records.readable(id), times.startedAt)).map(
+      lineFor,
     ),
   ];
   try {
@@ -111,7 +112,7 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
     const scaled = reports.filter(({ outcome }) => outcome === 'scaled');
     return {
       ...reply,
-      notifications: scaled.flatMap((app) => notificationsFor(app, [])),
+      notifications: newsOf(scaled, () => []).map(lineFor),
       error: describeCaught(error),
       unrecorded: true,
     };

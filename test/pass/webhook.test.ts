@@ -1,6 +1,9 @@
 import { expect, it } from 'vitest';
+import { collect } from '../../lib/collect/collect.js';
+import { slackMessage } from '../../lib/scale/notifications.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { SCHEDULED } from '../support/lambda/aws.js';
+import { inProcessPacer } from '../support/pass.js';
 import { reply, serve } from '../support/servers.js';
 import { startFunctions } from '../support/stack.js';
 import { certificateFor } from '../support/tls.js';
@@ -84,4 +87,26 @@ it('counts a lost message about a failed pass too', async () => {
   const aws = await startFunctions({ MARATHON_URL: marathon.url, PACER_WEBHOOK_URL: hook.url });
   await expect(aws.invoke('collect', SCHEDULED)).rejects.toThrow('answered 503');
   expect(aws.metrics()).toMatchObject([{ name: 'WebhookFailures', value: 1 }]);
+});
+
+/** Runs a pass, and gives the lines of its message below the sender's. */
+async function linesOfPass({ context, skip }) {
+  skip(60);
+  const { notifications } = await collect(context, { dryRun: false });
+  return slackMessage(notifications, 'Pacer').text.split('\n').slice(1);
+}
+
+it('puts trouble before 50 scalings, and the gravest first', async () => {
+  const cluster = await startCluster();
+  for (let index = 0; index < 50; index++) {
+    await cluster.addApp(`/a${index}`, { ...HTTP_APP, PACER_MIN: '2' }, { instances: 1 });
+  }
+  await cluster.addApp('/y', { ...HTTP_APP, PACER_MAX: '10' }, { http: 0.9 });
+  await cluster.addApp('/z', { PACER_MAX: 'many' });
+  const lines = await linesOfPass(await inProcessPacer(cluster.env));
+  expect([lines[0], lines[1], lines.at(-1)]).toEqual([
+    expect.stringMatching(/^\/z: wrong-settings/),
+    expect.stringMatching(/^\/y: over-target-at-max/),
+    expect.stringMatching(/^\.\.\.and \d+ more/),
+  ]);
 });
