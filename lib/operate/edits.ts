@@ -44,10 +44,10 @@ export const setValues =
 /** With no keys, it removes all settings. It never removes a pause. */
 export const unsetValues =
   (keys: readonly string[]): Edit =>
-  ({ values, timed, ...pauses }) =>
+  ({ values, timed, ...rest }) =>
     keys.length === 0
-      ? pauses
-      : { values: without(values, keys), timed: without(timed, keys), ...pauses };
+      ? rest
+      : { values: without(values, keys), timed: without(timed, keys), ...rest };
 
 const covers = ({ direction, until = Infinity }: StoredPause, other: StoredPause): boolean =>
   (direction === true || direction === other.direction) && until >= (other.until ?? Infinity);
@@ -61,10 +61,10 @@ export const pauseScope =
     earlierPauses: pausesIn(stored, 0).filter((earlier) => !covers(pause, earlier)),
   });
 
-export const resumeScope: Edit = (stored) => {
+export const resumeScope: Edit = ({ pause, earlierPauses, ...stored }) => {
   const lifted = (layer: Layer | undefined): Layer =>
     without(layer, stackOf(layer?.paused).every(({ text }) => text === 'false') ? [] : ['paused']);
-  return { values: lifted(stored.values), timed: lifted(stored.timed) };
+  return { ...stored, values: lifted(stored.values), timed: lifted(stored.timed) };
 };
 
 /**

@@ -27,6 +27,11 @@ export type Stored = {
    * direction.
    */
   earlierPauses?: StoredPause[];
+  /**
+   * What the file of `serve --settings` last said for this scope, by key. It has no effect on an
+   * app. It is kept beside the values so that one write changes both.
+   */
+  fileEntry?: Record<string, string>;
 };
 
 export const isInForce = ({ until }: Note, now: number): boolean =>

@@ -1,13 +1,15 @@
 import * as z from 'zod';
+import { DAY } from '../base/clock.js';
 import { tryJson } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
 import type { StoredValue } from '../settings/stored.js';
-import { CLUSTER, type Stored, StoredSettings } from '../settings/stored.js';
+import { CLUSTER, pausesIn, type Stored, StoredSettings, stackOf } from '../settings/stored.js';
 import { type Item, instant, isNewer, jsonUnlessDamaged, NewerFormat } from './item.js';
 import { SETTINGS_PARTITION, StoreError } from './store.js';
 import type { Table } from './table.js';
 
 const ATTEMPTS = 10;
+const KEPT_AFTER_END = 30 * DAY;
 
 /** These schemas are loose, so that an edit keeps any field that a later release added. */
 const noteSchema = z.looseObject({ until: instant.optional(), reason: z.string().optional() });
@@ -22,6 +24,7 @@ const storedSchema: z.ZodType<Stored> = z.looseObject({
   timed: z.record(z.string(), valueSchema).optional(),
   pause: pauseSchema.optional(),
   earlierPauses: z.array(pauseSchema).optional(),
+  fileEntry: z.record(z.string(), z.string()).optional(),
 });
 
 /**
@@ -78,8 +81,16 @@ export async function loadSettings(table: Table): Promise<StoredSettings> {
 
 const sizeOf = (stored: Stored): number => Buffer.byteLength(JSON.stringify(stored));
 
-const isEmpty = ({ values = {}, timed = {}, pause }: Stored): boolean =>
-  !pause && Object.keys({ ...values, ...timed }).length === 0;
+/** When the store may remove the item, which is never while anything in it has no end. */
+function expiryOf(stored: Stored, now: number): number | undefined {
+  const { values = {}, timed = {}, fileEntry } = stored;
+  if (fileEntry || Object.keys(values).length > 0) return undefined;
+  const notes = [...Object.values(timed).flatMap(stackOf), ...pausesIn(stored, 0)];
+  // An emptied item is written as expired, which deletes it under the same condition.
+  if (notes.length === 0) return now - 1000;
+  const lastEnd = Math.max(...notes.map(({ until = Infinity }) => until));
+  return lastEnd === Infinity ? undefined : lastEnd + KEPT_AFTER_END;
+}
 
 /**
  * Changes one scope without losing what someone else stores there meanwhile. With `repair`, a
@@ -104,16 +115,8 @@ export async function editSettings(
         `nothing was stored, since the settings of ${scope} would be over the limit of ${LIMITS.storedItemBytes / 1024} KiB: unset some, or resume it`,
       );
     }
-    // An emptied item is written as expired, which deletes it under the same condition.
-    if (
-      await table.compareAndSet(seen, {
-        ...key,
-        body: after,
-        expiresAt: isEmpty(after) ? now - 1000 : undefined,
-      })
-    ) {
-      return { before, after };
-    }
+    const item = { ...key, body: after, expiresAt: expiryOf(after, now) };
+    if (await table.compareAndSet(seen, item)) return { before, after };
   }
   throw new StoreError(`the settings of ${scope} kept changing while they were written: try again`);
 }
