@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { CommanderError } from '@commander-js/extra-typings';
-import { codeOf, messageOf, UsageError } from '../base/errors.js';
+import { messageOf, UsageError } from '../base/errors.js';
 import { keepStacksOfBugs, noteSourceLines } from './bugs.js';
-import { complain, printJson } from './output.js';
+import { complain, handleOutputErrors, printJson } from './output.js';
 import { buildProgram } from './program.js';
 
 const EXIT_GRACE_MS = 250;
@@ -16,13 +16,7 @@ process.on('uncaughtException', (error) => {
   process.exit(1);
 });
 
-// A reader such as `head` may leave early. A pass that is under way still has to finish.
-process.stderr.on('error', () => {});
-process.stdout.on('error', (error) => {
-  if (codeOf(error) === 'EPIPE') return;
-  complain(`cannot write the output: ${messageOf(error)}`);
-  process.exitCode = 1;
-});
+handleOutputErrors();
 
 const argv = process.argv.map(withDashes);
 try {

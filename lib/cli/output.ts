@@ -1,5 +1,36 @@
+import { codeOf, messageOf } from '../base/errors.js';
 import { escapeInQuotes, printable } from '../base/text.js';
 import type { Screen } from './table.js';
+
+let outputIsLog = false;
+
+/** For a command whose job is not its output: it goes on, and succeeds, even if that is lost. */
+export function treatOutputAsLog(): void {
+  outputIsLog = true;
+}
+
+const outputLost = new AbortController();
+
+/** Aborts once a command's result can no longer be printed. */
+export const whenOutputIsLost = outputLost.signal;
+
+/** Keeps a failed write from ending the process, since a pass that is under way has to finish. */
+export function handleOutputErrors(): void {
+  let hasFailed = false;
+  process.stderr.on('error', () => {});
+  // Node tries each later write anew, so a log resumes when the disk has room again.
+  process.stdout.on('error', (error) => {
+    if (hasFailed) return;
+    hasFailed = true;
+    const message = `cannot write the output: ${messageOf(error)}`;
+    if (outputIsLog) return complain(`${message}. Pacer goes on without it`);
+    outputLost.abort();
+    // A reader such as `head` may leave early.
+    if (codeOf(error) === 'EPIPE') return;
+    complain(message);
+    process.exitCode = 1;
+  });
+}
 
 export function screen(): Screen {
   const { isTTY, columns } = process.stdout;

@@ -2,17 +2,20 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UsageError } from '../base/errors.js';
 import { noteSourceLines } from './bugs.js';
-import { complain } from './output.js';
+import { complain, whenOutputIsLost } from './output.js';
 
 /**
- * Aborts on Ctrl-C, on a request to terminate,
- * and when the terminal or the pipe's reader goes away.
+ * Aborts on Ctrl-C, on a request to terminate, and when the terminal or the pipe's reader goes
+ * away. With `onHangUp`, SIGHUP calls that instead.
  */
-export function whenInterrupted(): AbortSignal {
+export function whenInterrupted(onHangUp?: () => void): AbortSignal {
   const controller = new AbortController();
+  const abort = (): void => controller.abort();
   // Each handler runs once, so that a second Ctrl-C ends the process immediately.
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(name, () => controller.abort());
-  process.stdout.once('error', () => controller.abort());
+  process.once('SIGINT', abort).once('SIGTERM', abort);
+  if (onHangUp) process.on('SIGHUP', onHangUp);
+  else process.once('SIGHUP', abort);
+  whenOutputIsLost.addEventListener('abort', abort);
   return controller.signal;
 }
 

@@ -5,12 +5,12 @@ import type { Finding } from '../settings/document.js';
 import { finderFor } from '../settings/pattern.js';
 import type { FileScope } from '../settings/settings-file.js';
 import { readSettingsFile, warningsOn } from '../settings/settings-file.js';
-import { CLUSTER } from '../settings/stored.js';
+import { CLUSTER, type StoredSettings } from '../settings/stored.js';
 import { locateConflicts, readWithFindings } from './check-file.js';
 import { type CountedEdit, type EditingWithRoom, withCounts } from './edit-counts.js';
 import type { Edit } from './edits.js';
 import { replaceValues } from './edits.js';
-import { commit, openSession, preview, tryListApps } from './session.js';
+import { commit, type OperatorSession, openSession, preview, tryListApps } from './session.js';
 import { editResult } from './status.js';
 import { findConflicts, warnIfStateful, warningsWithoutMarathon } from './validate.js';
 
@@ -28,10 +28,8 @@ export async function applySettings(
   scopes: readonly FileScope[],
   { prune = false, dryRun = false },
 ): Promise<CountedEdit | { faults: Finding[] }> {
-  const [session, { apps, fault }] = await Promise.all([
-    openSession(context),
-    tryListApps(context),
-  ]);
+  const [session, listing] = await Promise.all([openSession(context), tryListApps(context)]);
+  const { apps } = listing;
   const { stored, now } = session;
 
   // To prune, we empty every stored scope first. Those in the file are then filled again.
@@ -47,12 +45,25 @@ export async function applySettings(
   const faults = locateConflicts(findConflicts(stored, edited, apps ?? [], now), scopes);
   if (faults.length > 0) return { faults };
 
+  const storedAfter = stored.with(edited);
+  const warnings = await warningsOnFile(session, listing, scopes, storedAfter);
+  const changes = dryRun ? preview(session, edits) : await commit(session, edits);
+  const result = { ...editResult(session, changes, warnings), dryRun };
+  return withCounts(result, context, session, storedAfter, apps);
+}
+
+export async function warningsOnFile(
+  session: OperatorSession,
+  { apps, fault }: Awaited<ReturnType<typeof tryListApps>>,
+  scopes: readonly FileScope[],
+  storedAfter: StoredSettings,
+): Promise<string[]> {
+  const { now } = session;
   const warnings = scopes
     .flatMap(({ entries }) => warningsOn(entries, now))
     .map(({ line, message }) => `line ${line}: ${message}`);
   const named = scopes.map(({ scope }) => scope);
   if (fault) warnings.push(...(await warningsWithoutMarathon(session, named, fault)));
-  const storedAfter = stored.with(edited);
   const appsIn = finderFor(apps ?? []);
   const covered = [...new Set(named.flatMap(appsIn))];
   warnings.push(...covered.flatMap((app) => warnIfStateful(storedAfter, app, now)));
@@ -60,8 +71,5 @@ export async function applySettings(
   if (unmatched.length > 0) {
     warnings.push(`Marathon has no app for ${shorten(unmatched.join(', '), 400)}`);
   }
-
-  const changes = dryRun ? preview(session, edits) : await commit(session, edits);
-  const result = { ...editResult(session, changes, warnings), dryRun };
-  return withCounts(result, context, session, storedAfter, apps);
+  return warnings;
 }

@@ -15,7 +15,7 @@ import { type OperatorSession, recordedIds } from './session.js';
 
 export type Conflict = { scope: string; app: string; error: InvalidSettings; at: number };
 
-function faultOf(
+export function faultOf(
   settings: StoredSettings,
   app: AppOutline | Labelled,
   now: number,

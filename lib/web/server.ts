@@ -1,14 +1,14 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { getRequestListener } from '@hono/node-server';
-import { Hono, type HonoRequest } from 'hono';
+import { getRequestListener, type HttpBindings } from '@hono/node-server';
+import { Hono, type HonoRequest, type MiddlewareHandler } from 'hono';
 import { compress } from 'hono/compress';
 import { secureHeaders } from 'hono/secure-headers';
 import { codeOf, describeCaught, messageOf } from '../base/errors.js';
 import { printable } from '../base/text.js';
 import { hostAndPort } from '../http/request.js';
-import { fleetReader } from '../operate/fleet.js';
+import { fleetReader, oncePerPass, openWithoutSettings } from '../operate/fleet.js';
 import { readPast } from '../operate/past.js';
 import { openSession } from '../operate/session.js';
 import { storeStatus } from '../operate/status.js';
@@ -17,9 +17,14 @@ import type { Context } from '../store/table.js';
 import { renderAppPage, spanOf } from './app-page.js';
 import { renderFleetPage } from './fleet-page.js';
 import { renderMessage } from './frame.js';
+import { hostCheck } from './hosts.js';
 import { renderMetrics } from './metrics.js';
+import { Turns } from './turns.js';
 
-export type Listen = { host: string; port: number };
+export type Listen = { host: string; port: number; allowedHosts?: readonly string[] };
+
+type Env = { Bindings: HttpBindings };
+type Site = { banner?: string; turns: Turns; answersTo(name: string): boolean };
 
 const PROMETHEUS_TEXT = 'text/plain; version=0.0.4; charset=utf-8';
 
@@ -27,9 +32,9 @@ const rootOf = ({ url }: HonoRequest): string =>
   '../'.repeat(new URL(url).pathname.split('/').length - 2) || './';
 
 /** The pages only read the store, and never ask the cluster. */
-function routes(context: Context, banner: string | undefined): Hono {
+function routes(context: Context, { banner, turns, answersTo }: Site): Hono<Env> {
   const readFleet = fleetReader(context);
-  const site = new Hono({ strict: false });
+  const site = new Hono<Env>({ strict: false });
 
   // Whether the site is always behind TLS is for the proxy to say.
   site.use(secureHeaders({ strictTransportSecurity: false }), compress());
@@ -39,12 +44,42 @@ function routes(context: Context, banner: string | undefined): Hono {
     return call.text("Pacer's pages change nothing.\n", 405, { allow: 'GET, HEAD' });
   });
 
-  site.get('/', async ({ req, html }) => {
+  // These two say nothing of any app, and come before the check of the name: a health check
+  // may call the machine anything.
+  site.get('/livez', ({ text }) =>
+    turns.passesAreStuck() ? text('stuck: passes are no longer being tried\n', 503) : text('ok\n'),
+  );
+
+  site.get('/healthz', async ({ text }) => {
+    const { lastPassAt, overdue } = storeStatus(await openWithoutSettings(context));
+    if (!lastPassAt) return text('no pass has run yet\n', 503);
+    return overdue ? text(`overdue: the last pass was at ${lastPassAt}\n`, 503) : text('ok\n');
+  });
+
+  site.use(async ({ req, text }, next) => {
+    const { hostname } = new URL(req.url);
+    if (answersTo(hostname)) return next();
+    const fix = `If that is your proxy's name, start pacer serve with --allow-host ${hostname}`;
+    return text(`Pacer does not answer to the name ${hostname}. ${fix}\n`, 403);
+  });
+
+  const readMetrics = oncePerPass(async () => renderMetrics(await readFleet()));
+  site.get('/metrics', async ({ body }) => {
+    const metrics = await readMetrics(await openWithoutSettings(context));
+    return body(metrics, 200, { 'content-type': PROMETHEUS_TEXT });
+  });
+
+  const inTurn: MiddlewareHandler<Env> = async ({ env, body }, next) => {
+    const wasServed = await turns.page(next, () => env.incoming.socket.destroyed);
+    return wasServed ? undefined : body(null, 503);
+  };
+
+  site.get('/', inTurn, async ({ req, html }) => {
     const frame = { fleet: await readFleet(), root: './', banner };
     return html(renderFleetPage(frame, req.query()));
   });
 
-  site.get('/apps/:id{.+}', async ({ req, html }) => {
+  site.get('/apps/:id{.+}', inTurn, async ({ req, html }) => {
     const id = `/${req.param('id')}`;
     const span = spanOf(req.query('since'));
     const [fleet, session] = await Promise.all([readFleet(), openSession(context)]);
@@ -60,16 +95,6 @@ function routes(context: Context, banner: string | undefined): Hono {
     return html(renderAppPage({ fleet, root: rootOf(req), banner }, id, span, past));
   });
 
-  site.get('/metrics', async ({ body }) =>
-    body(renderMetrics(await readFleet()), 200, { 'content-type': PROMETHEUS_TEXT }),
-  );
-
-  site.get('/healthz', async ({ text }) => {
-    const { lastPassAt, overdue } = storeStatus(await openSession(context));
-    if (!lastPassAt) return text('no pass has run yet\n', 503);
-    return overdue ? text(`overdue: the last pass was at ${lastPassAt}\n`, 503) : text('ok\n');
-  });
-
   site.notFound(({ req, html }) =>
     html(renderMessage('No such page', 'Pacer has nothing at this address.', rootOf(req)), 404),
   );
@@ -83,20 +108,23 @@ function routes(context: Context, banner: string | undefined): Hono {
 
 export async function startServer(
   context: Context,
-  { host, port }: Listen,
+  { host, port, allowedHosts = [] }: Listen,
   banner?: string,
-): Promise<{ url: string; stop(): void }> {
-  // Under `--run` the passes share this process, so its globals stay as they are.
-  const listener = getRequestListener(routes(context, banner).fetch, {
-    overrideGlobalObjects: false,
-  });
-  const server = createServer(listener);
+): Promise<{ url: string; turns: Turns; stop(): void }> {
+  const server = createServer();
   await once(server.listen(port, host), 'listening').catch((error) => {
     const cause = codeOf(error) === 'EADDRINUSE' ? 'the port is in use' : messageOf(error);
     throw new Error(`cannot listen on ${hostAndPort(host, port)}: ${cause}; see --listen`);
   });
+  const bound = server.address() as AddressInfo;
+  const turns = new Turns(context.config.interval);
+  const answersTo = hostCheck(host, bound.address, allowedHosts);
+  const { fetch } = routes(context, { banner, turns, answersTo });
+  // Under `--run` the passes share this process, so its globals stay as they are.
+  server.on('request', getRequestListener(fetch, { overrideGlobalObjects: false }));
   return {
-    url: `http://${hostAndPort(host, (server.address() as AddressInfo).port)}/`,
+    url: `http://${hostAndPort(host, bound.port)}/`,
+    turns,
     stop: () => server.close().closeAllConnections(),
   };
 }

@@ -1,9 +1,15 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, writeFileSync } from 'node:fs';
-import { describe, expect, it } from 'vitest';
+import { once } from 'node:events';
+import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { get as httpGet } from 'node:http';
+import { connect } from 'node:net';
+import { resolve as resolvePath } from 'node:path';
+import { text as textOf } from 'node:stream/consumers';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Records } from '../../lib/store/records.js';
 import { shardOf } from '../../lib/store/shards.js';
-import { pacer } from '../support/cli.js';
+import { hostCheck } from '../../lib/web/hosts.js';
+import { launch, PACER, pacer, startPacer } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { seedHistory } from '../support/history.js';
 import { describeWith } from '../support/needs.js';
@@ -189,6 +195,192 @@ describe('serve --run', () => {
   it('needs a Marathon', async () => {
     const { code, stderr } = await pacer('serve --run', { PACER_STATE_DIR: tempDir() });
     expect([code, stderr]).toEqual([2, expect.stringContaining('MARATHON_URL')]);
+  });
+});
+
+describe('the Host header', () => {
+  async function getAs(host, url) {
+    const [response] = await once(httpGet(url, { headers: { host } }), 'response');
+    return { status: response.statusCode, text: await textOf(response) };
+  }
+
+  it('must be an address, localhost or an allowed name, except for health checks', async () => {
+    const cluster = await clusterWithOverload();
+    await cluster.run();
+    const allowed = [
+      '--allow-host',
+      'https://Pacer.Example:8443/',
+      '--allow-host',
+      'a.test, b.test',
+    ];
+    const { url } = await startServing(['serve', ...allowed], cluster.env);
+    for (const path of ['', 'apps/shop/web', 'metrics']) {
+      const { status, text } = await getAs('other.example', url + path);
+      expect([status, text]).toEqual([403, expect.stringContaining('--allow-host other.example')]);
+      expect(text).not.toContain('/shop/web');
+    }
+    for (const host of ['localhost.other.example', '127.0.0.1.other.example', 'x.pacer.example']) {
+      expect((await getAs(host, url)).status, host).toBe(403);
+    }
+    for (const host of ['localhost:8000', '[::1]:9190', 'PACER.example.:443', 'a.test', 'b.test']) {
+      expect((await getAs(host, url)).status, host).toBe(200);
+    }
+    for (const path of ['livez', 'healthz']) {
+      expect(await getAs('agent-7.example', url + path)).toEqual({ status: 200, text: 'ok\n' });
+    }
+  });
+
+  it.each([
+    ['127.0.0.1', [], false],
+    ['::1', [], false],
+    ['0.0.0.0', [], true],
+    ['0.0.0.0', ['pacer.example'], false],
+  ])('on %s with the names %j, answers to any other: %s', (address, allowed, expected) => {
+    expect(hostCheck(address, address, allowed)('agent-7.example')).toBe(expected);
+  });
+});
+
+describe('pages and passes', () => {
+  /** A server in this process, with a pass that lasts until `endPass`. */
+  async function duringPass() {
+    const cluster = await clusterWithOverload();
+    const { context, pass } = await inProcessPacer(cluster.env);
+    await pass();
+    // The pages need their bundled script, which only the build has.
+    const chunk = readdirSync('dist/cli').find((name) => /^server-\w+\.js$/.test(name));
+    const { startServer } = await import(resolvePath('dist/cli', chunk));
+    const server = await startServer(context, { host: '127.0.0.1', port: 0 });
+    onTestFinished(server.stop);
+    let finish;
+    const running = server.turns.pass(() => new Promise((resolve) => (finish = resolve)));
+    function endPass() {
+      finish();
+      return running;
+    }
+    const statusOf = async (path) => (await fetch(server.url + path)).status;
+    return { ...server, endPass, statusOf };
+  }
+
+  it('answers checks and metrics ahead of a waiting page, and the page before a slow pass ends', async () => {
+    const { statusOf } = await duringPass();
+    const answered = [];
+    await Promise.all(
+      ['apps/shop/web', 'livez', 'healthz', 'metrics'].map(async (path) =>
+        answered.push([path, await statusOf(path)]),
+      ),
+    );
+    expect(answered.map(([, status]) => status)).toEqual([200, 200, 200, 200]);
+    expect(answered.at(-1)[0]).toBe('apps/shop/web');
+  });
+
+  it('does no work for readers who have left', async () => {
+    const { url, turns, endPass, statusOf } = await duringPass();
+    const page = vi.spyOn(turns, 'page');
+    const sockets = Array.from({ length: 100 }, () => connect(new URL(url).port, '127.0.0.1'));
+    for (const socket of sockets) {
+      socket.write('GET /apps/shop/web?since=30d HTTP/1.1\r\nHost: localhost\r\n\r\n');
+    }
+    await eventually(() => expect(page).toHaveBeenCalledTimes(100));
+    await Promise.all(sockets.map((socket) => once(socket.end().resume(), 'close')));
+    await endPass();
+    expect(await statusOf('')).toBe(200);
+    const served = await Promise.all(page.mock.results.map(({ value }) => value));
+    // On a slow machine, the first few have had their turn before their sockets close.
+    expect(served.filter(Boolean).length).toBeLessThan(10);
+  });
+
+  it('is not live once no pass has begun for three intervals', async () => {
+    vi.useFakeTimers({ toFake: ['performance'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const { statusOf, turns, endPass } = await duringPass();
+    vi.advanceTimersByTime(179_000);
+    expect(await statusOf('livez')).toBe(200);
+    vi.advanceTimersByTime(2000);
+    expect(await statusOf('livez')).toBe(503);
+    await endPass();
+    await turns.pass(async () => {});
+    expect(await statusOf('livez')).toBe(200);
+  });
+});
+
+describe('a service', () => {
+  const passesOf = (cluster) =>
+    cluster.marathon.requests.filter(({ path }) => path === '/v2/apps').length;
+
+  async function threeMorePasses(cluster) {
+    const before = passesOf(cluster);
+    await eventually(() => expect(passesOf(cluster)).toBeGreaterThan(before + 2));
+  }
+
+  it('stays live while Marathon has no leader, and through a SIGHUP with no file', async () => {
+    const cluster = await clusterWithOverload();
+    cluster.intercept = () => reply(503);
+    const words = ['serve', '--run', '--interval', '1s'];
+    const { get, child, output } = await startServing(words, cluster.env);
+    child.kill('SIGHUP');
+    await eventually(() => expect(output.stdout).toContain('no --settings file'));
+    await eventually(() => expect(output.stderr).toContain('answered 503'));
+    expect([(await get('livez')).status, (await get('healthz')).status]).toEqual([200, 503]);
+  });
+
+  describe.each(['serve --run --listen 0', 'run --watch'])('%s', (command) => {
+    const words = `${command} --interval 1s`.split(' ');
+
+    async function expectToGoOn(cluster, { child, done, output }, cause) {
+      await eventually(() => expect(output.stderr).toContain(cause));
+      await threeMorePasses(cluster);
+      child.kill('SIGTERM');
+      const { code, stderr } = await done;
+      expect([code, stderr.match(/cannot write the output/g).length]).toEqual([0, 1]);
+    }
+
+    it.skipIf(!existsSync('/dev/full'))('goes on when its output is on a full disk', async () => {
+      const cluster = await clusterWithOverload();
+      const args = ['-c', 'exec "$@" >/dev/full', 'sh', process.execPath, PACER, ...words];
+      await expectToGoOn(cluster, launch('sh', args, { env: cluster.env }), 'ENOSPC');
+    });
+
+    it('goes on when the reader of its output has left', async () => {
+      const cluster = await clusterWithOverload();
+      const started = startPacer(words, cluster.env);
+      started.child.stdout.destroy();
+      await expectToGoOn(cluster, started, 'EPIPE');
+    });
+  });
+
+  it('is not a dry run, which ends when its reader leaves', async () => {
+    const cluster = await clusterWithOverload();
+    const { child, done } = startPacer('run --watch --dry-run --interval 2s', cluster.env);
+    child.stdout.destroy();
+    expect(await done).toMatchObject({ code: 0, stderr: '' });
+  });
+
+  it('reads its file again on SIGHUP, and keeps the last good one, also over a restart', async () => {
+    const cluster = await clusterWithOverload({});
+    const file = `${tempDir()}/pacer.yml`;
+    writeFileSync(file, 'apps:\n  /shop/web: { max: 10 }\n');
+    const start = () => startServing(['serve', '--settings', file], cluster.env);
+    const { child, output, done } = await start();
+    function reload(text) {
+      writeFileSync(file, text);
+      child.kill('SIGHUP');
+    }
+    reload('apps:\n  /shop/web: { max: 12 }\n');
+    await eventually(() => expect(output.stdout).toMatch(/~ max=12 \(was 10\)[\s\S]*Reloaded/));
+    reload('apps:\n  /shop/web: { maxx: 14 }\n');
+    const complaint = /pacer.yml:2: error: .*maxx[\s\S]*The last good settings stay/;
+    await eventually(() => expect(output.stderr).toMatch(complaint));
+    child.kill('SIGTERM');
+    expect((await done).code).toBe(0);
+
+    const restarted = await start();
+    await eventually(() => expect(restarted.output.stderr).toMatch(complaint));
+    expect((await cluster.pacer('export')).stdout).toContain('max: 12');
+    writeFileSync(file, 'apps: {}\n');
+    restarted.child.kill('SIGHUP');
+    await eventually(() =>
+      expect(restarted.output.stdout).toContain('/shop/web stays at 10 (no longer managed)'),
+    );
   });
 });
 

@@ -1,8 +1,5 @@
 import type { Command } from '@commander-js/extra-typings';
 import { plural } from '../../base/text.js';
-import type { applySettings } from '../../operate/apply.js';
-import type { CountedEdit } from '../../operate/edit-counts.js';
-import type { Editing } from '../../operate/session.js';
 import type { Finding } from '../../settings/document.js';
 import { withContext } from '../connect.js';
 import { configOf } from '../connection-flags.js';
@@ -22,35 +19,18 @@ export function addApply(program: Command): void {
     .option(...JSON_FLAG)
     .action(async (path, { dryRun, prune, json }, command) => {
       const config = configOf(command);
-      const file = await readSettingsFile(path);
+      const { applySettings, loadSettingsFile } = await import('../../operate/apply.js');
+      const { scopes, faults } = await loadSettingsFile(path);
+      if (faults.length > 0) refuseFile(path, faults);
       const result = await withContext(config, dryRun ? 'read' : 'write', (context) =>
-        applyFile(context, file, { prune, dryRun }),
+        applySettings(withRoom(context), scopes, { prune, dryRun }),
       );
+      if ('faults' in result) refuseFile(path, result.faults);
       printEditResult(result, json);
     });
 }
 
-type SettingsFile = { path: string; scopes: Parameters<typeof applySettings>[1] };
-
-export async function readSettingsFile(path: string): Promise<SettingsFile> {
-  const { loadSettingsFile } = await import('../../operate/apply.js');
-  const { scopes, faults } = await loadSettingsFile(path);
-  if (faults.length > 0) refuseFile(path, faults);
-  return { path, scopes };
-}
-
-export async function applyFile(
-  context: Editing,
-  { path, scopes }: SettingsFile,
-  options: { prune?: boolean; dryRun?: boolean },
-): Promise<CountedEdit> {
-  const { applySettings } = await import('../../operate/apply.js');
-  const result = await applySettings(withRoom(context), scopes, options);
-  if ('faults' in result) refuseFile(path, result.faults);
-  return result;
-}
-
-function refuseFile(path: string, faults: readonly Finding[]): never {
+export function refuseFile(path: string, faults: readonly Finding[]): never {
   for (const fault of faults) note(findingLine(path, fault));
   throw new Error(`nothing was changed: ${path} has ${plural(faults.length, 'fault')}`);
 }

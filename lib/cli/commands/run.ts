@@ -5,7 +5,7 @@ import { hasFailure, type Report } from '../../decision/report.js';
 import { checkCanScale, withContext, withQuestions } from '../connect.js';
 import { configOf } from '../connection-flags.js';
 import { define, JSON_FLAG, repeated } from '../define.js';
-import { complain, jsonText, print, printJson, screen } from '../output.js';
+import { complain, jsonText, print, printJson, screen, treatOutputAsLog } from '../output.js';
 import { onceOrWatching } from '../watch.js';
 import { renderPass } from './run-text.js';
 
@@ -38,6 +38,7 @@ export function addRun(program: Command): void {
         );
       }
       checkCanScale(config, 'add --dry-run');
+      if (watch) treatOutputAsLog();
       const { collect } = await import('../../collect/collect.js');
       const { notify } = await import('../../collect/webhook.js');
       await withContext(config, 'write', (context) =>

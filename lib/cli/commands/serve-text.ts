@@ -1,7 +1,22 @@
 import { printable } from '../../base/text.js';
 import { type Report, SHADOW_NOTICE, whyText } from '../../decision/report.js';
+import { describeCount } from '../../operate/count-text.js';
+import type { FileResult } from '../../operate/follow-file.js';
 
 export const logLine = (text: string): string => `${new Date().toISOString()} ${printable(text)}`;
+
+/** What reading the settings file did, for the log. */
+export const settingsLines = ({ changes, byHand, counts, unchecked }: FileResult): string[] => [
+  ...changes.map(
+    ({ scope, differences }) => `${scope}: settings changed (${differences.join('; ')})`,
+  ),
+  ...byHand.map(({ scope, key, text, isKept }) => {
+    const command = text === undefined ? `unset ${key}` : `set ${key}=${text}`;
+    return `${scope}: ${isKept ? 'kept' : 'the file overrode'} what was done by hand (${command})`;
+  }),
+  ...counts.map(describeCount),
+  ...unchecked.map((what) => `Not checked: ${what}`),
+];
 
 /**
  * Returns a function that gives a pass's lines for the log: what the webhook is told, and what

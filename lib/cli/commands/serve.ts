@@ -1,14 +1,14 @@
 import { type Command, Option } from '@commander-js/extra-typings';
 import { BadValue } from '../../base/values.js';
 import type { CollectContext } from '../../collect/context.js';
-
 import type { Listen } from '../../web/server.js';
+import type { Turns } from '../../web/turns.js';
 import { checkCanScale, withContext } from '../connect.js';
 import { configOf } from '../connection-flags.js';
 import { define, parsedBy } from '../define.js';
-import { complain, print } from '../output.js';
+import { complain, print, treatOutputAsLog } from '../output.js';
 import { eachInterval, untilAborted, whenInterrupted } from '../watch.js';
-import { applyFile, readSettingsFile } from './apply.js';
+import { FollowedFile } from './serve-settings.js';
 import { changeLog, logLine } from './serve-text.js';
 
 const LOOPBACK = '127.0.0.1';
@@ -22,6 +22,15 @@ function parseListen(text: string): Listen {
   return { host: host?.replace(/^\[|\]$/g, '') || LOOPBACK, port: Number(port) };
 }
 
+/** Takes names with commas between them. Each may be pasted as a URL, or with a port. */
+function parseHostNames(text: string): string[] {
+  return text.split(',').map((typed) => {
+    const url = `http://${typed.trim().replace(/^https?:\/\//i, '')}`;
+    if (URL.canParse(url) && !url.includes('*')) return new URL(url).hostname;
+    throw new BadValue('write a whole host name, such as pacer.example.com');
+  });
+}
+
 export const listenOption = () =>
   new Option('--listen <host:port>', 'where to serve; a port alone is on loopback')
     .argParser(parsedBy(parseListen))
@@ -33,39 +42,51 @@ export function addServe(program: Command): void {
     'MARATHON_URL=http://marathon:8080 pacer serve --run --settings pacer.yml',
   ])
     .addOption(listenOption())
+    .option(
+      '--allow-host <name>',
+      "also answer to this name, such as a proxy's; may be repeated",
+      (text, earlier: string[] = []) => [...earlier, ...parsedBy(parseHostNames)(text)],
+    )
     .option('--run', 'also run a pass each interval')
-    .option('--settings <file>', 'apply this settings file at the start')
-    .action(async ({ listen, run, settings }, command) => {
-      const stop = whenInterrupted();
+    .option('--settings <file>', 'follow this settings file: at the start, and on SIGHUP')
+    .action(async ({ listen, allowHost, run, settings }, command) => {
+      treatOutputAsLog();
+      const file = settings === undefined ? undefined : new FollowedFile(settings);
+      const stop = whenInterrupted(onHangUp(file));
       const config = configOf(command);
       if (run) checkCanScale(config, 'leave out --run');
-      const file = settings === undefined ? undefined : await readSettingsFile(settings);
       const { startServer } = await import('../../web/server.js');
 
       await withContext(config, run || file ? 'write' : 'read', async (context) => {
-        const server = await startServer(context, listen);
+        const server = await startServer(context, { ...listen, allowedHosts: allowHost });
         try {
-          if (file) {
-            const { changes, warnings } = await applyFile(context, file, {});
-            for (const { scope, differences } of changes) {
-              print(logLine(`${scope}: settings changed (${differences.join('; ')})`));
-            }
-            for (const warning of warnings) complain(warning);
-          }
+          await file?.start(context);
           print(logLine(`Serving ${context.store.description} at ${server.url}`));
-          await (run ? runPasses(context, stop) : untilAborted(stop));
+          await (run ? runPasses(context, stop, server.turns) : untilAborted(stop));
         } finally {
           server.stop();
+          await file?.stop();
         }
       });
     });
+}
+
+/** With no file to read, SIGHUP in a terminal means that it was closed, and ends the command. */
+function onHangUp(file: FollowedFile | undefined): (() => void) | undefined {
+  if (file) return () => file.reload();
+  if (process.stdout.isTTY) return undefined;
+  return () => print(logLine('SIGHUP: there is no --settings file to read again.'));
 }
 
 /**
  * Runs a pass each interval, and logs what changed.
  * The pass that is under way at `stop` is finished.
  */
-export async function runPasses(context: CollectContext, stop: AbortSignal): Promise<void> {
+export async function runPasses(
+  context: CollectContext,
+  stop: AbortSignal,
+  turns?: Turns,
+): Promise<void> {
   const { collect } = await import('../../collect/collect.js');
   const { notify } = await import('../../collect/webhook.js');
   const linesFor = changeLog();
@@ -76,5 +97,5 @@ export async function runPasses(context: CollectContext, stop: AbortSignal): Pro
     const undelivered = await notify(context, notifications);
     if (undelivered) complain(undelivered);
   }
-  await eachInterval(context.config.interval, runPass, stop);
+  await eachInterval(context.config.interval, turns ? () => turns.pass(runPass) : runPass, stop);
 }
