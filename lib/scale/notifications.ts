@@ -13,7 +13,15 @@ export const OUTAGE_NOTIFICATION =
 
 export const RECOVERY_NOTIFICATION = 'Passes work again.';
 
-type EarlierPass = { at: number; report: AppReport; pastTroubles?: PastTroubles };
+type EarlierPass = {
+  at: number;
+  report: AppReport;
+  pastTroubles?: PastTroubles;
+  untold?: string[];
+};
+
+const toldTroubles = ({ report, untold }: EarlierPass): Trouble[] =>
+  troublesOf(report).filter((trouble) => !untold?.includes(trouble));
 
 /** Wrong settings don't come and go by themselves, so they are notified each time. */
 export function recentTroubles(
@@ -21,39 +29,57 @@ export function recentTroubles(
   now: number,
 ): PastTroubles | undefined {
   if (!before) return undefined;
-  const latest = troublesOf(before.report).map((trouble) => [trouble, before.at] as const);
+  const latest = toldTroubles(before).map((trouble) => [trouble, before.at] as const);
   const recent = [...Object.entries(before.pastTroubles ?? {}), ...latest].filter(
     ([trouble, at = 0]) => trouble !== 'wrong-settings' && now - at < REPEAT_AFTER,
   );
   return recent.length > 0 ? Object.fromEntries(recent) : undefined;
 }
 
-export const notifiedTroubles = (before: EarlierPass | undefined, now: number): string[] =>
-  before ? [...troublesOf(before.report), ...Object.keys(recentTroubles(before, now) ?? {})] : [];
-
 /** An app that was scaled, or has `troubles` that nobody has been told of, or both. */
-type News = { app: AppReport; troubles: Trouble[] };
+type News = { app: AppReport; troubles: Trouble[]; before?: EarlierPass };
+
+function newsOf(app: AppReport, before: EarlierPass | undefined, now: number): News[] {
+  const known: string[] = before
+    ? [...toldTroubles(before), ...Object.keys(recentTroubles(before, now) ?? {})]
+    : [];
+  const troubles = troublesOf(app).filter((trouble) => !known.includes(trouble));
+  return app.outcome === 'scaled' || troubles.length > 0 ? [{ app, troubles, before }] : [];
+}
 
 const rankOf = ({ troubles: [gravest] }: News): number =>
   gravest ? TROUBLES.indexOf(gravest) : TROUBLES.length;
 
-/** A message is cut at its end, so trouble comes first, and the gravest at the top. */
-export function newsOf(
-  apps: readonly AppReport[],
-  known: (id: string) => readonly string[],
-): News[] {
-  return apps
-    .map((app) => ({
-      app,
-      troubles: troublesOf(app).filter((trouble) => !known(app.id).includes(trouble)),
-    }))
-    .filter(({ app, troubles }) => app.outcome === 'scaled' || troubles.length > 0)
-    .sort((a, b) => rankOf(a) - rankOf(b));
-}
-
-export function lineFor({ app, troubles }: News): string {
+function lineFor({ app, troubles }: News): string {
   const scaled = app.outcome === 'scaled' ? [`scaled from ${app.from} to ${app.to}`] : [];
   return `${app.id}: ${[...scaled, ...troubles].join(', ')} (${whyText(app)})`;
+}
+
+const wasCutBefore = ({ app, troubles, before }: News): boolean =>
+  app.outcome !== 'scaled' && troubles.every((trouble) => before?.untold?.includes(trouble));
+
+/**
+ * A pass's lines, after those of `first`. A message is cut at its end, so trouble comes before
+ * scalings, and the gravest at the top. What is cut is `untold`, and comes up again next time.
+ */
+export function notificationsFor(
+  apps: readonly AppReport[],
+  earlierPassOf: (id: string) => EarlierPass | undefined,
+  now: number,
+  first: readonly string[] = [],
+): { lines: string[]; untold: Map<string, Trouble[]> } {
+  const news = apps
+    .flatMap((app) => newsOf(app, earlierPassOf(app.id), now))
+    .sort((a, b) => rankOf(a) - rankOf(b));
+  const cut = news.splice(MAX_LINES - first.length);
+  // The service logs every line, and must not repeat a long backlog in each pass.
+  const listed = [...news, ...cut.filter((one) => !wasCutBefore(one))];
+  return {
+    lines: [...first, ...listed.map(lineFor)],
+    untold: new Map(
+      cut.flatMap(({ app, troubles }) => (troubles.length > 0 ? [[app.id, troubles]] : [])),
+    ),
+  };
 }
 
 /** Escaped and unformatted, so that a label can't mention a channel, forge a link or add a line. */
@@ -61,11 +87,11 @@ export function slackMessage(
   notifications: readonly string[],
   sender: string,
 ): { text: string; mrkdwn: false; unfurl_links: false } {
-  const more =
-    notifications.length > MAX_LINES
-      ? [`...and ${notifications.length - MAX_LINES} more: see "pacer status"`]
-      : [];
-  const text = [sender, ...notifications.slice(0, MAX_LINES), ...more].map(printable).join('\n');
+  // A recovery can be added after the pass has recorded what fits, so it takes no line's place.
+  const room = MAX_LINES + Number(notifications.includes(RECOVERY_NOTIFICATION));
+  const cut = notifications.length - room;
+  const more = cut > 0 ? [`...and ${cut} more: see "pacer status"`] : [];
+  const text = [sender, ...notifications.slice(0, room), ...more].map(printable).join('\n');
   return {
     text: text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;'),
     mrkdwn: false,

@@ -20,6 +20,7 @@ export type PassResults = {
   releases: ReadonlyMap<string, Release>;
   room?: RoomReport;
   outage?: Outage;
+  untold: ReadonlyMap<string, string[]>;
 };
 
 /** Stores what the pass did, and what the next one needs. */
@@ -27,7 +28,7 @@ export async function recordPass(
   scaling: ScaleContext,
   records: Records,
   clusterState: ClusterState,
-  { executed, failed: failures, releases, room, outage }: PassResults,
+  { executed, failed: failures, releases, room, outage, untold }: PassResults,
 ): Promise<void> {
   const { request, table } = scaling;
   const at = request.times.startedAt;
@@ -49,14 +50,15 @@ export async function recordPass(
       unproven,
       trail: app.trail,
       pastTroubles: recentTroubles(previous, at),
+      untold: untold.get(report.id),
       state: report.outcome === 'scaled' ? { ...stateIfOrdered, version } : state,
     };
   });
   const failed = failures.flatMap((report) => {
     const previous = records.get(report.id);
     if (previous instanceof NewerFormat) return [];
-    const pastTroubles = recentTroubles(previous, at);
-    return [{ state: {}, ...previous, at, report, pastTroubles, needed: undefined }];
+    const troubles = { pastTroubles: recentTroubles(previous, at), untold: untold.get(report.id) };
+    return [{ state: {}, ...previous, at, report, ...troubles, needed: undefined }];
   });
   const released = [...releases]
     .filter(([, { refused }]) => !refused)

@@ -7,13 +7,7 @@ import type { Context } from '../store/table.js';
 import { Table } from '../store/table.js';
 import { decideAll } from './decide-all.js';
 import { type ExecutedApp, executeDecisions } from './execute.js';
-import {
-  lineFor,
-  newsOf,
-  notifiedTroubles,
-  OUTAGE_NOTIFICATION,
-  RECOVERY_NOTIFICATION,
-} from './notifications.js';
+import { notificationsFor, OUTAGE_NOTIFICATION, RECOVERY_NOTIFICATION } from './notifications.js';
 import { guardAgainstOutage } from './outage-guard.js';
 import { recordPass } from './record.js';
 import {
@@ -96,15 +90,17 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
   };
   if (dryRun) return reply;
 
-  const notifications = [
-    ...(failureSinceLastPass(clusterState)?.told ? [RECOVERY_NOTIFICATION] : []),
-    ...(isNew ? [OUTAGE_NOTIFICATION] : []),
-    ...newsOf(reports, (id) => notifiedTroubles(records.readable(id), times.startedAt)).map(
-      lineFor,
-    ),
-  ];
+  const { lines, untold } = notificationsFor(
+    reports,
+    (id) => records.readable(id),
+    times.startedAt,
+    isNew ? [OUTAGE_NOTIFICATION] : [],
+  );
+  const hasRecovered = failureSinceLastPass(clusterState)?.told;
+  const notifications = hasRecovered ? [RECOVERY_NOTIFICATION, ...lines] : lines;
   try {
-    await recordPass(scaling, records, clusterState, { executed, failed, releases, room, outage });
+    const results = { executed, failed, releases, room, outage, untold };
+    await recordPass(scaling, records, clusterState, results);
     return { ...reply, notifications };
   } catch (error) {
     // The orders have gone out, so they are reported. Trouble is not: since it was
@@ -112,7 +108,7 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
     const scaled = reports.filter(({ outcome }) => outcome === 'scaled');
     return {
       ...reply,
-      notifications: newsOf(scaled, () => []).map(lineFor),
+      notifications: notificationsFor(scaled, () => undefined, times.startedAt).lines,
       error: describeCaught(error),
       unrecorded: true,
     };

@@ -31,6 +31,8 @@ const passRecordSchema = z.object({
   needed: z.number().optional(),
   unproven: unprovenSchema.optional(),
   pastTroubles: z.record(z.string(), z.number().optional()).optional(),
+  /** The report's troubles for which the webhook's message had no room. */
+  untold: z.array(z.string()).optional(),
   /** The latest passes. Those after `filedUntil` are not in a history item yet. */
   points: pointsSchema.optional(),
   filedUntil: z.number().optional(),

@@ -110,3 +110,19 @@ it('puts trouble before 50 scalings, and the gravest first', async () => {
     expect.stringMatching(/^\.\.\.and \d+ more/),
   ]);
 });
+
+it('tells each of 100 troubles once, in as many passes as that takes', async () => {
+  const cluster = await startCluster();
+  const ids = Array.from({ length: 100 }, (_, index) => `/app${index}`);
+  for (const [index, id] of ids.entries()) {
+    const labels = { ...HTTP_APP, PACER_MAX: index % 2 ? '1' : 'many', PACER_MIN: '1' };
+    await cluster.addApp(id, labels, { instances: 1, http: 0.95 });
+  }
+  const pacer = await inProcessPacer(cluster.env);
+  const told = [];
+  for (let pass = 0; pass < 4; pass++) {
+    told.push((await linesOfPass(pacer)).flatMap((line) => /^\/app\d+/.exec(line) ?? []));
+  }
+  expect(told.map(({ length }) => length)).toEqual([40, 40, 20, 0]);
+  expect(told.flat().sort()).toEqual(ids.sort());
+});
