@@ -70,11 +70,12 @@ provider:
     name: ${self:custom.company.deploymentBucket, null}
     blockPublicAccess: true
 
-# `npm run build` bundles each function into one file. Its zip holds that file and its source map.
+# `npm run build` bundles each function into one file. Its zip holds that file, its source map, and
+# the licences of the packages in it.
 package:
   individually: true
   excludeDevDependencies: false
-  patterns: ["!**"]
+  patterns: ["!**", dist/functions/THIRD-PARTY-NOTICES.txt]
 
 functions:
   collect:

@@ -1,5 +1,7 @@
-import { chmod, readdir, rm } from 'node:fs/promises';
+import { chmod, readdir, rm, writeFile } from 'node:fs/promises';
 import { build } from 'esbuild';
+import { describeCommit } from './commit.js';
+import { noticesFor } from './notices.js';
 
 const shared = {
   bundle: true,
@@ -17,15 +19,17 @@ const shared = {
     js: "import{createRequire as requireFrom}from'node:module';const require=requireFrom(import.meta.url);",
   },
   logLevel: 'warning',
+  metafile: true,
 };
 
 await rm('dist', { recursive: true, force: true });
 
 const functions = (await readdir('functions')).map((file) => file.replace(/\.ts$/, ''));
-await Promise.all([
+const [command, browser, _options, _plugin, ...lambdas] = await Promise.all([
   build({
     ...shared,
     entryPoints: { pacer: 'lib/cli/main.ts', 'demo-task': 'lib/demo/task.ts' },
+    define: { BUILT_COMMIT: JSON.stringify(describeCommit()) },
     outdir: 'dist/cli',
     splitting: true,
     // These find their native addons from their own folders.
@@ -41,6 +45,7 @@ await Promise.all([
     bundle: true,
     minify: true,
     target: 'es2022',
+    metafile: true,
     banner: { js: '/* Includes uPlot, copyright Leon Sorokin, under the MIT licence. */' },
   }),
   build({
@@ -62,9 +67,12 @@ await Promise.all([
       ...shared,
       entryPoints: [`functions/${name}.ts`],
       outfile: `dist/functions/${name}.mjs`,
-      // Undici has a second HTTP parser for processors without SIMD, and Lambda has none of those.
-      external: ['*/llhttp-wasm.js'],
     }),
   ),
 ]);
 await chmod('dist/cli/pacer.js', 0o755);
+
+for (const [folder, builds] of Object.entries({ cli: [command, browser], functions: lambdas })) {
+  const notices = noticesFor(builds.map(({ metafile }) => metafile));
+  await writeFile(`dist/${folder}/THIRD-PARTY-NOTICES.txt`, notices);
+}

@@ -20,6 +20,10 @@ import { addTop } from './commands/top.js';
 import { addTune } from './commands/tune.js';
 import { addConnectionFlags } from './connection-flags.js';
 
+/** The build fills this in. It is empty if the tree's commit is unknown. */
+declare const BUILT_COMMIT: string | undefined;
+const commit = typeof BUILT_COMMIT === 'string' ? BUILT_COMMIT : '';
+
 /** In the order that `pacer --help` lists them. */
 const COMMANDS = [
   addSurvey,
@@ -51,7 +55,7 @@ const COMMANDS = [
 export function buildProgram(): Command {
   const program = new Command('pacer')
     .description('Keeps every Marathon app at the size its load needs.')
-    .version(manifest.version)
+    .version(commit ? `${manifest.version}+${commit}` : manifest.version)
     .exitOverride()
     .configureOutput({ outputError: () => {} });
   addConnectionFlags(program);
