@@ -1,4 +1,4 @@
-# Two policies to attach to the people who use `pacer --stage`. Neither can start a pass: the only
+# Policies to attach to the people who use `pacer --stage`. None can start a pass: the only
 # function that they may call is inspect, which can't scale.
 Resources:
   ReadOnlyPolicy:
@@ -15,7 +15,7 @@ Resources:
             Resource: !Sub arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:stack/${AWS::StackName}/*
           - &read-the-table
             Effect: Allow
-            Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query"]
+            Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:Scan"]
             Resource: !GetAtt Table.Arn
           - &call-inspect
             Effect: Allow
@@ -44,7 +44,20 @@ Resources:
             Condition:
               ForAllValues:StringEquals: { "dynamodb:LeadingKeys": ["history#settings"] }
 
+  RestorePolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Replace all that the table of ${self:custom.stack} holds with a backup
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - *find-the-stack
+          - Effect: Allow
+            Action: ["dynamodb:GetItem", "dynamodb:Scan", "dynamodb:PutItem", "dynamodb:BatchWriteItem"]
+            Resource: !GetAtt Table.Arn
+
 Outputs:
   ReadOnlyPolicy: { Description: For people who look, Value: !Ref ReadOnlyPolicy }
   OperatorPolicy:
     { Description: For people who change settings and pause, Value: !Ref OperatorPolicy }
+  RestorePolicy: { Description: For people who restore a backup, Value: !Ref RestorePolicy }

@@ -11,10 +11,13 @@ const CAUSES: Record<string, string> = {
   EACCES: 'permission denied',
 };
 
+export const fileFault = (action: 'read' | 'write', path: string, error: unknown): UsageError =>
+  new UsageError(`cannot ${action} ${path}: ${CAUSES[codeOf(error) ?? ''] ?? messageOf(error)}`);
+
 /** Reads a user's file as text, without its byte-order mark. A file over `maxBytes` is an error. */
 export async function readUserFile(path: string, maxBytes: number): Promise<string> {
   const bytes = await buffer(createReadStream(path, { end: maxBytes })).catch((error) => {
-    throw new UsageError(`cannot read ${path}: ${CAUSES[codeOf(error) ?? ''] ?? messageOf(error)}`);
+    throw fileFault('read', path, error);
   });
   if (bytes.length > maxBytes) {
     throw new Error(`${path} is over the limit of ${maxBytes / MIB} MiB`);
@@ -30,8 +33,6 @@ export async function writeUserFile(path: string, text: string, source?: string)
     throw new UsageError(`${path} is the input: name another file to write`);
   }
   await writeFile(path, text).catch((error) => {
-    throw new UsageError(
-      `cannot write ${path}: ${CAUSES[codeOf(error) ?? ''] ?? messageOf(error)}`,
-    );
+    throw fileFault('write', path, error);
   });
 }

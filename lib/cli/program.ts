@@ -2,6 +2,7 @@ import { Command } from '@commander-js/extra-typings';
 import manifest from '../../package.json' with { type: 'json' };
 import { addAgents } from './commands/agents.js';
 import { addApply } from './commands/apply.js';
+import { addBackup, addRestore } from './commands/backup.js';
 import { addCheck } from './commands/check.js';
 import { addDemo } from './commands/demo.js';
 import { addExplain } from './commands/explain.js';
@@ -41,6 +42,8 @@ const COMMANDS = [
   addResume,
   addApply,
   addExport,
+  addBackup,
+  addRestore,
   addKpis,
   addAgents,
   addTop,

@@ -40,6 +40,8 @@ const FIXES = {
   'outside signals': 'Check the settings and variables of those signals.',
 };
 
+const FOLDER_FIX = 'Do what the message says, or check PACER_STATE_DIR and who may write to it.';
+
 const NO_LEADER_FIX =
   'Wait for the election, which takes seconds. If it lasts, check that the instances run and can reach ZooKeeper.';
 
@@ -87,12 +89,15 @@ export async function checkCluster(
     ];
   });
   const { stored, findings = [] } =
-    (await check('table', () =>
-      withStore(async (context) => {
-        const session = await openSession(context);
-        const found = { stored: session.stored, findings: await checkStoredItems(session) };
-        return [found, `${context.store.description} can be read`];
-      }),
+    (await check(
+      'table',
+      () =>
+        withStore(async (context) => {
+          const session = await openSession(context);
+          const found = { stored: session.stored, findings: await checkStoredItems(session) };
+          return [found, `${context.store.description} can be read`];
+        }),
+      () => (config.table ? FIXES.table : FOLDER_FIX),
     )) ?? {};
   checks.push(...findings);
   if (!credentials) return checks;

@@ -7,7 +7,7 @@ import { cite, type Entry, InvalidSettings } from '../settings/entry.js';
 import { checkFit, isHeldAsStateful } from '../settings/fit.js';
 import type { Key } from '../settings/keys.js';
 import { findOptOut } from '../settings/resolve.js';
-import { CLUSTER, type StoredSettings } from '../settings/stored.js';
+import { CLUSTER, pausesIn, type StoredSettings, valueAt } from '../settings/stored.js';
 import type { Context } from '../store/table.js';
 import { openSession } from './session.js';
 
@@ -26,9 +26,31 @@ export async function exportSettings(
   { all = false, overrides = [] }: ExportOptions,
 ): Promise<ExportedSettings> {
   const { stored, now } = await openSession(context);
-  if (!all) return { scopes: exportStored(stored), notes: [] };
+  const leftOut = notesOnLeftOut(stored, now);
+  if (!all) return { scopes: exportStored(stored), notes: leftOut };
   const apps = await context.cluster.marathon().listApps(now + MINUTE);
-  return withProposals(stored, apps, overrides, now);
+  const { scopes, notes } = withProposals(stored, apps, overrides, now);
+  return { scopes, notes: [...leftOut, ...notes] };
+}
+
+const MOST_NAMED = 20;
+
+/** Someone who moves to another store with this file must not lose a pause unawares. */
+function notesOnLeftOut(stored: StoredSettings, now: number): string[] {
+  const names = [...stored.scopes.keys()].sort(byText).flatMap((scope) => {
+    const settings = stored.get(scope);
+    const whose = scope === CLUSTER ? 'the cluster' : scope;
+    const isPaused = pausesIn(settings, now).length > 0 || settings.values?.paused?.byHand;
+    const timed = Object.entries(settings.timed ?? {}).filter(([, value]) => valueAt(value, now));
+    return [
+      ...(isPaused ? [`the pause of ${whose}`] : []),
+      ...timed.map(([key]) => `the timed ${key} of ${whose}`),
+    ];
+  });
+  if (names.length === 0) return [];
+  const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '';
+  const list = names.slice(0, MOST_NAMED).join(', ') + more;
+  return [`Left out: ${list}. pacer backup carries everything, history too.`];
 }
 
 /** `keepsData` is set for an app that is stateful, or can write to a host volume. */

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { DAY } from '../base/clock.js';
 import { type Item, jsonUnlessDamaged } from './item.js';
+import { StoreError } from './store.js';
 import type { Table } from './table.js';
 
 export const LEASE = { pk: 'cluster', sk: 'lease' };
@@ -45,6 +46,22 @@ export async function claimScaling(table: Table, passId: string): Promise<boolea
     !held.scaling &&
     write(table, item, { ...held, scaling: true })
   );
+}
+
+/** Keeps the lease for work that takes longer than a pass. It writes only once half of it is gone. */
+export async function extendLease(
+  table: Table,
+  passId: string,
+  now: number,
+  duration: number,
+): Promise<void> {
+  const item = await table.get(LEASE);
+  const held = jsonUnlessDamaged(item, leaseSchema);
+  const isKept =
+    held?.passId === passId &&
+    (held.until - now > duration / 2 ||
+      (await write(table, item, { passId, from: now, until: now + duration })));
+  if (!isKept) throw new StoreError('the lease ran out, and a pass took it');
 }
 
 /** Frees the lease if `scale` has not begun. A call that arrives after this does nothing. */

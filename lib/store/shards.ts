@@ -20,8 +20,11 @@ export const SHARD_INDEXES = [...Array(SHARDS).keys()];
 export const shardOf = (id: string): number =>
   Number.parseInt(hash('sha1', id).slice(0, 2), 16) % SHARDS;
 
+const partitionOf = (index: number): string => `apps#${index}`;
+export const SHARD_PARTITIONS = SHARD_INDEXES.map(partitionOf);
+
 const pageKey = (index: number, page: number): Key => ({
-  pk: `apps#${index}`,
+  pk: partitionOf(index),
   sk: page === 0 ? 'state' : `state#${page}`,
 });
 

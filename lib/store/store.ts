@@ -44,5 +44,8 @@ export type Page = { items: StoredItem[]; unreadable: Key[]; next?: Key };
 
 export class StoreError extends Error {}
 
+/** The store's own files are not as Pacer left them. */
+export class DamagedStore extends StoreError {}
+
 /** The partition that holds what operators have stored. */
 export const SETTINGS_PARTITION = 'settings';

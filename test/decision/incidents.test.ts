@@ -35,15 +35,21 @@ const fall = (instances, share, length, more = {}) => ({
 const falls = (instances, shares, lengths) =>
   shares.flatMap((share) => lengths.map((length) => fall(instances, share, length)));
 
-const slide = (length, more = {}) => ({
+const slide = (length, { to = 0.05, ...more } = {}) => ({
   instances: 20,
   minutes: START + length + 50,
   demand: (minute) =>
-    16 * (during(minute, START, length + 20) ? Math.max(0.05, 1 - (minute - START) / length) : 1),
+    16 *
+    (during(minute, START, length + 20)
+      ? Math.max(to, 1 - ((1 - to) * (minute - START)) / length)
+      : 1),
   ...more,
 });
-const rollout = (length) =>
-  slide(length, { around: (minute) => during(minute, START, length) && { deployments: ['new'] } });
+const rollout = (length, to = 0.05) =>
+  slide(length, {
+    to,
+    around: (minute) => during(minute, START, length) && { deployments: ['new'] },
+  });
 
 const twice = (gap) => ({
   instances: 20,
@@ -64,7 +70,8 @@ describe('overloaded minutes', () => {
   it.each([
     ['20 instances fall to 0-30% for 15 or 45 minutes', falls(20, [0, 0.3], [15, 45]), 0],
     ['4 instances do the same', falls(4, [0, 0.3], [15, 45]), 0],
-    ['a rollout of 10-30 minutes causes it', [10, 20, 30].map(rollout), 0],
+    ['a rollout of 10-30 minutes causes it', [10, 20, 30].map((length) => rollout(length)), 0],
+    ['a rollout ends at 30%', [18, 22].map((length) => rollout(length, 0.3)), 0],
     ['a balancer drains over ten minutes', [slide(10)], 3],
     ['it lasts 180 minutes', falls(20, [0, 0.3], [180]), 4],
     ['it recurs within four hours', [60, 120, 200].map(twice), 4],

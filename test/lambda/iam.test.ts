@@ -62,7 +62,11 @@ async function startOutage(aws) {
 
 /** Each person signs with their own name, as the functions do. */
 async function runCommands(aws) {
-  const laptops = { reader: await startLaptop(aws), operator: await startLaptop(aws) };
+  const laptops = {
+    reader: await startLaptop(aws),
+    operator: await startLaptop(aws),
+    restorer: await startLaptop(aws),
+  };
   const run = async (who, command) => {
     const { code, stdout, stderr } = await laptops[who].pacer(command, { AWS_ACCESS_KEY_ID: who });
     // `check` exits 1 for the queue, which has no counts here.
@@ -75,6 +79,8 @@ async function runCommands(aws) {
   await startOutage(aws);
   const edits = ['resume', 'set /web min=2', 'unset /web min', 'pause /web', 'resume /web'];
   for (const command of [...edits, `apply ${file}`]) await run('operator', command);
+  await run('reader', `backup ${file}.backup`);
+  await run('restorer', `restore ${file}.backup --replace`);
 
   return Object.entries(laptops).flatMap(([by, { cloudFormation }]) =>
     cloudFormation.requests.map(({ body }) => {
@@ -169,7 +175,7 @@ describe('with every parameter, only these may', () => {
     ['read settings', onTable('GetItem', 'settings'), readers],
     ['update an item', onTable('UpdateItem', 'cluster'), []],
     ['delete an item', onTable('DeleteItem', 'settings'), []],
-    ['scan the table', onWholeTable('Scan'), []],
+    ['scan the table', onWholeTable('Scan'), Object.keys(PEOPLE)],
     ['delete the table', onWholeTable('DeleteTable'), []],
     ['read another table', call('dynamodb:GetItem', arn('dynamodb', 'table/other')), []],
     ['invoke collect', invoke('collect'), []],
@@ -179,7 +185,7 @@ describe('with every parameter, only these may', () => {
     ['invoke inspect', invoke('inspect'), ['reader', 'operator']],
     ['read variables', call('lambda:GetFunctionConfiguration', functionArn('inspect')), []],
     ['change code', call('lambda:UpdateFunctionCode', functionArn('inspect')), []],
-    ['describe this stack', describeStack(STACK), ['reader', 'operator']],
+    ['describe this stack', describeStack(STACK), Object.keys(PEOPLE)],
     ['describe another stack', describeStack(`${STACK}-2`), []],
     ['read the template', { ...describeStack(STACK), action: 'cloudformation:GetTemplate' }, []],
     ['read the secret', readSecret('pacer/login'), FUNCTIONS],
@@ -199,7 +205,10 @@ describe('with every parameter, only these may', () => {
     for (const who of EVERYONE) {
       if ((await evaluate(template, who, request)) === 'Allowed') allowed.push(who);
     }
-    expect(allowed).toEqual(expected);
+    // A restore replaces every item, so its policy allows every call on the table that it makes.
+    const restores = /^dynamodb:(GetItem|PutItem|BatchWriteItem)$/.test(request.action);
+    const isOurs = request.resource.endsWith(TABLE);
+    expect(allowed).toEqual(restores && isOurs ? [...expected, 'restorer'] : expected);
   });
 });
 

@@ -1,4 +1,5 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { SCHEDULED } from '../support/lambda/aws.js';
@@ -117,4 +118,21 @@ it('lets no caller choose a host or a path, and fails without an error of the fu
   const { code, stderr } = await pacer('run --dry-run');
   expect([code, stderr]).toEqual([1, expect.stringContaining('401: *** is wrong')]);
   expect([cluster.writes(), aws.metrics()]).toEqual([[], []]);
+});
+
+it("restores a backup into the stack's table, and takes it out again whole", async () => {
+  const { cluster, pacer } = await deployed();
+  await cluster.pacer('pause /web --reason moving');
+  await cluster.run();
+  const [up, down] = [`${tempDir()}/up.backup`, `${tempDir()}/down.backup`];
+  await cluster.pacer(`backup ${up}`);
+  expect((await pacer(`restore ${up}`)).code).toBe(0);
+  expect((await pacer('status --json')).json().pauses).toMatchObject([{ reason: 'moving' }]);
+  expect((await pacer(`backup ${down}`)).code).toBe(0);
+  const itemsIn = (file) =>
+    String(gunzipSync(readFileSync(file)))
+      .split('\n')
+      .slice(1)
+      .sort();
+  expect(itemsIn(down)).toEqual(itemsIn(up));
 });

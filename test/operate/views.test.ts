@@ -63,7 +63,10 @@ it('explain shows each setting, task and step, with both raw snapshots', async (
     'still starting',
     'the Mesos master does not list its agent',
   ]);
-  expect(explanation.steps.map(({ count }) => count)).toEqual([6, 6, 6, 6, 6, 6, 6, 5, 5, 5, 5, 5]);
+  expect(explanation.steps.map(({ count }) => count)).toEqual([
+    ...Array(11).fill(6),
+    ...Array(7).fill(5),
+  ]);
   expect(cluster.writes()).toEqual([]);
 });
 
@@ -143,12 +146,13 @@ describe('the webhook', () => {
       [0.9, 60],
       [0.87, 60],
       [0.87, 60],
+      [0.87, 660],
       [0.9, 900],
     ]) {
       load.http = http;
       await passIn(seconds);
     }
-    expect(told).toEqual([1, 0, 0, 0, 0, 1]);
+    expect(told).toEqual([1, 0, 0, 0, 0, 0, 1]);
   });
 
   it.each([

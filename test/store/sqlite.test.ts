@@ -44,6 +44,17 @@ async function pausedApp() {
 
 describe('the store on SQLite', () => storeContract(open));
 
+it('takes no odd key or empty body for damage', async () => {
+  const store = await open();
+  const odd = [
+    { ...item, pk: 'app#/a\0b' },
+    { ...item, pk: 'app#/\ud800', body: new Uint8Array() },
+  ];
+  await store.putMany(odd, soon());
+  await store.verify(soon());
+  expect(await store.getMany([...odd, { ...item, pk: 'app#/a' }], soon())).toHaveLength(2);
+});
+
 it('is private to its user', async () => {
   const dir = join(tempDir(), 'new');
   await (await open(dir)).putMany([item], soon());
@@ -228,8 +239,9 @@ describe('damage', () => {
   it('to old history is found by check', async () => {
     const { cluster, dir, file } = await pausedApp();
     const store = await open(dir);
-    await store.putMany([{ ...item, pk: 'history#/web', body: '"long ago"' }], soon());
-    await store.close();
+    const old = { ...item, pk: 'history#/web', body: '"long ago"' };
+    // A write to `cluster` moves both into the main file.
+    await store.putMany([old, { ...item, pk: 'cluster' }], soon());
     flip(file, readFileSync(file).indexOf('long ago'));
     const { code, stdout } = await cluster.pacer('check --json');
     expect([code, stdout]).toEqual([1, expect.stringContaining('does not match its checksum')]);

@@ -73,7 +73,8 @@ const outcomeOf = ({ count, reasons }) => ({ count, codes: reasons.map(({ code }
 export function decideOnce(given) {
   const situation = situationOf(given);
   const window = { since: situation.now - 60 * MINUTE, last: situation.now - MINUTE, needs: [] };
-  return outcomeOf(decide(situation, { instances: situation.instances, window }));
+  // Of an app at zero, Pacer has to guess whether it sleeps.
+  return outcomeOf(decide(situation, { instances: situation.instances || undefined, window }));
 }
 
 /** A series of passes that keeps state, with every order accepted. */

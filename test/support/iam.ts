@@ -28,7 +28,11 @@ const resolved = (template, document) =>
     return resource ? ARN_BY_TYPE[resource.Type](resource.Properties) : value;
   });
 
-export const PEOPLE = { reader: 'ReadOnlyPolicy', operator: 'OperatorPolicy' };
+export const PEOPLE = {
+  reader: 'ReadOnlyPolicy',
+  operator: 'OperatorPolicy',
+  restorer: 'RestorePolicy',
+};
 
 /** The policies of a function's role, or the one that the stack outputs for a person. */
 export function policiesOf(template, who) {

@@ -25,6 +25,10 @@ const RECENT = 4 * HOUR;
 /** The usual load forgets a fall within this time, so until then the same one could count twice. */
 const SAME_FALL_FOR = HOUR;
 
+/** Five minutes at or under half of the usual load, with the usual level before them. */
+export const fallSchema = z.object({ at: z.number(), signal: z.string(), level: z.number() });
+type Fall = z.infer<typeof fallSchema>;
+
 export const collapseState = z.object({
   collapse: z
     .object({
@@ -82,7 +86,7 @@ export function trackCollapse(
   input: DecisionInput,
   loads: readonly SignalLoad[],
   leading: LeadingLoad | undefined,
-  { collapse }: CollapseState,
+  { collapse, earlier }: CollapseState & { earlier?: { fall?: Fall } },
 ): Collapse | undefined {
   const { now, interval, settings } = input;
   const current = collapse && loads.find(({ signal }) => signal === collapse.signal);
@@ -99,13 +103,13 @@ export function trackCollapse(
       return hasLasted ? { ...collapse, heldAt: now } : collapse;
     }
   }
-  const isCollapsed =
-    leading &&
-    levelOf(COLLAPSE_FACTOR * leading.load) <= leading.usualLevel &&
-    isNewLow(leading, input);
-  return isCollapsed
-    ? { signal: leading.signal, level: leading.usualLevel, since: now }
-    : undefined;
+  if (!leading) return undefined;
+  // A slow fall lowers the usual load as it goes, so it is measured from where it began.
+  const { fall } = earlier ?? {};
+  const isSameFall = fall?.signal === leading.signal && now - fall.at < SAME_FALL_FOR;
+  const level = Math.max(leading.usualLevel, isSameFall ? fall.level : 0);
+  const isCollapsed = levelOf(COLLAPSE_FACTOR * leading.load) <= level && isNewLow(leading, input);
+  return isCollapsed ? { signal: leading.signal, level, since: now } : undefined;
 }
 
 /**

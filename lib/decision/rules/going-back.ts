@@ -5,7 +5,7 @@ import { ceil, isSaturated } from '../load.js';
 import { amend, type DecisionInput, type Proposal } from '../types.js';
 import type { LeadingLoad } from '../usual-load.js';
 import { mostInstances } from './bounds.js';
-import { minutesUnderHalf } from './collapse.js';
+import { fallSchema, minutesUnderHalf } from './collapse.js';
 
 /**
  * Saturated tasks hide how much load has come back, and doubling takes several start-ups to find
@@ -21,8 +21,8 @@ export const goingBackState = z.object({
     .object({
       count: z.number(),
       until: z.number(),
-      /** The fall, with the usual level before it. Without one, a ceiling lowered the count. */
-      fall: z.object({ at: z.number(), signal: z.string(), level: z.number() }).optional(),
+      /** Without a fall, a ceiling lowered the count. */
+      fall: fallSchema.optional(),
     })
     .optional(),
 });

@@ -1,5 +1,5 @@
 import { crc32 } from 'node:zlib';
-import { SETTINGS_PARTITION, type StoredItem } from '../store.js';
+import { type Key, SETTINGS_PARTITION, type StoredItem } from '../store.js';
 
 /** How items lie in the SQLite file. */
 
@@ -58,10 +58,22 @@ function checksumOf({
   return crc32(body, crc32(fields));
 }
 
+/** The driver cuts text at a NUL, which would then look like damage. No valid id or JSON has one. */
+const withoutNul = (text: string): string => text.replaceAll('\0', '\uFFFD');
+
+export const keyOf = ({ pk, sk }: Key): Key => ({ pk: withoutNul(pk), sk: withoutNul(sk) });
+
 export function rowOf(item: StoredItem): Row {
-  const { pk, sk, format, body, details = null, revision = null, expiresAt = null } = item;
-  // The driver would bind empty bytes as NULL.
-  const row = { pk, sk, format, body: body.length > 0 ? body : '', details, revision, expiresAt };
+  const { format, body, details, revision = null, expiresAt = null } = item;
+  const row = {
+    ...keyOf(item),
+    format,
+    // The driver would bind empty bytes as NULL.
+    body: typeof body === 'string' || body.length === 0 ? withoutNul(String(body)) : body,
+    details: details === undefined ? null : withoutNul(details),
+    revision,
+    expiresAt,
+  };
   return { ...row, checksum: checksumOf(row) };
 }
 

@@ -5,6 +5,7 @@ import type { StatementSyncInstance } from '@photostructure/sqlite';
 import { SECOND } from '../../base/clock.js';
 import { messageOf } from '../../base/errors.js';
 import {
+  DamagedStore,
   type Key,
   type Page,
   SETTINGS_PARTITION,
@@ -15,7 +16,7 @@ import {
 } from '../store.js';
 import { Damage, type Database, openDatabase } from './database.js';
 import { FILE_NAME, prepareFolder } from './folder.js';
-import { isIntact, itemOf, type Row, rowOf, TABLES, tableOf, upsertInto } from './rows.js';
+import { isIntact, itemOf, keyOf, type Row, rowOf, TABLES, tableOf, upsertInto } from './rows.js';
 
 const ROWS_A_PAGE = 500;
 /** Many times what a pass adds. It bounds a pass's time, and what a wrong clock can delete. */
@@ -67,7 +68,9 @@ export class SqliteStore implements Store {
       // Damage could also hide a row, and a hidden pause would let an app be scaled.
       if (pk === SETTINGS_PARTITION) this.checkStructure('PRAGMA integrity_check(settings)');
       const sql = `SELECT * FROM ${tableOf(pk)} WHERE pk = ? AND sk >= ? ORDER BY sk`;
-      return this.statement(sql).all(pk, from).map(checked);
+      return this.statement(sql)
+        .all(keyOf({ pk, sk: from }).pk, from)
+        .map(checked);
     });
   }
 
@@ -101,7 +104,7 @@ export class SqliteStore implements Store {
 
   deleteMany(keys: readonly Key[], limit: TimeLimit): Promise<void> {
     return this.write(keys, limit, () => {
-      for (const { pk, sk } of keys) {
+      for (const { pk, sk } of keys.map(keyOf)) {
         this.statement(`DELETE FROM ${tableOf(pk)} WHERE pk = ? AND sk = ?`).run(pk, sk);
       }
     });
@@ -130,7 +133,8 @@ export class SqliteStore implements Store {
     this.disconnect();
   }
 
-  private find({ pk, sk }: Key): StoredItem | undefined {
+  private find(key: Key): StoredItem | undefined {
+    const { pk, sk } = keyOf(key);
     const row = this.statement(`SELECT * FROM ${tableOf(pk)} WHERE pk = ? AND sk = ?`).get(pk, sk);
     return row && checked(row);
   }
@@ -233,7 +237,7 @@ export class SqliteStore implements Store {
     const message = isDamage
       ? `${this.path} is damaged (${messageOf(error)}). Pacer has left it as it is: move ${FILE_NAME}* out of the folder, and then run pacer restore with a backup, or start again without its settings and pauses`
       : `cannot ${action} ${this.description}: ${messageOf(error)}`;
-    throw new StoreError(message, { cause: error });
+    throw new (isDamage ? DamagedStore : StoreError)(message, { cause: error });
   };
 }
 

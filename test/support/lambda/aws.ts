@@ -88,7 +88,8 @@ export async function startAws(dynamo, variablesOf) {
   }
 
   async function toDynamo({ headers }, input, call) {
-    call.partitions = partitionsIn(input);
+    // A scan names no partition, though it may name the key at which it goes on.
+    if (call.action !== 'dynamodb:Scan') call.partitions = partitionsIn(input);
     const body = JSON.stringify({ ...input, ReturnConsumedCapacity: 'TOTAL' });
     const onward = httpRequest(dynamo, {
       method: 'POST',
