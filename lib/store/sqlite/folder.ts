@@ -1,20 +1,29 @@
-import { existsSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createDatabase, Damage } from './database.js';
 
 export const FILE_NAME = 'pacer.db';
 
+/** Unlike existsSync, this throws for a folder that may not be read, which is not an empty store. */
+const exists = (path: string): boolean => statSync(path, { throwIfNoEntry: false }) !== undefined;
+
 /**
- * Makes sure that the state folder has its SQLite file, and says whether it has. A command that
- * only reads leaves nothing behind where there was nothing.
+ * Makes sure that the state folder has its SQLite file, and says whether it has. Any command
+ * migrates an older Pacer's data, but one that only reads leaves nothing where there was nothing.
  */
 export async function prepareFolder(dir: string, access: 'read' | 'write'): Promise<boolean> {
   const path = join(dir, FILE_NAME);
   // The log is looked for first, since another command may be making both files just now.
-  const hasLog = existsSync(`${path}-wal`);
-  if (existsSync(path)) return true;
-  if (hasLog) throw new Damage('the file is missing, though its log is there');
+  const hasLog = exists(`${path}-wal`);
+  const hasFile = exists(path);
+  if (hasLog && !hasFile) throw new Damage('the file is missing, though its log is there');
+  if (exists(join(dir, 'data'))) {
+    const { takeOverLevelDb } = await import('./migration.js');
+    await takeOverLevelDb(dir, path);
+    return true;
+  }
+  if (hasFile) return true;
   if (access === 'read') return false;
   await mkdir(dir, { recursive: true, mode: 0o700 });
   await createDatabase(path, []);
