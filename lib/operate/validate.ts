@@ -2,13 +2,7 @@ import { noSuchApp, suggestApp } from '../collect/managed-apps.js';
 import { InvalidSettings } from '../settings/entry.js';
 import { checkFit, statefulWarning } from '../settings/fit.js';
 import { finderFor, matches } from '../settings/pattern.js';
-import {
-  CLUSTER,
-  type Labelled,
-  type Stored,
-  type StoredSettings,
-  stackOf,
-} from '../settings/stored.js';
+import { CLUSTER, type Labelled, type Stored, type StoredSettings } from '../settings/stored.js';
 import { StoreError } from '../store/store.js';
 import type { AppOutline } from './outline.js';
 import { type OperatorSession, recordedIds } from './session.js';
@@ -43,14 +37,6 @@ export function findConflicts(
   now: number,
 ): Conflict[] {
   const changed = current.with(changes);
-  const expiries = [...changed.scopes.values()].flatMap((stored) =>
-    stored instanceof Error
-      ? []
-      : Object.values(stored.timed ?? {})
-          .flatMap(stackOf)
-          .map(({ until = 0 }) => until),
-  );
-  const moments = [now, ...new Set(expiries.filter((until) => until > now))];
   const appsIn = finderFor(apps);
 
   return [...changes.keys()]
@@ -58,7 +44,8 @@ export function findConflicts(
     .flatMap((scope) => {
       const matching = appsIn(scope);
       for (const app of matching.length > 0 ? matching : [{ id: scope, labels: {} }]) {
-        for (const moment of moments) {
+        const expiries = changed.expiriesOf(app.id, now).sort((a, b) => a - b);
+        for (const moment of new Set([now, ...expiries])) {
           const error = faultOf(changed, app, moment);
           // An app that is already broken in the same way must not block other changes.
           if (error && error.message !== faultOf(current, app, moment)?.message) {

@@ -1,4 +1,4 @@
-import { byText } from '../base/lists.js';
+import { byText, groupBy } from '../base/lists.js';
 import { type Entry, entriesOfLabels, keyOf } from './entry.js';
 import type { Pause } from './keys.js';
 import { isPattern, matches } from './pattern.js';
@@ -74,18 +74,21 @@ export type Effective = Resolved & {
   pauseNote?: string;
 };
 
+const literalLength = (pattern: string): number => pattern.replaceAll('*', '').length;
+
 /**
  * All stored settings, by scope. A scope that can't be read holds an error instead, so only the
  * apps in that scope fail.
  */
 export class StoredSettings {
-  private readonly patterns: string[];
+  /** By the text before their first `*`, so that an id is tried only on those that may match. */
+  private readonly patterns: Map<string, string[]>;
+  private readonly prefixLengths: number[];
 
   constructor(readonly scopes: ReadonlyMap<string, Stored | Error> = new Map()) {
-    const literalLength = (pattern: string): number => pattern.replaceAll('*', '').length;
-    this.patterns = [...scopes.keys()]
-      .filter(isPattern)
-      .sort((a, b) => literalLength(a) - literalLength(b) || byText(a, b));
+    const patterns = [...scopes.keys()].filter(isPattern);
+    this.patterns = groupBy(patterns, (pattern) => pattern.slice(0, pattern.indexOf('*')));
+    this.prefixLengths = [...new Set([...this.patterns.keys()].map(({ length }) => length))];
   }
 
   get(scope: string): Stored {
@@ -192,7 +195,11 @@ export class StoredSettings {
 
   /** The stored scopes that match this id, from the widest pattern to the id itself. */
   private scopesOf(id: string): string[] {
-    const patterns = this.patterns.filter((pattern) => pattern !== id && matches(pattern, id));
+    const patterns = this.prefixLengths
+      .filter((length) => length <= id.length)
+      .flatMap((length) => this.patterns.get(id.slice(0, length)) ?? [])
+      .filter((pattern) => pattern !== id && matches(pattern, id))
+      .sort((a, b) => literalLength(a) - literalLength(b) || byText(a, b));
     return this.scopes.has(id) ? [...patterns, id] : patterns;
   }
 }
