@@ -79,19 +79,32 @@ export function allowVpc(template: Template): void {
 const usesTable = ({ Statement }: PolicyDocument): boolean =>
   Statement.flatMap(({ Action }) => Action).some((action) => action.startsWith('dynamodb:'));
 
+/** What CloudWatch Logs' guide to encryption asks of a role that writes to an encrypted group. */
+const LOG_KEY_ACTIONS = [
+  'kms:Encrypt',
+  'kms:ReEncrypt*',
+  'kms:Decrypt',
+  'kms:GenerateDataKey*',
+  'kms:Describe*',
+];
+
 /**
- * DynamoDB decrypts the table's key as its caller, and each function may decrypt its own variables.
+ * DynamoDB and CloudWatch Logs use the key as their caller, and each function may decrypt its own
+ * variables.
  */
 export function allowKey(template: Template, key: string): void {
   const forTable = allow('kms:Decrypt', key, {
     StringLike: { 'kms:ViaService': 'dynamodb.*.amazonaws.com' },
+  });
+  const forLogs = allow(LOG_KEY_ACTIONS, key, {
+    StringEquals: { 'kms:ViaService': { 'Fn::Sub': `logs.\${AWS::Region}.amazonaws.com` } },
   });
   for (const { role, functionArn } of rolesOf(template)) {
     const forVariables = allow('kms:Decrypt', key, {
       StringEquals: { 'kms:EncryptionContext:aws:lambda:FunctionArn': functionArn },
     });
     const needsTable = role.Properties.Policies?.some((one) => usesTable(one.PolicyDocument));
-    addPolicy(role, 'key', needsTable ? [forVariables, forTable] : [forVariables]);
+    addPolicy(role, 'key', [forVariables, forLogs, ...(needsTable ? [forTable] : [])]);
   }
   for (const { Properties } of resourcesOf(template, 'AWS::IAM::ManagedPolicy')) {
     Properties.PolicyDocument?.Statement.push(forTable);

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { checkKeyRegion, requirementsOf } from '../../stack/company.js';
-import { functionArn, policiesOf } from '../support/iam.js';
+import { evaluate, functionArn, policiesOf } from '../support/iam.js';
 import { companyStack, KEY, packageStack, resourcesOf } from '../support/stack.js';
 
 const VARIABLES = {
@@ -115,10 +115,26 @@ describe('with all that a company may ask for', () => {
     const Condition = {
       StringEquals: { 'kms:EncryptionContext:aws:lambda:FunctionArn': functionArn('probe') },
     };
-    expect(policy.Statement).toEqual([
-      { Effect: 'Allow', Action: 'kms:Decrypt', Resource: KEY, Condition },
-    ]);
+    expect(policy.Statement).toContainEqual({
+      Effect: 'Allow',
+      Action: 'kms:Decrypt',
+      Resource: KEY,
+      Condition,
+    });
   });
+
+  it.each(['collect', 'probe', 'scale', 'monitor', 'inspect'])(
+    '%s may use the key through CloudWatch Logs, and not by itself',
+    async (name) => {
+      const { template } = await companyStack();
+      const viaLogs = { 'kms:ViaService': 'logs.us-east-1.amazonaws.com' };
+      for (const verb of ['Encrypt', 'Decrypt', 'ReEncryptTo', 'GenerateDataKey', 'DescribeKey']) {
+        const request = { action: `kms:${verb}`, resource: KEY };
+        expect(await evaluate(template, name, { ...request, context: viaLogs })).toBe('Allowed');
+        expect(await evaluate(template, name, request)).toBe('ImplicitlyDenied');
+      }
+    },
+  );
 
   it('an upgrade gives up only the bucket that yours stands in for', async () => {
     expect(lostByUpgrade((await companyStack()).template)).toEqual([
