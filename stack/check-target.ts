@@ -3,9 +3,9 @@
  * which scales the same cluster.
  */
 
-import { loadSharedConfigFiles } from '@smithy/core/config';
 import { UsageError } from '../lib/base/errors.js';
-import { expandVariables, readEnvFile } from './env-files.js';
+import { profileOfStage, readProfile } from '../lib/config/aws-profile.js';
+import { expandVariables, readEnvFileOf } from '../lib/config/env-files.js';
 
 export type TargetFlags = { stage?: string; region?: string; 'aws-profile'?: string };
 
@@ -13,7 +13,7 @@ type Claim = { value: string; by: string };
 
 /** What the file that the framework read, and the shell, say of these variables. */
 function claimsOf(names: readonly string[], stage: string): Claim[] {
-  const file = readEnvFile(`.env.${stage}`) ?? readEnvFile('.env');
+  const file = readEnvFileOf(stage);
   return names.flatMap((name) => {
     const inFile = expandVariables(file?.written[name] ?? '');
     const inForce = process.env[name] ?? '';
@@ -32,17 +32,9 @@ function checkAgreement(what: string, [first, ...others]: Claim[], flag: string)
   );
 }
 
-/** Profiles are tried in the framework's order. */
 async function claimOfProfile(stage: string, flags: TargetFlags): Promise<Claim[]> {
-  const { env } = process;
-  const profile =
-    flags['aws-profile'] ||
-    env[`AWS_${stage.toUpperCase()}_PROFILE`] ||
-    env.AWS_PROFILE ||
-    env.AWS_DEFAULT_PROFILE ||
-    'default';
-  const { configFile, credentialsFile } = await loadSharedConfigFiles();
-  const value = credentialsFile[profile]?.region ?? configFile[profile]?.region;
+  const profile = profileOfStage(stage, flags['aws-profile']);
+  const value = (await readProfile(profile))?.region;
   return value ? [{ value, by: `the AWS profile "${profile}"` }] : [];
 }
 

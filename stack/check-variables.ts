@@ -4,9 +4,9 @@ import { UsageError } from '../lib/base/errors.js';
 import { nearestWord } from '../lib/base/text.js';
 import { marathonAddresses } from '../lib/config/config.js';
 import { parseCredentials } from '../lib/config/credentials.js';
+import { type EnvFile, expandVariables, readEnvFile } from '../lib/config/env-files.js';
 import { secretIdOf } from '../lib/config/secret-id.js';
 import { readCheckedConfig } from '../lib/signals/registry.js';
-import { type EnvFile, expandVariables, readEnvFile } from './env-files.js';
 
 /** Lambda allows 4 KB, and the stack adds variables of its own. */
 const MAX_BYTES = 3700;

@@ -1,13 +1,22 @@
 import { Agent as HttpAgent } from 'node:http';
 import { Agent as HttpsAgent } from 'node:https';
 import { HOUR, SECOND } from './clock.js';
+import { hasProxy, TunnellingAgent, trusting } from './proxy.js';
 
 type RequestHandler = {
   connectionTimeout: number;
   requestTimeout: number;
   throwOnRequestTimeout: true;
   httpAgent: HttpAgent;
-  httpsAgent: HttpsAgent;
+  httpsAgent: HttpAgent;
+};
+
+/** A client hands its configuration on to its credential provider, which reads the last two. */
+type ClientConfig = {
+  requestHandler: RequestHandler;
+  /** For the calls to STS and SSO, which need the same proxy and authorities. */
+  clientConfig: { requestHandler: RequestHandler };
+  mfaCodeProvider(): Promise<string>;
 };
 
 type ClientOptions = {
@@ -26,21 +35,43 @@ export function awsClientConfig({
   requestTimeout = 10 * SECOND,
   maxSockets = 50,
   keepAlive = false,
-}: ClientOptions = {}): { requestHandler: RequestHandler } {
+}: ClientOptions = {}): ClientConfig {
   // On Node 20 the SDK prints an end-of-support notice, which would show in every command.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
-  const httpAgent = new HttpAgent({ keepAlive, maxSockets });
-  const httpsAgent = new HttpsAgent({ keepAlive, maxSockets });
+  const options = { keepAlive, maxSockets, ...trusting() };
+  const [httpAgent, httpsAgent] = hasProxy()
+    ? [new TunnellingAgent('http:', options), new TunnellingAgent('https:', options)]
+    : [new HttpAgent(options), new HttpsAgent(options)];
   if (keepAlive) keepingAgents.push(httpAgent, httpsAgent);
-  return {
-    requestHandler: {
-      connectionTimeout: 5 * SECOND,
-      requestTimeout,
-      throwOnRequestTimeout: true,
-      httpAgent,
-      httpsAgent,
-    },
+  const requestHandler: RequestHandler = {
+    connectionTimeout: 5 * SECOND,
+    requestTimeout,
+    throwOnRequestTimeout: true,
+    httpAgent,
+    httpsAgent,
   };
+  return { requestHandler, clientConfig: { requestHandler }, mfaCodeProvider: refuseMfa };
+}
+
+/** A code works only once, so every command would need a new one. The AWS CLI keeps a session. */
+async function refuseMfa(): Promise<never> {
+  const { env } = process;
+  const profile = env.AWS_PROFILE || 'default';
+  // A profile wins over a session's keys, so whatever names it must be emptied.
+  const variables = [
+    ...Object.keys(env)
+      .filter((name) => /^AWS_.*PROFILE$/.test(name) && env[name] === profile)
+      .map((name) => `${name}=`),
+    ...(env.AWS_REGION ? [`AWS_REGION=${env.AWS_REGION}`] : []),
+  ];
+  const word = `'${profile.replaceAll("'", "'\\''")}'`;
+  const steps = [
+    `eval "$(aws configure export-credentials --profile ${word} --format env)"`,
+    ...(variables.length > 0 ? [`export ${variables.join(' ')}`] : []),
+  ];
+  throw new Error(
+    `the AWS profile ${word} needs an MFA code. Start a session as follows, and try again without --aws-profile: ${steps.join('; ')}`,
+  );
 }
 
 /** Closes the connections that clients have kept. Each opens new ones for its next calls. */

@@ -2,6 +2,7 @@ import { type CommandUnknownOpts, Option } from '@commander-js/extra-typings';
 import { UsageError } from '../base/errors.js';
 import type { Config, Variables } from '../config/config.js';
 import { readCheckedConfig, SIGNAL_VARIABLES } from '../signals/registry.js';
+import { settleAwsVariables } from './aws-variables.js';
 
 type Flag = [flags: string, variable: string, help: string];
 
@@ -9,6 +10,7 @@ type Flag = [flags: string, variable: string, help: string];
 const FLAGS: Flag[] = [
   ['--stage <name>', 'PACER_STAGE', 'work on the deployed stack pacer-NAME, through AWS alone'],
   ['--region <name>', 'AWS_REGION', 'the region of the stack or the table'],
+  ['--aws-profile <name>', 'AWS_PROFILE', 'the AWS profile to use'],
   ['--marathon-url <urls>', 'MARATHON_URL', 'Marathon; may hold user:password@'],
   ['--mesos-url <urls>', 'MESOS_URL', 'masters, or zk://hosts/path; default: ask Marathon'],
   ['--dcos-url <url>', 'DCOS_URL', 'instead of both: DC/OS Admin Router'],
@@ -36,12 +38,13 @@ export function addConnectionFlags(program: CommandUnknownOpts): void {
   for (const [flags, variable, help] of FLAGS) {
     program.addOption(new Option(flags, `${help} [${variable}]`));
   }
+  program.hook('preAction', (_, command) => settleAwsVariables(command.optsWithGlobals()));
 }
 
 /**
  * A stack has its own cluster, table and options. These only say how to reach it, and how often.
  */
-const GO_WITH_STAGE = ['PACER_STAGE', 'AWS_REGION', 'PACER_INTERVAL'];
+const GO_WITH_STAGE = ['PACER_STAGE', 'AWS_REGION', 'AWS_PROFILE', 'PACER_INTERVAL'];
 
 export function configOf(command: CommandUnknownOpts, defaults: Variables = {}): Config {
   const given = command.optsWithGlobals();
@@ -54,8 +57,6 @@ export function configOf(command: CommandUnknownOpts, defaults: Variables = {}):
   if (fromFlags.PACER_STAGE?.trim() === '') {
     throw new UsageError('--stage needs a name, such as prod');
   }
-  // Every AWS client reads its region from here.
-  if (fromFlags.AWS_REGION) process.env.AWS_REGION = fromFlags.AWS_REGION;
 
   const variables = { ...defaults, ...process.env, ...fromFlags };
   if (!variables.PACER_STAGE?.trim()) return readCheckedConfig(variables);

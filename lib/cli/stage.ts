@@ -18,7 +18,6 @@ const TIME_FOR_EDIT = 20 * SECOND;
 const stackOf = (stage: string): string => `pacer-${stage}`;
 
 function causeOf(error: Error): string {
-  if (error.message === 'Region is missing') return 'no region is set: pass --region';
   if (/^(Abort|Timeout)Error$/.test(error.name)) return 'no answer in time';
   return messageOf(error) || String(codeOf(error));
 }

@@ -55,6 +55,7 @@ async function post(
       },
       body: JSON.stringify(slackMessage(notifications, sender)),
       peer: 'central',
+      isOutside: true,
       timeout: TIMEOUT,
       deadline: clock.now() + 2 * TIMEOUT,
       maxBytes: MIB,

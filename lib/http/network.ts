@@ -2,12 +2,13 @@ import { readFileSync } from 'node:fs';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { SECOND } from '../base/clock.js';
 import { LIMITS } from '../base/limits.js';
+import { proxyFor } from '../base/proxy.js';
 import { Budget } from './budget.js';
 import { exchange } from './exchange.js';
 import { NameCache } from './lookup.js';
 import { NetworkError, type Reply, type Request, type Send } from './request.js';
 import { StallTimer } from './stalls.js';
-import { type Http, type Listener, openHttp, overTcp } from './transports.js';
+import { type Http, type Listener, openHttp, overProxy, overTcp } from './transports.js';
 
 const CONNECT_TIMEOUT = 5 * SECOND;
 /** If a stall or a DNS lookup took longer than this, the peer did not get a fair chance. */
@@ -45,10 +46,12 @@ export function openNetwork(names = new NameCache()): Network {
     agent: new Budget(agent),
     task: new Budget(task),
   };
-  const start = (request: Request, listener: Listener): void =>
-    request.origin.startsWith('tcp:')
-      ? overTcp(connectOptions, request, listener)
-      : httpTrusting(request.ca).start(request, listener);
+  function start(request: Request, listener: Listener): void {
+    const proxy = request.isOutside && proxyFor(new URL(request.origin));
+    if (proxy) overProxy(proxy, request, listener);
+    else if (request.origin.startsWith('tcp:')) overTcp(connectOptions, request, listener);
+    else httpTrusting(request.ca).start(request, listener);
+  }
 
   const stalls = new StallTimer();
 

@@ -15,6 +15,8 @@ export type Request = {
   ca?: string;
   /** A host name that the peer's certificate may have instead of the origin's host. */
   certificateName?: string;
+  /** The peer is outside the cluster, so HTTPS_PROXY and its like apply. */
+  isOutside?: boolean;
   /** Asks for a gzip reply. `maxBytes` applies after inflating. */
   gzip?: boolean;
   /** Corrects a peer's faulty JSON. The limits on nesting and values apply to the result. */

@@ -1,9 +1,13 @@
+import { request as httpRequest } from 'node:http';
+import { request as httpsRequest } from 'node:https';
 import { connect, isIP, type LookupFunction } from 'node:net';
 import { checkServerIdentity, createSecureContext, rootCertificates } from 'node:tls';
+import { HttpProxyAgent } from 'http-proxy-agent';
 import type { Dispatcher } from 'undici';
 import buildConnector from 'undici/lib/core/connect.js';
 import Agent from 'undici/lib/dispatcher/agent.js';
 import Client from 'undici/lib/dispatcher/client.js';
+import { TunnellingAgent, trusting } from '../base/proxy.js';
 import type { Request } from './request.js';
 
 export type Listener = {
@@ -77,6 +81,26 @@ function dispatch(dispatcher: Dispatcher, request: Request, listener: Listener):
       onResponseError: (_controller, error) => listener.error(error),
     },
   );
+}
+
+/** Plain HTTP is forwarded, because proxies commonly allow a tunnel only to port 443. */
+export function overProxy(proxy: URL, request: Request, listener: Listener): void {
+  const { origin, path, method, headers, body, ca, timeout } = request;
+  const options = { path, method, headers };
+  const outgoing = origin.startsWith('https:')
+    ? httpsRequest(origin, { ...options, agent: new TunnellingAgent('https:', trusting(ca)) })
+    : httpRequest(origin, {
+        ...options,
+        agent: new HttpProxyAgent(proxy, { ...trusting(ca), signal: AbortSignal.timeout(timeout) }),
+      });
+  outgoing
+    .on('socket', () => listener.connected(() => outgoing.destroy()))
+    .on('response', (reply) => {
+      listener.headers(reply.statusCode ?? 0, reply.headers.location);
+      reply.on('data', listener.data).on('end', listener.end).on('error', listener.error);
+    })
+    .on('error', listener.error)
+    .end(body);
 }
 
 export function overTcp(

@@ -1,5 +1,14 @@
-import { expect, it } from 'vitest';
-import { framework } from '../support/stack.js';
+import { readFileSync } from 'node:fs';
+import { describe, expect, it } from 'vitest';
+import {
+  BARE_SHELL,
+  PROFILES as LOGINS,
+  pacerAtHome,
+  refusingAws,
+  SHELL_KEYS,
+  signerOf,
+} from '../support/laptop.js';
+import { copyProject, framework } from '../support/stack.js';
 
 const PROFILES = '[default]\nregion = eu-west-1\n[profile us]\nregion = us-west-2\n';
 const WITH_PROFILES = { AWS_CONFIG_FILE: 'profiles' };
@@ -62,5 +71,45 @@ it.each([
   expect(await runPackage(flags, env, files)).toEqual({
     code: 0,
     output: expect.stringContaining(line),
+  });
+});
+
+describe("pacer --stage has the framework's account and region", () => {
+  it.each([
+    ['default in us-east-1', {}],
+    ['work in eu-west-1', { AWS_DEFAULT_PROFILE: 'work', AWS_DEFAULT_REGION: 'eu-west-1' }],
+    ['shell in us-east-1', { AWS_DEFAULT_PROFILE: 'work', ...SHELL_KEYS }],
+    ['default in us-east-1', { AWS_DEFAULT_PROFILE: 'gone' }],
+    ['west in eu-west-1', { AWS_PROFILE: 'west', AWS_DEFAULT_REGION: 'eu-west-1' }],
+    ['work in us-east-1', { AWS_PROD_PROFILE: 'work', AWS_PROFILE: 'default' }],
+    [
+      'prod in us-east-1',
+      { AWS_PROD_ACCESS_KEY_ID: 'prod', AWS_PROD_SECRET_ACCESS_KEY: 's', AWS_PROFILE: 'work' },
+    ],
+    [
+      'work in ap-south-1',
+      { AWS_PROD_PROFILE: 'west', AWS_REGION: 'eu-west-1' },
+      '--aws-profile work --region ap-south-1',
+    ],
+    ['work in eu-north-1', {}, '', { '.env.prod': 'AWS_PROFILE=work\nAWS_REGION=eu-north-1' }],
+  ])('%s, with %j', async (signer, variables, flags = '', files = {}) => {
+    const [forPacer, forFramework] = [await refusingAws(), await refusingAws()];
+    const words = `--stage prod ${flags}`.trim();
+    await Promise.all([
+      pacerAtHome(
+        `pause ${words}`,
+        { ...variables, AWS_ENDPOINT_URL: forPacer.url },
+        { 'serverless.yml': readFileSync('serverless.yml'), ...files },
+      ),
+      copyProject({ profiles: LOGINS, ...files })(['info', ...words.split(' ')], {
+        ...BARE_SHELL,
+        ...variables,
+        AWS_ENDPOINT_URL: forFramework.url,
+      }),
+    ]);
+    expect([forPacer, forFramework].map(({ requests }) => signerOf(requests[0]))).toEqual([
+      signer,
+      signer,
+    ]);
   });
 });

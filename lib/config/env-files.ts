@@ -8,6 +8,9 @@ export type EnvFile = { path: string; written: Record<string, string | undefined
 export const readEnvFile = (path: string): EnvFile | undefined =>
   existsSync(path) ? { path, written: parseEnv(readFileSync(path, 'utf8')) } : undefined;
 
+export const readEnvFileOf = (stage: string): EnvFile | undefined =>
+  readEnvFile(`.env.${stage}`) ?? readEnvFile('.env');
+
 /** Expands only names in braces, so we notice when a `$` in a password is taken for a variable. */
 export const expandVariables = (written: string): string =>
   written.replace(/\\\$|\$\{(\w+)(?::-([^}]*))?\}/g, (_, name, fallback = '') =>
