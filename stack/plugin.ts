@@ -1,8 +1,9 @@
 /** Checks a deploy and says where it goes, and adds to the template what the operator asked for. */
 
-import { UsageError } from '../lib/base/errors.js';
+import { messageOf, UsageError } from '../lib/base/errors.js';
 import { readConfig } from '../lib/config/config.js';
 import { SIGNAL_VARIABLES } from '../lib/signals/registry.js';
+import { Buckets } from './buckets.js';
 import { checkTarget, type TargetFlags } from './check-target.js';
 import { checkFiles, checkSpelling, checkValues } from './check-variables.js';
 import { explainSkippedChecks } from './checkov.js';
@@ -34,18 +35,22 @@ type Serverless = {
   processedInput: { commands: string[] };
   configurationInput: { params: { default: Parameters } };
   service: Definitions & {
+    service: string;
     custom: { variables: Record<string, string[]>; signalVariablesGoTo: string[] };
     functions: Record<string, { environment?: object }>;
-    provider: { compiledCloudFormationTemplate: Template };
+    provider: { compiledCloudFormationTemplate: Template; deploymentBucket?: string };
   };
   getProvider(name: 'aws'): {
     getStage(): string;
     getRegion(): string;
     getAccountId(): Promise<string>;
+    getAwsSdkV3Config(): Promise<object>;
+    getDeploymentPrefix(): string;
+    naming: { getStackName(): string };
   };
 };
 type Log = { notice(text: string): void; warning(text: string): void };
-type Flags = TargetFlags & ParameterFlags;
+type Flags = TargetFlags & ParameterFlags & { force?: boolean };
 
 /** Other commands, such as `invoke` and `remove`, need no variables. */
 const CHECKED_COMMANDS = ['package', 'deploy', 'deploy function'];
@@ -56,10 +61,14 @@ export default class PacerPlugin {
     'after:aws:package:finalize:mergeCustomProviderResources': () => this.completeTemplate(),
     'after:package:finalize': () => this.announcePackage(),
     'before:aws:deploy:deploy:createStack': () => this.announceDeploy(),
+    'before:aws:deploy:deploy:checkForChanges': () => this.prepareBuckets(),
+    'after:deploy:finalize': () => this.emptyOldBucket(),
   };
 
   /** Noted at the start, because the framework later fills in the default as if it were a flag. */
   private stageWasGiven = false;
+  /** The stack's own bucket, while `deploymentBucket` takes its place. */
+  private oldBucket?: string;
 
   constructor(
     private readonly serverless: Serverless,
@@ -140,6 +149,39 @@ export default class PacerPlugin {
   private async announceDeploy(): Promise<void> {
     const account = await this.aws.getAccountId();
     this.tools.log.notice(`Deploying to account ${account}, ${this.describeTarget()}`);
+  }
+
+  private async buckets(): Promise<Buckets> {
+    const { aws } = this;
+    const prefix = `${aws.getDeploymentPrefix()}/${this.serverless.service.service}/${aws.getStage()}/`;
+    return new Buckets(await aws.getAwsSdkV3Config(), aws.naming.getStackName(), prefix);
+  }
+
+  private async prepareBuckets(): Promise<void> {
+    const { deploymentBucket: named, compiledCloudFormationTemplate: template } =
+      this.serverless.service.provider;
+    const buckets = await this.buckets();
+    const [inUse, own] = await Promise.all([buckets.inUse(), buckets.own()]);
+    // The framework looks for changes since its last upload to a bucket, which may not be what runs.
+    if (inUse !== (named ?? own)) this.flags.force = true;
+    if (!named && !own) await buckets.addOwn(template);
+    if (named && own && (await buckets.keepIfNotEmpty(own, template)) && own !== named) {
+      this.oldBucket = own;
+    }
+  }
+
+  /** The stack is up to date by now, so a failure here does not fail the deploy. */
+  private async emptyOldBucket(): Promise<void> {
+    const { oldBucket, tools } = this;
+    if (!oldBucket) return;
+    try {
+      await (await this.buckets()).deleteDeploysIn(oldBucket);
+      tools.log.notice(
+        `Deleted the deploys in ${oldBucket}. The next deploy removes it, if empty.`,
+      );
+    } catch (error) {
+      tools.log.warning(`Could not empty the old bucket ${oldBucket}: ${messageOf(error)}`);
+    }
   }
 
   /** The mode comes from the template, because `deploy --package` may run in another shell. */

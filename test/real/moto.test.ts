@@ -1,10 +1,18 @@
+import { once } from 'node:events';
+import { createServer, request } from 'node:http';
 import { dirname, join } from 'node:path';
-import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
+import { buffer } from 'node:stream/consumers';
+import {
+  CloudFormationClient,
+  DescribeStacksCommand,
+  GetTemplateCommand,
+} from '@aws-sdk/client-cloudformation';
 import { ListTablesCommand } from '@aws-sdk/client-dynamodb';
 import { LambdaClient, ListFunctionsCommand } from '@aws-sdk/client-lambda';
+import { ListBucketsCommand, S3Client } from '@aws-sdk/client-s3';
 import { CreateSecretCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { dynamoClient } from '../../lib/store/dynamo.js';
 import { dynamoContract } from '../store/contract.js';
 import { launch } from '../support/cli.js';
@@ -12,6 +20,33 @@ import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { useMoto } from '../support/moto.js';
 import { describeWith, findProgram } from '../support/needs.js';
 import { copyProject, framework, packageStack, resourcesOf } from '../support/stack.js';
+
+/** moto can't protect a stack, and takes a template of any size in a request. This adds both. */
+async function inFrontOf(moto) {
+  const front = { protections: 0 };
+  const server = createServer(async (incoming, response) => {
+    const { url, method, headers } = incoming;
+    const body = await buffer(incoming);
+    const form = new URLSearchParams(method === 'POST' ? body.toString() : '');
+    if (form.get('Action') === 'UpdateTerminationProtection') {
+      front.protections++;
+      response.end(
+        '<UpdateTerminationProtectionResponse><UpdateTerminationProtectionResult/></UpdateTerminationProtectionResponse>',
+      );
+    } else if (form.get('TemplateBody')?.length > 51_200) {
+      const error = '<Code>ValidationError</Code><Message>TemplateBody is too long</Message>';
+      response.writeHead(400).end(`<ErrorResponse><Error>${error}</Error></ErrorResponse>`);
+    } else {
+      const { expect: _, ...rest } = headers;
+      request(moto + url, { method, headers: rest }, (answer) =>
+        answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
+      ).end(body);
+    }
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  return Object.assign(front, { url: `http://127.0.0.1:${server.address().port}` });
+}
 
 describeWith(['moto_server'], 'on moto', () => {
   const endpoint = useMoto();
@@ -63,6 +98,40 @@ describeWith(['moto_server'], 'on moto', () => {
     );
     expect(Stacks[0].Tags).toContainEqual({ Key: 'team', Value: 'web' });
   }, 180_000);
+
+  it('a running stack moves to a bucket of its own, and to yours', async () => {
+    await fetch(`${endpoint()}/acme-moves`, { method: 'PUT' });
+    const [front, run] = [await inFrontOf(endpoint()), copyProject()];
+    const config = { endpoint: endpoint() };
+    async function deploy(PACER_DEPLOYMENT_BUCKET) {
+      const { code, stdout, stderr } = await run(['deploy', '--stage', 'moves'], {
+        MARATHON_URL: 'http://127.0.0.1:1',
+        AWS_ENDPOINT_URL: front.url,
+        SLS_AWS_MONITORING_FREQUENCY: '100',
+        PACER_DELETION_PROTECTION: 'true',
+        // These make the template too long for a request.
+        PACER_TAGS: `a=${'a'.repeat(250)},b=${'b'.repeat(250)}`,
+        PACER_DEPLOYMENT_BUCKET,
+      });
+      expect(code, stdout + stderr).toBe(0);
+      const { TemplateBody } = await new CloudFormationClient(config).send(
+        new GetTemplateCommand({ StackName: 'pacer-moves' }),
+      );
+      const { Buckets } = await new S3Client(config).send(new ListBucketsCommand());
+      return {
+        inUse: JSON.parse(TemplateBody).Resources.ScaleLambdaFunction.Properties.Code.S3Bucket,
+        own: Buckets.map(({ Name }) => Name).find((name) => name.startsWith('pacer-moves')),
+      };
+    }
+
+    // It starts in your bucket, because moto can't bring back a resource that it has removed.
+    expect(await deploy('acme-moves')).toEqual({ inUse: 'acme-moves', own: undefined });
+    const { inUse, own } = await deploy('');
+    expect([inUse, own]).toEqual([{ Ref: 'ServerlessDeploymentBucket' }, expect.any(String)]);
+    expect(await deploy('acme-moves')).toEqual({ inUse: 'acme-moves', own });
+    expect(front.protections).toBe(3);
+    expect(await deploy('acme-moves')).toEqual({ inUse: 'acme-moves', own: undefined });
+  }, 480_000);
 
   it('credentials come from Secrets Manager, by name or ARN, and from SSM', async () => {
     const value = JSON.stringify({ marathon: { username: 'pacer', password: 'pw' } });
