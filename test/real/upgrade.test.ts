@@ -16,7 +16,7 @@ import { describeWith } from '../support/needs.js';
 import { tempDir } from '../support/servers.js';
 import { packageStack } from '../support/stack.js';
 
-const RELEASE = 'f9962a2';
+const RELEASE = '4e33e56';
 const hasRelease = spawnSync('git', ['cat-file', '-e', RELEASE]).status === 0;
 
 /** Builds the release from git, and gives its template and its command. */
@@ -73,7 +73,7 @@ describeWith(['moto_server'], `an upgrade from ${RELEASE}, on moto`, () => {
       }
       await deploy(CreateStackCommand, old.template);
       const before = await keptResources();
-      expect(Object.keys(before)).toHaveLength(7);
+      expect(Object.keys(before)).toHaveLength(8);
 
       const table = { PACER_TABLE: before.Table };
       await old.pacer('set /shop/* max=12 down_window=10m', table);
@@ -92,7 +92,7 @@ describeWith(['moto_server'], `an upgrade from ${RELEASE}, on moto`, () => {
       }
       await deploy(UpdateStackCommand, template);
       const after = await keptResources();
-      expect(after).toEqual({ ...before, InspectLambdaFunction: expect.any(String) });
+      expect(after).toEqual(before);
 
       const asked = cluster.marathon.requests.length;
       const onStage = async (words) => (await pacer(`--stage test ${words}`, aws)).json();
