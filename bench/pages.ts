@@ -29,6 +29,7 @@ const REPORT_CPU = `process.on('exit', () => {
 
 const SCOPES = {
   ids: (index) => `/team-${index % 40}/service-${index}`,
+  patterns: (index) => `/team-${index % 40}/service-${index}*`,
 };
 
 /** The CPU seconds of a dry run whose file changes the count of each of these many apps. */

@@ -36,11 +36,20 @@ export function matches(pattern: string, id: string): boolean {
   return id.endsWith(last) && id.length - last.length >= at;
 }
 
-/** Finds the apps that a scope covers. An id is looked up, so that one for each app stays cheap. */
+/**
+ * Finds the apps that a scope covers. An id is looked up, and so is the text before a pattern's
+ * first `*`, so that a scope for each app stays cheap.
+ */
 export function finderFor<App extends { id: string }>(
   apps: readonly App[],
 ): (scope: string) => App[] {
   const byId = groupBy(apps, ({ id }) => id);
-  return (scope) =>
-    isPattern(scope) ? apps.filter(({ id }) => matches(scope, id)) : (byId.get(scope) ?? []);
+  const byPrefixOfLength = new Map<number, Map<string, App[]>>();
+  return (scope) => {
+    const length = scope.indexOf('*');
+    if (length === -1) return byId.get(scope) ?? [];
+    const byPrefix = byPrefixOfLength.get(length) ?? groupBy(apps, ({ id }) => id.slice(0, length));
+    byPrefixOfLength.set(length, byPrefix);
+    return (byPrefix.get(scope.slice(0, length)) ?? []).filter(({ id }) => matches(scope, id));
+  };
 }
