@@ -107,7 +107,12 @@ async function send({ method = 'GET', path, body }) {
 }
 
 const dir = mkdtempSync(join(tmpdir(), 'pacer-months-'));
-const config = readConfig({ MARATHON_URL: 'marathon', MESOS_URL: 'master', PACER_STATE_DIR: dir, PACER_INTERVAL: `${minutesAPass}m` });
+const config = readConfig({
+  MARATHON_URL: 'marathon',
+  MESOS_URL: 'master',
+  PACER_STATE_DIR: dir,
+  PACER_INTERVAL: `${minutesAPass}m`,
+});
 const store = await openStore(config, 'write');
 const context = inProcess(
   { config, clock, send, cluster: new Cluster(config, send, clock) },

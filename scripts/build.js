@@ -32,8 +32,8 @@ const [command, browser, _options, _plugin, ...lambdas] = await Promise.all([
     define: { BUILT_COMMIT: JSON.stringify(describeCommit()) },
     outdir: 'dist/cli',
     splitting: true,
-    // These find their native addons from their own folders.
-    external: ['@photostructure/sqlite', 'classic-level'],
+    // The driver finds its native addon from its own folder.
+    external: ['@photostructure/sqlite'],
   }),
   // Every page has this script and this style inlined.
   build({

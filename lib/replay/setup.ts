@@ -3,6 +3,7 @@ import { UsageError } from '../base/errors.js';
 import { readUserFile } from '../base/files.js';
 import { percent, timeSpan } from '../base/format.js';
 import { LIMITS } from '../base/limits.js';
+import { withoutFence } from '../base/pasted.js';
 import { plural } from '../base/text.js';
 import { type Entry, entriesOfPairs } from '../settings/entry.js';
 import type { AppSettings } from '../settings/keys.js';
@@ -131,7 +132,8 @@ async function readTrace(
   try {
     const trace = parseTrace(text, options);
     const isHistory =
-      HISTORY_HEADER.test(text) && [undefined, 'load', '2'].includes(options.column);
+      HISTORY_HEADER.test(withoutFence(text).trimStart()) &&
+      [undefined, 'load', '2'].includes(options.column);
     if (!isHistory) return { trace };
     return { trace, serving: parseTrace(text, { ...options, column: 'serving' }).loads };
   } catch (error) {

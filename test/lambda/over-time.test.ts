@@ -25,7 +25,7 @@ it('an outage holds every app for 30 minutes, feeds its alarm, and is told once'
   const { cluster, aws, minutes } = await deployed({ PACER_WEBHOOK_URL: webhook.url });
   const apps = await Promise.all(
     Array.from({ length: 10 }, (_, index) =>
-      cluster.addApp(`/app-${index}`, HTTP_APP, { instances: 2 }),
+      cluster.addApp(`/app-${index}`, { ...HTTP_APP, PACER_COLLAPSE_HOLD: '0s' }, { instances: 2 }),
     ),
   );
   await minutes(11);

@@ -82,10 +82,10 @@ async function fill(
 ): Promise<void> {
   const database = new DatabaseSync(path);
   try {
-    // With auto_vacuum the file shrinks when history expires. A draft needs no journal.
+    // With auto_vacuum the file shrinks when history expires. A draft needs no journal file.
     database.exec(`
       PRAGMA auto_vacuum = FULL;
-      PRAGMA journal_mode = OFF;
+      PRAGMA journal_mode = MEMORY;
       PRAGMA synchronous = OFF;
       PRAGMA user_version = ${SCHEMA_VERSION};
       BEGIN;
