@@ -67,7 +67,7 @@ async function serveMadeUpFleet(
     if (stop.aborted) return;
     const server = await startServer(context, listen, MADE_UP);
     print(`\nOpen ${server.url}\nCtrl-C stops the demo.\n`);
-    await runPasses(context, stop).finally(server.stop);
+    await runPasses(context, stop, server.turns).finally(server.stop);
   } finally {
     await store.close();
   }
