@@ -1,6 +1,7 @@
 // Every test process, and all that it starts, can reach AWS only at a closed loopback port.
 for (const name of Object.keys(process.env)) {
-  if (/^(AWS_|PACER_|MARATHON_|MESOS_|DCOS_)/.test(name)) delete process.env[name];
+  if (/^(AWS_|PACER_|MARATHON_|MESOS_|DCOS_)|^((https?|no)_)?proxy$/i.test(name))
+    delete process.env[name];
 }
 Object.assign(process.env, {
   AWS_EC2_METADATA_DISABLED: 'true',

@@ -21,6 +21,8 @@ import {
 /** A fall counts once the readings of this long a time all show it. */
 const FALL_SPAN = 5 * MINUTE;
 const COLLAPSE_FACTOR = 3;
+/** Noise around a third of the usual load must not end a collapse that has begun. */
+const STILL_COLLAPSED_FACTOR = 2.6;
 const RECENT = 4 * HOUR;
 /** The usual load forgets a fall within this time, so until then the same one could count twice. */
 const SAME_FALL_FOR = HOUR;
@@ -97,7 +99,8 @@ export function trackCollapse(
       if (now - heldAt < Math.max(settings.collapse_hold, SAME_FALL_FOR)) return collapse;
     } else if (now - since < SAME_FALL_FOR) {
       if (current.load === null) return collapse;
-      if (current.saturated || levelOf(COLLAPSE_FACTOR * current.load) > level) return undefined;
+      if (current.saturated || levelOf(STILL_COLLAPSED_FACTOR * current.load) > level)
+        return undefined;
       // The first reading covers the interval before it, and passes don't start on the second.
       const hasLasted = now - since + interval >= FALL_SPAN - 10 * SECOND;
       return hasLasted ? { ...collapse, heldAt: now } : collapse;
