@@ -9,7 +9,7 @@ const ROWS = [
   ['lib/scale', 'lib/monitor', 'lib/replay'],
   ['lib/store'],
   ['lib/decision'],
-  ['lib/settings'],
+  ['lib/settings', 'lib/room'],
   ['lib/signals'],
   ['lib/cluster'],
   ['lib/config'],
@@ -17,7 +17,9 @@ const ROWS = [
   ['lib/base'],
 ];
 
-/** The only files of other folders whose code `lib/decision` may run. */
+const PURE_FOLDERS = '^lib/(decision|room)/';
+
+/** The only files of other folders whose code those two may run. */
 const PURE_FILES = [
   '^lib/signals/reading\\.ts$',
   '^lib/settings/schedule\\.ts$',
@@ -52,17 +54,17 @@ const rules = [
   },
   {
     name: 'decision-does-no-io',
-    comment: 'lib/decision uses no Node built-in, and no package but zod and re2js.',
-    from: { path: inside('lib/decision') },
+    comment: 'These folders use no Node built-in, and no package but zod and re2js.',
+    from: { path: PURE_FOLDERS },
     to: { pathNot: [SOURCE, '(^|/)node_modules/(zod|re2js)/'] },
   },
   {
     name: 'decision-runs-only-pure-files',
     comment: 'Import only the type, or pass the value in.',
-    from: { path: inside('lib/decision') },
+    from: { path: PURE_FOLDERS },
     to: {
       path: SOURCE,
-      pathNot: [inside('lib/decision'), ...PURE_FILES],
+      pathNot: [PURE_FOLDERS, ...PURE_FILES],
       dependencyTypesNot: ['type-only', 'type-import'],
     },
   },

@@ -1,10 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 /** These package the stack, which takes seconds each time, so `npm run test:stack` has them. */
-const STACK = [
-  'test/lambda/{alarms,company,deploy-checks,iam,stack}.test.ts',
-  'test/real/{checkov,lambda-runtime,moto,upgrade}.test.ts',
-];
+const STACK = ['test/stack/**/*.test.ts'];
 
 export default defineConfig({
   test: {

@@ -53,7 +53,8 @@ Resources:
         Statement:
           - *find-the-stack
           - Effect: Allow
-            Action: ["dynamodb:GetItem", "dynamodb:Scan", "dynamodb:PutItem", "dynamodb:BatchWriteItem"]
+            Action:
+              ["dynamodb:GetItem", "dynamodb:Scan", "dynamodb:PutItem", "dynamodb:BatchWriteItem"]
             Resource: !GetAtt Table.Arn
 
 Outputs:

@@ -1,4 +1,4 @@
-# Each function has a role that allows only the calls it makes, which test/lambda/iam.test.ts
+# Each function has a role that allows only the calls it makes, which test/stack/iam.test.ts
 # checks. LeadingKeys names the partitions that it may write, which docs/storage.md describes.
 # The permissions for a secret, a VPC and a KMS key are in policies.ts.
 Resources:

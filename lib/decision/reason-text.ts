@@ -1,8 +1,8 @@
 import { MINUTE } from '../base/clock.js';
 import { clockTime, decimal, percent, timeSpan } from '../base/format.js';
 import { plural } from '../base/text.js';
+import { amountText } from '../room/fit-lines.js';
 import { formatValue, isExternal, isPerTask, type Reading } from '../signals/reading.js';
-import { amountText } from './fleet/fit-lines.js';
 import { nextRise } from './policies/season.js';
 import type { OverloadCause, QueueWork, Reason, Strain } from './reasons.js';
 

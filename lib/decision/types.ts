@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Waiting } from '../cluster/marathon.js';
+import type { IdleTask } from '../room/choose-idle.js';
 import type { AppSettings } from '../settings/keys.js';
 import type { Reading } from '../signals/reading.js';
 import type { LoadTrail } from './fleet/load-trail.js';
@@ -10,8 +11,6 @@ import type { Reason } from './reasons.js';
  * The other colour of a blue/green app. It is `settled` if it has a healthy task and no deployment.
  */
 export type BlueGreenPeer = { id: string; running: boolean; settled: boolean; changedAt: number };
-
-export type IdleTask = { id: string; healthy: boolean };
 
 export type IdleTasks = {
   tasks: IdleTask[];

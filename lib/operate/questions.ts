@@ -9,7 +9,7 @@ import type { CollectContext } from '../collect/context.js';
 import { marathonAddresses } from '../config/config.js';
 import type { Level } from '../monitor/kpis.js';
 import { parseOverrides } from '../settings/overrides.js';
-import type { WantedCount } from './room-for-counts.js';
+import type { WantedCount } from './edit/room-for-counts.js';
 
 /** A connection to the cluster, and a way to read the store for those questions that need it. */
 export type Inspecting = Connection & {
@@ -40,7 +40,7 @@ const QUESTIONS = {
   },
 
   async explain(inspecting: Inspecting, { app }: { app: string }) {
-    const { explain } = await import('./explain.js');
+    const { explain } = await import('./look/explain.js');
     // A named store can be explained without Marathon.
     const { table, stateDir } = inspecting.config;
     if (!table && !stateDir) marathonAddresses(inspecting.config);
@@ -49,18 +49,18 @@ const QUESTIONS = {
 
   async check(inspecting: Inspecting, _: object) {
     marathonAddresses(inspecting.config);
-    const { checkCluster } = await import('./check-cluster.js');
+    const { checkCluster } = await import('./check/check-cluster.js');
     return checkCluster(inspecting, inspecting.withStore);
   },
 
   async survey(inspecting: Inspecting, { scope, settings }: { scope?: string } & WithSettings) {
-    const { survey } = await import('./survey.js');
+    const { survey } = await import('./look/survey.js');
     const overrides = parseOverrides(settings);
     return withMarathon(inspecting, (context) => survey(context, { scope, overrides }));
   },
 
   async exportAll({ withStore }: Inspecting, { settings }: WithSettings) {
-    const { exportSettings } = await import('./export.js');
+    const { exportSettings } = await import('./edit/export.js');
     const overrides = parseOverrides(settings);
     return withStore((context) => exportSettings(context, { all: true, overrides }));
   },
@@ -72,22 +72,22 @@ const QUESTIONS = {
   },
 
   async room(connection: Inspecting, { wanted }: { wanted: WantedCount[] }) {
-    const { roomForCounts } = await import('./room-for-counts.js');
+    const { roomForCounts } = await import('./edit/room-for-counts.js');
     return roomForCounts(connection, wanted);
   },
 
   async kpis(connection: Inspecting, { level }: { level: Level }) {
-    const { readMasterKpis } = await import('./metrics.js');
+    const { readMasterKpis } = await import('./look/metrics.js');
     return readMasterKpis(connection, level);
   },
 
   async agents(connection: Inspecting, { named }: { named?: Agent[] }) {
-    const { readAgentMetrics } = await import('./metrics.js');
+    const { readAgentMetrics } = await import('./look/metrics.js');
     return readAgentMetrics(connection, named);
   },
 
   async top(connection: Inspecting, { app }: { app?: string }) {
-    const { startSampling } = await import('./top.js');
+    const { startSampling } = await import('./look/top.js');
     return (await startSampling(connection, app)).next();
   },
 };

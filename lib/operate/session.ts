@@ -11,7 +11,7 @@ import { Records } from '../store/records.js';
 import { DamagedSettings, editSettings, loadSettings } from '../store/settings.js';
 import type { Context } from '../store/table.js';
 import { Table } from '../store/table.js';
-import { differences, dropExpired, type Edit } from './edits.js';
+import { differences, dropExpired, type Edit } from './edit/edits.js';
 import type { AppOutline } from './outline.js';
 
 const TIME_FOR_STORE = 5 * MINUTE;

@@ -1,11 +1,11 @@
 import { describeCaught, messageOf } from '../base/errors.js';
 import { isHealthyAt, missingInstances, readinessOf } from '../cluster/instances.js';
-import { hostOnly } from '../decision/fleet/kill-order.js';
 import type { Reason } from '../decision/reasons.js';
 import { reportApp, whyText } from '../decision/report.js';
 import type { Conditions } from '../decision/rules/safe-to-act.js';
 import { findObstacle } from '../decision/rules/safe-to-act.js';
 import { waitingForOffers } from '../decision/rules/waiting.js';
+import { hostOnly } from '../room/kill-order.js';
 import { type Order, orderIn, orderKey, writeOrder } from '../store/orders.js';
 import { StoreError } from '../store/store.js';
 import type { AppToOrder } from './decide-all.js';

@@ -2,13 +2,13 @@ import { describeCaught } from '../base/errors.js';
 import type { App } from '../cluster/app.js';
 import { isReadable } from '../cluster/app.js';
 import { readCapacity } from '../cluster/capacity.js';
-import { amountText } from '../decision/fleet/fit-lines.js';
 import type { PlacedClaimant } from '../decision/fleet/priority.js';
 import { isLow } from '../decision/fleet/priority.js';
-import { Room } from '../decision/fleet/room.js';
 import type { RoomReport } from '../decision/fleet/share.js';
 import { shareRoom, wantsRoom } from '../decision/fleet/share.js';
 import { waitingForOffers } from '../decision/rules/waiting.js';
+import { amountText } from '../room/fit-lines.js';
+import { Room } from '../room/room.js';
 import type { DecidedApp } from './decide-all.js';
 import type { ScaleContext } from './request.js';
 

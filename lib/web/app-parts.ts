@@ -2,7 +2,7 @@
 
 import { type SignalReport, whyText } from '../decision/report.js';
 import type { Trouble } from '../decision/trouble.js';
-import type { FleetApp } from '../operate/fleet.js';
+import type { FleetApp } from '../operate/look/fleet.js';
 import { formatValue } from '../signals/reading.js';
 import { unitOfSignal } from '../signals/registry.js';
 import { type Html, html } from './html.js';

@@ -3,7 +3,7 @@ import { MIB } from '../base/limits.js';
 import { byText, sum } from '../base/lists.js';
 import { plural } from '../base/text.js';
 import { whyText } from '../decision/report.js';
-import type { Fleet, FleetApp } from '../operate/fleet.js';
+import type { Fleet, FleetApp } from '../operate/look/fleet.js';
 import {
   appPath,
   bar,

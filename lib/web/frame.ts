@@ -3,8 +3,8 @@
 import { SECOND } from '../base/clock.js';
 import { clockTime, timeSpan } from '../base/format.js';
 import { SHADOW_NOTICE } from '../decision/report.js';
-import type { Fleet } from '../operate/fleet.js';
-import { pauseSentence } from '../operate/status.js';
+import type { Fleet } from '../operate/look/fleet.js';
+import { pauseSentence } from '../operate/look/status.js';
 import { renderDocument } from './document.js';
 import { type Html, html } from './html.js';
 

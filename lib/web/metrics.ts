@@ -1,7 +1,7 @@
 import { SECOND } from '../base/clock.js';
 import { MIB } from '../base/limits.js';
 import { type Labels, renderPrometheus, type Series } from '../monitor/exposition.js';
-import type { Fleet, FleetApp } from '../operate/fleet.js';
+import type { Fleet, FleetApp } from '../operate/look/fleet.js';
 
 const HELP = {
   last_pass_timestamp_seconds: 'When the last pass over all apps began.',

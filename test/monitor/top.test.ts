@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from 'vitest';
-import { takeMoment, usageBetween } from '../../lib/operate/top.js';
+import { takeMoment, usageBetween } from '../../lib/operate/look/top.js';
 import { startCluster } from '../support/cluster.js';
 import { SCHEDULED } from '../support/lambda/aws.js';
 import { inProcessPacer } from '../support/pass.js';

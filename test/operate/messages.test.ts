@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { whyText } from '../../lib/decision/report.js';
-import { checkFile } from '../../lib/operate/check-file.js';
+import { checkFile } from '../../lib/operate/check/check-file.js';
 import { codes, launch, PACER, pacer } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { describeWith } from '../support/needs.js';

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { killOrder } from '../../lib/decision/fleet/room.js';
+import { killOrder } from '../../lib/room/room.js';
 import { clusterOf, placementOf } from './setup.js';
 
 const rack = (name, cpus = 4) => ({ cpus, attributes: { rack: name } });

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { parseApp } from '../../lib/cluster/parse-app.js';
-import { Room } from '../../lib/decision/fleet/room.js';
+import { Room } from '../../lib/room/room.js';
 import { modelOf } from '../model/setup.js';
 import { ALL_VERSIONS } from '../model/versions.js';
 import { answer, reader } from './setup.js';

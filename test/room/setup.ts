@@ -2,7 +2,7 @@ import { readCapacity } from '../../lib/cluster/capacity.js';
 import { connect } from '../../lib/cluster/cluster.js';
 import { parseApp } from '../../lib/cluster/parse-app.js';
 import { readConfig } from '../../lib/config/config.js';
-import { Room } from '../../lib/decision/fleet/room.js';
+import { Room } from '../../lib/room/room.js';
 import { modelOf } from '../model/setup.js';
 import { network } from '../support/pass.js';
 import { reply, serve } from '../support/servers.js';

@@ -5,7 +5,7 @@ export const WORKER_GUARDS = {
     "one.settings.scale_in === 'idle'",
     'false',
   ],
-  'only idle tasks are named': ['decision/fleet/choose-idle.ts', 'isHealthy.has(id) &&', ''],
+  'only idle tasks are named': ['room/choose-idle.ts', 'isHealthy.has(id) &&', ''],
   'a task without a value is not idle': [
     'collect/idle-tasks.ts',
     'hasValue(sample) && sample.value',

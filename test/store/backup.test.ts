@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { ScanCommand } from '@aws-sdk/client-dynamodb';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, it } from 'vitest';
-import { backup, checkBackup, restore } from '../../lib/operate/backup.js';
+import { backup, checkBackup, restore } from '../../lib/operate/edit/backup.js';
 import { loadHistory } from '../../lib/store/history.js';
 import { Records } from '../../lib/store/records.js';
 import { codes, pacer } from '../support/cli.js';

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { readStatus } from '../../lib/operate/status.js';
+import { readStatus } from '../../lib/operate/look/status.js';
 import { cpuUse } from '../../lib/signals/cpu.js';
 import { snapshotAges } from '../../lib/signals/snapshots.js';
 import { loadClusterState, writeOutage } from '../../lib/store/cluster-state.js';

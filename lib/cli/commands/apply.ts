@@ -19,7 +19,7 @@ export function addApply(program: Command): void {
     .option(...JSON_FLAG)
     .action(async (path, { dryRun, prune, json }, command) => {
       const config = configOf(command);
-      const { applySettings, loadSettingsFile } = await import('../../operate/apply.js');
+      const { applySettings, loadSettingsFile } = await import('../../operate/edit/apply.js');
       const { scopes, faults } = await loadSettingsFile(path);
       if (faults.length > 0) refuseFile(path, faults);
       const result = await withContext(config, dryRun ? 'read' : 'write', (context) =>

@@ -13,7 +13,7 @@ export function addBackup(program: Command): void {
   ])
     .option(...JSON_FLAG)
     .action(async (file, { json }, command) => {
-      const { backup } = await import('../../operate/backup.js');
+      const { backup } = await import('../../operate/edit/backup.js');
       const result = await withContext(configOf(command), 'read', (context) =>
         backup(context, file),
       );
@@ -34,7 +34,7 @@ export function addRestore(program: Command): void {
     .option(...JSON_FLAG)
     .action(async (file, { replace, json }, command) => {
       const config = configOf(command);
-      const { checkBackup, restore } = await import('../../operate/backup.js');
+      const { checkBackup, restore } = await import('../../operate/edit/backup.js');
       const checked = await checkBackup(file);
       const result = await withContext(config, 'write', (context) =>
         restore(context, checked, { replace }),

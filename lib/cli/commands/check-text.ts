@@ -1,6 +1,6 @@
 import { printable } from '../../base/text.js';
-import type { Check } from '../../operate/check-cluster.js';
-import type { CheckedFile } from '../../operate/check-file.js';
+import type { Check } from '../../operate/check/check-cluster.js';
+import type { CheckedFile } from '../../operate/check/check-file.js';
 import type { Finding } from '../../settings/document.js';
 import { renderTable, type Screen } from '../table.js';
 

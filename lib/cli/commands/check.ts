@@ -26,7 +26,7 @@ const hasNoFault = (results: readonly { level: string }[]): boolean =>
   results.every(({ level }) => level !== 'fault');
 
 async function printFileFindings(paths: string[], json: boolean): Promise<boolean> {
-  const { checkFiles } = await import('../../operate/check-file.js');
+  const { checkFiles } = await import('../../operate/check/check-file.js');
   const files = await checkFiles(paths, Date.now());
   const findings = files.flatMap(({ file, findings }) =>
     findings.map((finding) => ({ file, ...finding })),

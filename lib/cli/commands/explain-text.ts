@@ -3,7 +3,7 @@ import { printable, shortTaskId } from '../../base/text.js';
 import type { AppReport } from '../../decision/report.js';
 import { whyText } from '../../decision/report.js';
 
-import type { Explanation, TaskExplanation } from '../../operate/explain.js';
+import type { Explanation, TaskExplanation } from '../../operate/look/explain.js';
 import { hasValue } from '../../signals/reading.js';
 import { paint, paragraph, renderTable, type Screen } from '../table.js';
 import { renderChanges } from './history-text.js';

@@ -1,6 +1,6 @@
 import { Document, visit } from 'yaml';
 import { escapeInQuotes, printable } from '../../base/text.js';
-import type { Scopes } from '../../operate/export.js';
+import type { Scopes } from '../../operate/edit/export.js';
 
 export function settingsFileText(apps: Scopes): string {
   const document = new Document({ apps }, { aliasDuplicateObjects: false });

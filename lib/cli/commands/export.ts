@@ -19,7 +19,7 @@ export function addExport(program: Command): void {
       const config = configOf(command);
       const overrides = parseOverrides(pairs);
       if (overrides.length > 0 && !all) throw new UsageError('key=value settings need --all');
-      const { exportSettings } = await import('../../operate/export.js');
+      const { exportSettings } = await import('../../operate/edit/export.js');
       const { settingsFileText } = await import('./export-text.js');
       const { scopes: apps, notes } = all
         ? await withQuestions(config, (ask) => ask('exportAll', { settings: pairs }))

@@ -29,7 +29,7 @@ export function addHistory(program: Command): void {
       const config = configOf(command);
       const id = normalizeId(app);
       const { inOneUnit } = await import('../../store/history.js');
-      const { readHistory } = await import('../../operate/past.js');
+      const { readHistory } = await import('../../operate/look/past.js');
       const isExport = csv || json || html;
       const span = since ?? (isExport ? undefined : DAY);
       const history = await withContext(config, 'read', (context) =>

@@ -23,7 +23,7 @@ export function addPause(program: Command): void {
     .action(async (app, flags, command) => {
       const config = configOf(command);
       const scope = scopeOf(app);
-      const { pause } = await import('../../operate/pause.js');
+      const { pause } = await import('../../operate/edit/pause.js');
       const result = await withContext(config, 'write', (context) =>
         pause(context, scope, {
           direction: flags.only ?? true,
@@ -43,7 +43,7 @@ export function addResume(program: Command): void {
     .action(async (app, { json }, command) => {
       const config = configOf(command);
       const scope = scopeOf(app);
-      const { resume } = await import('../../operate/pause.js');
+      const { resume } = await import('../../operate/edit/pause.js');
       const result = await withContext(config, 'write', (context) =>
         resume(withRoom(context), scope),
       );

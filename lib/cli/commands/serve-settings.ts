@@ -16,7 +16,7 @@ export class FollowedFile {
   async start(context: Editing): Promise<void> {
     this.context = context;
     const first = this.read(context).catch(async (error) => {
-      const { hasLastGoodFile } = await import('../../operate/follow-file.js');
+      const { hasLastGoodFile } = await import('../../operate/edit/follow-file.js');
       if ((await isStoreError(error)) || !(await hasLastGoodFile(context))) throw error;
       await complainAndGoOn(error);
     });
@@ -40,8 +40,8 @@ export class FollowedFile {
   }
 
   private async read(context: Editing): Promise<void> {
-    const { loadSettingsFile } = await import('../../operate/apply.js');
-    const { followFile } = await import('../../operate/follow-file.js');
+    const { loadSettingsFile } = await import('../../operate/edit/apply.js');
+    const { followFile } = await import('../../operate/edit/follow-file.js');
     const { scopes, faults } = await loadSettingsFile(this.path);
     if (faults.length > 0) refuseFile(this.path, faults);
     const result = await followFile(withRoom(context), scopes);

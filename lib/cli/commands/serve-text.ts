@@ -1,7 +1,7 @@
 import { printable } from '../../base/text.js';
 import { type Report, SHADOW_NOTICE, whyText } from '../../decision/report.js';
-import { describeCount } from '../../operate/count-text.js';
-import type { FileResult } from '../../operate/follow-file.js';
+import { describeCount } from '../../operate/edit/count-text.js';
+import type { FileResult } from '../../operate/edit/follow-file.js';
 
 export const logLine = (text: string): string => `${new Date().toISOString()} ${printable(text)}`;
 

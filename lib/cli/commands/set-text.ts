@@ -1,7 +1,7 @@
 import { printable } from '../../base/text.js';
-import { describeCount } from '../../operate/count-text.js';
-import type { CountedEdit } from '../../operate/edit-counts.js';
-import type { EditResult } from '../../operate/status.js';
+import { describeCount } from '../../operate/edit/count-text.js';
+import type { CountedEdit } from '../../operate/edit/edit-counts.js';
+import type { EditResult } from '../../operate/look/status.js';
 import { CLUSTER } from '../../settings/stored.js';
 import { note, print, printJson, screen } from '../output.js';
 import type { Colour, Screen } from '../table.js';

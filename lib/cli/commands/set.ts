@@ -1,6 +1,6 @@
 import type { Command } from '@commander-js/extra-typings';
 import { BadValue } from '../../base/values.js';
-import type { EditingWithRoom } from '../../operate/edit-counts.js';
+import type { EditingWithRoom } from '../../operate/edit/edit-counts.js';
 import type { Editing } from '../../operate/session.js';
 import { canonical, entriesOfPairs, keyOf } from '../../settings/entry.js';
 import { parsePattern } from '../../settings/pattern.js';
@@ -51,7 +51,7 @@ export function addSet(program: Command): void {
       const config = configOf(command);
       const entries = entriesOfPairs(pairs).map((entry) => ({ ...entry, text: canonical(entry) }));
       const scope = parsePattern(app);
-      const { setSettings } = await import('../../operate/set.js');
+      const { setSettings } = await import('../../operate/edit/set.js');
       const { dryRun } = flags;
       const note = noteOf(flags.for, flags.reason);
       const result = await withContext(config, dryRun ? 'read' : 'write', (context) =>
@@ -74,7 +74,7 @@ export function addUnset(program: Command): void {
       const config = configOf(command);
       const keys = names.map((name) => keyOf(name, ''));
       const scope = parsePattern(app);
-      const { unsetSettings } = await import('../../operate/set.js');
+      const { unsetSettings } = await import('../../operate/edit/set.js');
       const result = await withContext(config, dryRun ? 'read' : 'write', (context) =>
         unsetSettings(withRoom(context), scope, keys, { matching, dryRun }),
       );

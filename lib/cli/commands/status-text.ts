@@ -2,7 +2,7 @@ import { SECOND } from '../../base/clock.js';
 import { clockTime, dateTime, timeSpan } from '../../base/format.js';
 import { plural, printable } from '../../base/text.js';
 import { SHADOW_NOTICE } from '../../decision/report.js';
-import { pauseSentence, type Status, type StoreStatus } from '../../operate/status.js';
+import { pauseSentence, type Status, type StoreStatus } from '../../operate/look/status.js';
 import {
   type Cell,
   paint,

@@ -15,7 +15,9 @@ export function addStatus(program: Command): void {
     .option(...JSON_FLAG)
     .action(async ({ trouble = false, json }, command) => {
       const config = configOf(command);
-      const { isInTrouble, needsAttention, readStatus } = await import('../../operate/status.js');
+      const { isInTrouble, needsAttention, readStatus } = await import(
+        '../../operate/look/status.js'
+      );
       const status = await withContext(config, 'read', readStatus);
       if (!json) print(renderStatus(status, Date.now(), screen(), trouble));
       else printJson(trouble ? { ...status, apps: status.apps.filter(isInTrouble) } : status);

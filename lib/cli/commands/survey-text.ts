@@ -2,7 +2,7 @@ import { bytes, clockTime, decimal } from '../../base/format.js';
 import { MIB } from '../../base/limits.js';
 import { sum } from '../../base/lists.js';
 import { plural, printable } from '../../base/text.js';
-import type { Survey, SurveyedApp } from '../../operate/survey.js';
+import type { Survey, SurveyedApp } from '../../operate/look/survey.js';
 import { type Cell, paragraph, renderBriefTable, renderTable, type Screen } from '../table.js';
 
 const COLUMNS = ['APP', 'COUNT', 'NEEDS', 'CPUS USED', 'MEMORY USED', 'NOTES'];

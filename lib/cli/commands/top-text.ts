@@ -2,7 +2,7 @@ import { SECOND } from '../../base/clock.js';
 import { bytes, percent, timeSpan } from '../../base/format.js';
 import { byText, groupBy } from '../../base/lists.js';
 import { plural, printable, shortTaskId } from '../../base/text.js';
-import type { TaskUsage } from '../../operate/top.js';
+import type { TaskUsage } from '../../operate/look/top.js';
 import { renderTable, type Screen } from '../table.js';
 
 const UNKNOWN = '?';

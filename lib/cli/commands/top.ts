@@ -4,7 +4,7 @@ import { messageOf, UsageError } from '../../base/errors.js';
 import { plural, printable, quote } from '../../base/text.js';
 import { normalizeId } from '../../cluster/app.js';
 import type { Config } from '../../config/config.js';
-import type { Sampling, TaskUsage } from '../../operate/top.js';
+import type { Sampling, TaskUsage } from '../../operate/look/top.js';
 import { withConnection, withQuestions } from '../connect.js';
 import { configOf } from '../connection-flags.js';
 import { define, JSON_FLAG } from '../define.js';
@@ -53,7 +53,7 @@ async function withSampling(
       return use({ first: await next(), next });
     });
   }
-  const { startSampling } = await import('../../operate/top.js');
+  const { startSampling } = await import('../../operate/look/top.js');
   return withConnection(config, async (connection) => use(await startSampling(connection, app)));
 }
 

@@ -1,8 +1,7 @@
 import type { PlacedTask, Placement } from '../../cluster/placement.js';
-
+import type { Room } from '../../room/room.js';
 import type { PlacedClaimant } from './priority.js';
 import { isLow } from './priority.js';
-import type { Room } from './room.js';
 
 /** Works out on paper which tasks of `low` apps must go, so that higher apps fit. */
 

@@ -1,11 +1,11 @@
 import type { Placement } from '../../cluster/placement.js';
+import type { Fit, Room } from '../../room/room.js';
 import type { Reason } from '../reasons.js';
 import { waitingForOffers } from '../rules/waiting.js';
 import type { Allotment } from '../types.js';
 import { planGivingWay } from './giving-way.js';
 import type { Claimant, PlacedClaimant } from './priority.js';
 import { isLow, rankByUrgency } from './priority.js';
-import type { Fit, Room } from './room.js';
 
 /** Shares the cluster's room among the apps that want it. */
 

@@ -1,0 +1,81 @@
+import { SECOND } from '../../base/clock.js';
+import type { RoomReport } from '../../decision/fleet/share.js';
+import { StoredSettings } from '../../settings/stored.js';
+import { withDefaults } from '../../settings/typed.js';
+import type { AppRecord } from '../../store/app-record.js';
+import { loadClusterState } from '../../store/cluster-state.js';
+import { Records } from '../../store/records.js';
+import { type Context, Table } from '../../store/table.js';
+import { type OperatorSession, openSession } from '../session.js';
+import { type Status, statusOf } from './status.js';
+
+export type FleetApp = Status['apps'][number] &
+  Pick<AppRecord, 'needed' | 'settings' | 'reservation'> & {
+    /** The count that the last pass left. */
+    instances: number;
+    max?: number;
+  };
+
+/** Everything that the store knows of the fleet as it is now. */
+export type Fleet = Omit<Status, 'apps'> & {
+  now: number;
+  interval?: number;
+  /** Trouble first. */
+  apps: FleetApp[];
+  /** As last measured. What was short then counts only if no pass has come since. */
+  room?: RoomReport & { isCurrent: boolean };
+};
+
+const TIME_FOR_STATE = 15 * SECOND;
+
+/** A session that knows only of the passes, and so costs the same for a fleet of any size. */
+export async function openWithoutSettings(context: Context): Promise<OperatorSession> {
+  const now = context.clock.now();
+  const table = new Table(context.store, context.clock, now + TIME_FOR_STATE);
+  const state = await loadClusterState(table);
+  return { ...context, table, now, state, stored: new StoredSettings() };
+}
+
+/** Keeps what `read` gives until the next pass. A failure is not kept. */
+export function oncePerPass<Value>(
+  read: (session: OperatorSession) => Promise<Value>,
+): (session: OperatorSession) => Promise<Value> {
+  let kept: { passAt?: number; value: Promise<Value> } | undefined;
+  return (session) => {
+    const passAt = session.state.lastPass?.at;
+    if (!kept || kept.passAt !== passAt) kept = { passAt, value: read(session) };
+    return kept.value.catch((error) => {
+      kept = undefined;
+      throw error;
+    });
+  };
+}
+
+/**
+ * Returns a function that reads the fleet. The apps' records change only with a pass, so they
+ * are read once a pass, however many pages are open.
+ */
+export function fleetReader(context: Context): () => Promise<Fleet> {
+  const readRecords = oncePerPass(async ({ table }) => (await Records.load(table)).all());
+
+  return async () => {
+    const session = await openSession(context);
+    const { lastPass } = session.state;
+    const records = await readRecords(session);
+
+    const status = statusOf(session, records);
+    const recordOf = new Map(records.map((record) => [record.report.id, record]));
+    const apps = status.apps.map((app): FleetApp => {
+      const { needed, settings: own, reservation } = recordOf.get(app.id) ?? {};
+      const settings = own && withDefaults(own);
+      const instances = app.outcome === 'scaled' ? app.to : app.from;
+      const max = settings?.max === undefined ? undefined : Number(settings.max);
+      return { ...app, needed, settings, reservation, instances, max };
+    });
+    const room = lastPass?.room && {
+      ...lastPass.room,
+      isCurrent: lastPass.room.at >= (lastPass.wholeAt ?? 0),
+    };
+    return { ...status, now: session.now, interval: lastPass?.interval, apps, room };
+  };
+}

@@ -1,0 +1,138 @@
+import { byText } from '../../base/lists.js';
+import type { AppReport } from '../../decision/report.js';
+import { TROUBLES, type Trouble, troublesOf } from '../../decision/trouble.js';
+import { CLUSTER, pausesIn, type StoredPause } from '../../settings/stored.js';
+import { failureSinceLastPass, OVERDUE_AFTER_INTERVALS } from '../../store/cluster-state.js';
+import { type AppRecord, Records } from '../../store/records.js';
+import type { Context } from '../../store/table.js';
+import { describePause } from '../edit/edits.js';
+import type { OperatorSession, ScopeChange } from '../session.js';
+import { isIdleDefaultStore, openSession } from '../session.js';
+
+export type StoreStatus = {
+  store: string;
+  lastPassAt: string | null;
+  overdue: boolean;
+  /**
+   * Set while the scheduled passes have PACER_SHADOW,
+   * which then holds for every pass on this store.
+   */
+  shadow?: true;
+};
+
+export type Status = StoreStatus & {
+  /** The latest pass, if it failed. */
+  failure: { at: string; error: string } | null;
+  outageUntil: string | null;
+  pauses: {
+    scope: string;
+    direction: StoredPause['direction'];
+    until: string | null;
+    reason: string | null;
+  }[];
+  /** As the last pass left them, trouble first. */
+  apps: (AppReport & { troubles: Trouble[] })[];
+};
+
+export const isoOrNull = (at: number | undefined): string | null =>
+  at === undefined ? null : new Date(at).toISOString();
+
+export const storeStatus = ({
+  store,
+  now,
+  state: { lastPass, deployedInShadow },
+}: OperatorSession): StoreStatus => ({
+  store: store.description,
+  // We prefer the last pass over all apps, so that `run --app` can't make a dead Pacer look alive.
+  lastPassAt: isoOrNull(lastPass?.wholeAt ?? lastPass?.at),
+  overdue:
+    lastPass !== undefined &&
+    // A pass from the future says nothing about whether passes still run.
+    Math.abs(now - (lastPass.wholeAt ?? lastPass.at)) > OVERDUE_AFTER_INTERVALS * lastPass.interval,
+  ...(deployedInShadow && { shadow: true }),
+});
+
+/** Apps in trouble come first, the worst at the top. Those that were simply held come last. */
+function rank({ troubles: [worst], outcome }: Status['apps'][number]): number {
+  if (worst) return TROUBLES.indexOf(worst);
+  return TROUBLES.length + (outcome === 'held' ? 1 : 0);
+}
+
+export async function readStatus(context: Context): Promise<Status> {
+  const session = await openSession(context);
+  return statusOf(session, (await Records.load(session.table)).all());
+}
+
+export function statusOf(session: OperatorSession, records: readonly AppRecord[]): Status {
+  const { stored, state, now } = session;
+  const current = records.filter(({ at }) => at >= (state.lastPass?.wholeAt ?? 0));
+  const pauses = [...stored.scopes].flatMap(([scope, settings]) =>
+    pausesIn(settings, now).map(({ direction, until, reason = null }) => ({
+      scope,
+      direction,
+      until: isoOrNull(until),
+      reason,
+    })),
+  );
+  const failure = failureSinceLastPass(state);
+  return {
+    ...storeStatus(session),
+    failure: failure ? { at: new Date(failure.at).toISOString(), error: failure.error } : null,
+    outageUntil: state.outage && now < state.outage.until ? isoOrNull(state.outage.until) : null,
+    pauses,
+    apps: current
+      .map(({ report }) => ({ ...report, troubles: troublesOf(report) }))
+      .sort((a, b) => rank(a) - rank(b) || byText(a.id, b.id)),
+  };
+}
+
+export function pauseSentence({
+  scope,
+  direction,
+  until,
+  reason,
+}: Status['pauses'][number]): string {
+  const pause = {
+    direction,
+    until: until ? Date.parse(until) : undefined,
+    reason: reason ?? undefined,
+  };
+  return `${scope === CLUSTER ? 'The whole cluster' : scope} is ${describePause(pause)}`;
+}
+
+/** Whether someone should look: at an app in trouble, at an outage, or at passes that don't work. */
+export const needsAttention = ({
+  apps,
+  overdue,
+  failure,
+  lastPassAt,
+  outageUntil,
+}: Status): boolean =>
+  overdue ||
+  failure !== null ||
+  lastPassAt === null ||
+  outageUntil !== null ||
+  apps.some(isInTrouble);
+
+export const isInTrouble = ({ troubles }: Status['apps'][number]): boolean => troubles.length > 0;
+
+/** What an edit of the stored settings changed, and in which store. */
+export type EditResult = StoreStatus & {
+  dryRun: boolean;
+  /** Set if no store was named, and no pass is using the default one. */
+  unused?: true;
+  changes: ScopeChange[];
+  warnings: string[];
+};
+
+export const editResult = (
+  session: OperatorSession,
+  changes: ScopeChange[],
+  warnings: string[],
+): EditResult => ({
+  ...storeStatus(session),
+  dryRun: false,
+  ...(isIdleDefaultStore(session) && { unused: true }),
+  changes,
+  warnings,
+});

@@ -1,0 +1,72 @@
+// The command that a survey ends with.
+
+import type { Entry } from '../../settings/entry.js';
+import { isPattern } from '../../settings/pattern.js';
+import { proposalFor } from '../edit/export.js';
+import type { Hazard } from './survey-hazards.js';
+
+/** `why` is a sentence that leads up to the command. */
+export type NextStep = { why: string; command: string };
+
+type Seen = {
+  id: string;
+  managed: boolean;
+  scalable: boolean;
+  instances: number;
+  needed: number | null;
+  hazards: readonly Hazard[];
+};
+
+const forShell = (word: string): string =>
+  /^[\w%+,./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+
+const pacer = (...words: string[]): string => ['pacer', ...words].map(forShell).join(' ');
+
+const pairsOf = (entries: readonly Entry[]): string[] =>
+  entries.map(({ key, text }) => `${key}=${text}`);
+
+const IN_SHADOW = 'in shadow, which changes no count and restarts nothing';
+
+export function nextStep(
+  apps: readonly Seen[],
+  scope: string | undefined,
+  overrides: readonly Entry[],
+): NextStep {
+  const running = apps.filter(({ instances }) => instances > 0);
+  if (apps.length === 0) {
+    return { why: 'To see Pacer at work on a made-up cluster', command: pacer('demo') };
+  }
+  if (running.length > 0 && running.every(({ needed }) => needed === null)) {
+    return { why: "No app's need is known. To find out why", command: pacer('check') };
+  }
+
+  const [candidate] = running.filter(({ managed, scalable }) => scalable && !managed);
+  const isOneApp = scope !== undefined && !isPattern(scope);
+  if (candidate && scope) {
+    const keepsData = candidate.hazards.some(({ code }) => code === 'host-volume');
+    const settings = pairsOf(proposalFor({ ...candidate, keepsData }, overrides));
+    return {
+      why: `To watch ${candidate.id} ${IN_SHADOW}`,
+      command: pacer('set', candidate.id, ...settings),
+    };
+  }
+  if (candidate) {
+    const write = pacer('export', '--all', ...pairsOf(overrides));
+    const command = `${write} > pacer.yml && pacer apply pacer.yml`;
+    // The settings go into the file for the managed apps too, and those may be live.
+    if (overrides.length > 0 && apps.some(({ managed }) => managed)) {
+      const why = 'To see what these settings would change, in the managed apps too';
+      return { why, command: `${command} --dry-run` };
+    }
+    return { why: `To watch the unmanaged apps ${IN_SHADOW}`, command };
+  }
+  if (!apps.some(({ managed }) => managed)) {
+    return scope
+      ? { why: 'To look at the other apps', command: pacer('survey') }
+      : { why: 'Pacer would leave these apps alone. To see it at work', command: pacer('demo') };
+  }
+  return {
+    why: 'To see what Pacer would do now',
+    command: isOneApp ? pacer('explain', scope) : pacer('run', '--dry-run'),
+  };
+}

@@ -1,0 +1,45 @@
+import { sum } from '../base/lists.js';
+import type { PlacedTask, Placement } from '../cluster/placement.js';
+import type { Counts } from './constraints.js';
+import { increase } from './constraints.js';
+import type { FieldOf } from './kill-order.js';
+import { killOrder } from './kill-order.js';
+
+export type IdleTask = { id: string; healthy: boolean };
+
+/**
+ * Picks which idle tasks to stop: unhealthy ones first, then from the largest GROUP_BY groups,
+ * since Marathon neither consults nor repairs those for named tasks. Ties follow Marathon's own
+ * order.
+ */
+export function chooseIdle(
+  placement: Placement,
+  idle: readonly IdleTask[],
+  count: number,
+  fieldOf: FieldOf,
+): string[] {
+  const isHealthy = new Map(idle.map(({ id, healthy }) => [id, healthy]));
+  const tasks = killOrder({ ...placement, constraints: [] });
+  const groupings = placement.constraints
+    .filter(({ operator }) => operator === 'GROUP_BY')
+    .map(({ field }) => {
+      const groupOf = (task: PlacedTask): string => fieldOf(task, field) ?? '';
+      const sizes: Counts = new Map();
+      for (const task of tasks) increase(sizes, groupOf(task));
+      return { groupOf, sizes };
+    });
+  const crowding = (task: PlacedTask): number =>
+    sum(groupings.map(({ groupOf, sizes }) => sizes.get(groupOf(task)) ?? 0));
+  const goesBefore = (a: PlacedTask, b: PlacedTask): boolean =>
+    isHealthy.get(a.id) === isHealthy.get(b.id) ? crowding(a) > crowding(b) : !isHealthy.get(a.id);
+
+  const candidates = tasks.filter(({ id, state }) => isHealthy.has(id) && state === 'TASK_RUNNING');
+  const chosen: string[] = [];
+  while (chosen.length < count && candidates.length > 0) {
+    const task = candidates.reduce((best, other) => (goesBefore(other, best) ? other : best));
+    candidates.splice(candidates.indexOf(task), 1);
+    for (const { groupOf, sizes } of groupings) increase(sizes, groupOf(task), -1);
+    chosen.push(task.id);
+  }
+  return chosen;
+}

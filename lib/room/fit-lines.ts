@@ -1,0 +1,69 @@
+import type { Amounts, Placement } from '../cluster/placement.js';
+import type { Obstacle } from './demand.js';
+import type { Limit, Tally } from './fit.js';
+import { RESOURCES, type Resource, rounded } from './resources.js';
+
+/** The room calculation in words. */
+
+const OBSTACLES: Record<Obstacle, string> = {
+  closed: 'inactive or draining',
+  maintenance: 'in maintenance',
+  region: 'in another region',
+  gpus: 'kept for apps with GPUs',
+  role: 'without resources for its roles',
+};
+
+const counted = (count: number, noun: string): string =>
+  `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+export function amountText(resource: Resource, amount: number): string {
+  const value = rounded(amount);
+  if (resource === 'mem') return `${value} MiB of memory`;
+  if (resource === 'disk') return `${value} MiB of disk`;
+  return counted(value, { cpus: 'CPU', gpus: 'GPU', ports: 'port' }[resource]);
+}
+
+function listed(parts: readonly string[]): string {
+  if (parts.length < 2) return parts[0] ?? 'nothing';
+  return `${parts.slice(0, -1).join(', ')} and ${parts.at(-1)}`;
+}
+
+const neededOf = (amounts: Amounts, { needs }: Placement): string =>
+  listed(
+    RESOURCES.filter((name) => needs[name] > 0).map((name) => amountText(name, amounts[name])),
+  );
+
+const needsLine = (placement: Placement): string =>
+  `A task needs ${neededOf(placement.needs, placement)}.`;
+
+export const doubtLines = (placement: Placement, doubt: string): string[] => [
+  `The room for ${placement.id} is not known, because ${doubt}.`,
+];
+
+export function fitLines(
+  placement: Placement,
+  tally: Tally,
+  { agents, wanted, limit }: { agents: number; wanted: number; limit?: Limit },
+): string[] {
+  const others = [
+    ...[...tally.obstacles].map(([obstacle, count]) => `${count} ${OBSTACLES[obstacle]}`),
+    ...[...tally.ruledOut].map(([{ text }, count]) => `${count} ruled out by ${text}`),
+  ];
+  const among = tally.seen < agents ? `the first ${tally.seen} of ${agents}` : agents;
+  const why = others.length > 0 ? ` (${others.join(', ')})` : '';
+  const lines = [needsLine(placement), `Usable agents: ${tally.usable} of ${among}${why}.`];
+  if (tally.usable > 0 && tally.byResources < Infinity) {
+    const free = neededOf(tally.free, placement);
+    const tasks = counted(tally.byResources, 'task');
+    lines.push(`Free on them: ${free}. Agent by agent, that holds ${tasks}.`);
+  }
+  const quota = tally.byQuota();
+  if (quota) lines.push(`The quota of role ${quota.role} allows ${quota.count} more.`);
+  if (!limit) return [...lines, `There is room for the ${counted(wanted, 'task')} wanted.`];
+  const cause =
+    limit.kind === 'constraint'
+      ? `the limit is ${limit.text}`
+      : `the rest lack ${listed(limit.short.map(({ resource, amount }) => amountText(resource, amount)))}`;
+  const share = `${tally.count()} of the ${counted(wanted, 'task')} wanted`;
+  return [...lines, `There is room for ${share}: ${cause}.`];
+}

@@ -1,0 +1,74 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { MIB } from '../../lib/base/limits.js';
+import { checkFile } from '../../lib/operate/check/check-file.js';
+import { pacer } from '../support/cli.js';
+import { tempDir } from '../support/servers.js';
+
+const lines = (count, line) =>
+  Array.from({ length: count }, (_, index) => `${line(index)}\n`).join('');
+const anchors = (count, value) =>
+  `_0: &a0 {max: 1}\n${lines(count, (n) => `_${n + 1}: &a${n + 1} ${value(`*a${n}`)}`)}`;
+const BOMB = anchors(20, (alias) => `[${Array(9).fill(alias)}]`);
+
+it.each([
+  ['check', 'an endless file', undefined, 'over the limit of 4 MiB'],
+  ['replay', 'an endless trace', undefined, 'over the limit of 64 MiB'],
+  ['apply', 'deep lists', '['.repeat(MIB), 'deeper than the limit of 64 levels'],
+  ['check', 'a dense file', `[${'0,'.repeat(MIB)}0]`, 'over the limit of 500000 keys'],
+  [
+    'check',
+    'an alias bomb in an app',
+    `${BOMB}id: /a\nlabels: {PACER_MAX: 5}\nenv: *a20`,
+    'aliases stand for over',
+  ],
+  [
+    'replay',
+    'a row too many',
+    '1700000000,1\n'.repeat(1_000_001),
+    'over the limit of 1000000 rows',
+  ],
+])('%s refuses %s', async (command, _title, text, refusal) => {
+  const dir = tempDir();
+  const path = text ? join(dir, 'input') : '/dev/zero';
+  if (text) writeFileSync(path, text);
+  const env = { PACER_STATE_DIR: dir, NODE_OPTIONS: '--max-old-space-size=256' };
+  const { code, stdout, stderr } = await pacer([command, path], env);
+  expect([code, stdout + stderr]).toEqual([1, expect.stringContaining(refusal)]);
+});
+
+it.each([
+  ['deep maps', lines(100, (n) => `${' '.repeat(n)}a:`), 'deeper than the limit'],
+  [
+    'a chain of merges',
+    `${anchors(100, (alias) => `{<<: ${alias}}`)}apps: {/a: *a100}`,
+    'with its aliases it is nested',
+  ],
+  [
+    'a chain of groups',
+    `${anchors(100, (alias) => `{groups: [${alias}]}`)}groups: *a100`,
+    'with its aliases it is nested',
+  ],
+  [
+    'a long value used often',
+    `_a: &a ${'x'.repeat(100_000)}\napps: [${Array(50).fill('*a')}]`,
+    'aliases stand for over',
+  ],
+  ['an anchor that holds itself', 'apps: &a {/a: *a}', 'inside its own anchor'],
+  ['a long id', `{"apps": {"a${'/'.repeat(100_000)}a": {"max": 1}}}`, 'is not an app id'],
+])('finds one fault in %s', (_title, text, refusal) => {
+  expect(checkFile(text, 0)).toMatchObject([
+    { level: 'fault', message: expect.stringContaining(refusal) },
+  ]);
+});
+
+it("follows aliases and merges to an app's ports", () => {
+  const app = (port) => `
+_ports: &ports [{name: web}, {name: admin}]
+_base: &base {portDefinitions: *ports}
+_app: &app {<<: *base, id: /a, labels: {PACER_MAX: 5, PACER_HTTP: 80%, PACER_HTTP_PORT: ${port}}}
+apps: [*app]`;
+  expect(checkFile(app('admin'), 0)).toEqual([]);
+  expect(checkFile(app('other'), 0)).toMatchObject([{ message: expect.stringContaining('admin') }]);
+});
