@@ -5,6 +5,7 @@ import type { CollectContext } from '../collect/context.js';
 import { type Config, marathonAddresses } from '../config/config.js';
 import type { Ask } from '../operate/questions.js';
 import type { Editing } from '../operate/session.js';
+import type { Access } from '../store/store.js';
 
 /** Opens the network for the length of `use`. This loads nothing of the store or the AWS SDK. */
 export async function withConnection<Result>(
@@ -21,8 +22,6 @@ export async function withConnection<Result>(
     await network.close();
   }
 }
-
-type Access = 'read' | 'write';
 
 async function withStore<Result>(
   connection: Connection,

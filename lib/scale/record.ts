@@ -1,9 +1,15 @@
+import { HOUR } from '../base/clock.js';
 import type { Outage } from '../decision/fleet/outage.js';
 import type { RoomReport } from '../decision/fleet/share.js';
 import { wordsFor } from '../decision/reason-text.js';
 import type { AppReport } from '../decision/report.js';
 import { follows } from '../store/clock-jumps.js';
-import { type ClusterState, lastPassItem, writeOutage } from '../store/cluster-state.js';
+import {
+  type ClusterState,
+  type LastPass,
+  lastPassItem,
+  writeOutage,
+} from '../store/cluster-state.js';
 import { changeItem } from '../store/history.js';
 import { NewerFormat } from '../store/item.js';
 import type { AppRecord, Records } from '../store/records.js';
@@ -13,6 +19,8 @@ import { recentTroubles } from './notifications.js';
 import type { Release } from './release.js';
 import type { ScaleContext } from './request.js';
 import { seasonItems } from './seasons.js';
+
+type Sweep = NonNullable<LastPass['sweep']>;
 
 export type PassResults = {
   executed: readonly ExecutedApp[];
@@ -76,16 +84,22 @@ export async function recordPass(
     ...gone.flatMap(remainingHistory),
   ]);
   await table.putMany(records.itemsWith([...decided, ...failed], at));
-  await recordClusterState(scaling, clusterState, { room, outage });
-  // Going by the pass before, a clock that has just jumped ahead deletes nothing early.
-  await table.deleteExpired(Math.min(at, clusterState.lastPass?.at ?? 0));
+  const sweep = nextSweep(clusterState.lastPass?.sweep, at);
+  await recordClusterState(scaling, clusterState, { room, outage, sweep });
+  await table.deleteExpired(sweep.until);
+}
+
+/** A time is believed only once a pass has come an hour after it, so a brief wrong clock deletes nothing. */
+function nextSweep({ until, next } = { until: 0, next: 0 }, at: number): Sweep {
+  const isDue = at - next >= HOUR;
+  return { until: Math.min(at, isDue ? next : until), next: isDue ? at : Math.min(at, next) };
 }
 
 /** This comes after the records, so that a pass counts only once all of it is stored. */
 async function recordClusterState(
   { request, table, config: { interval } }: ScaleContext,
   state: ClusterState,
-  { room, outage }: Pick<PassResults, 'room' | 'outage'>,
+  { room, outage, sweep }: Pick<LastPass, 'room' | 'outage' | 'sweep'>,
 ): Promise<void> {
   const at = request.times.startedAt;
   const { lastPass, outageIsAhead } = state;
@@ -101,6 +115,7 @@ async function recordClusterState(
       wholeAt: request.only ? earlierWholeAt : at,
       room: room ?? lastPass?.room,
       outage,
+      sweep,
     }),
   ]);
 }

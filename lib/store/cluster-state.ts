@@ -38,6 +38,8 @@ const lastPassSchema = z.object({
   wholeAt: instant.optional(),
   /** The cluster's room, from the last pass that read it. */
   room: roomSchema.optional().catch(undefined),
+  /** Items that expired by `until` may be deleted. `next` is what `until` becomes an hour after it. */
+  sweep: z.object({ until: z.number(), next: z.number() }).optional().catch(undefined),
   /** A copy, so that the hold for an outage outlasts damage to its own item. */
   outage: outageSchema.optional().catch(undefined),
 });

@@ -15,7 +15,10 @@ export type StoredItem = Key & {
   expiresAt?: number;
 };
 
-/** A call that has to wait gives up at the deadline. */
+/** A command that only reads creates no store. Only a restore makes a new one in place of a lost one. */
+export type Access = 'read' | 'write' | 'restore';
+
+/** A call that has to wait gives up at the deadline, and no write begins after it. */
 export type TimeLimit = { clock: Clock; deadline: number };
 
 /** Every read is consistent, a write is kept once it has returned, and every failure is a StoreError. */

@@ -39,7 +39,10 @@ describe('an app whose database hangs', () => {
     expect((await run(5)).notifications).toEqual([expect.stringMatching(/^\/web: collapsed \(/)]);
     await run(3);
     expect(app.instances).toBe(20);
-    expect(await command('status --trouble')).toMatchObject({ code: 1, stdout: /collapsed at/ });
+    expect(await command('status --trouble')).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/collapsed\s+at/),
+    });
     const { steps } = (await command('explain /web --json')).json();
     expect(steps.find(({ rule }) => rule === 'collapse').count).toBe(20);
     expect(steps.map(({ rule }) => rule)).toEqual(

@@ -206,7 +206,7 @@ describe('with every parameter, only these may', () => {
       if ((await evaluate(template, who, request)) === 'Allowed') allowed.push(who);
     }
     // A restore replaces every item, so its policy allows every call on the table that it makes.
-    const restores = /^dynamodb:(GetItem|PutItem|BatchWriteItem)$/.test(request.action);
+    const restores = /^dynamodb:(GetItem|Query|PutItem|BatchWriteItem)$/.test(request.action);
     const isOurs = request.resource.endsWith(TABLE);
     expect(allowed).toEqual(restores && isOurs ? [...expected, 'restorer'] : expected);
   });

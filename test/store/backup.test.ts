@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { ScanCommand } from '@aws-sdk/client-dynamodb';
@@ -63,11 +63,13 @@ it('refuses a store that is in use, and with --replace leaves only the backup in
   const before = rowsIn(cluster.env.PACER_STATE_DIR);
   await backup(context, file);
   await cluster.pacer('set /later max=4');
+  await cluster.pacer('pause');
   expect(await cluster.pacer(`restore ${file}`)).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('is in use'),
   });
-  await restore(context, await checkBackup(file), { replace: true });
+  const { resumed } = await restore(context, await checkBackup(file), { replace: true });
+  expect(resumed).toEqual(['cluster']);
   expect(rowsIn(cluster.env.PACER_STATE_DIR)).toEqual(before);
 });
 
@@ -119,7 +121,7 @@ it('saves all else from a store with a damaged item, and names it', async () => 
   const result = await cluster.pacer(`backup ${file} --json`);
   expect([result.code, result.json()]).toMatchObject([
     1,
-    { items: count - 1, unreadable: ['settings//web'] },
+    { file: `${file}.partial`, items: count - 1, unreadable: ['settings//web'] },
   ]);
 });
 
@@ -172,4 +174,20 @@ it('export names what it leaves out', async () => {
   expect((await cluster.pacer('export')).stderr).toBe(
     'Left out: the pause of /idle, the timed min of /web. pacer backup carries everything, history too.\n',
   );
+});
+
+it('is the only way to a new store in a folder that has lost its file', async () => {
+  const cluster = await startCluster();
+  await cluster.addApp('/web', HTTP_APP, { http: 0.97 });
+  const file = join(tempDir(), 'pacer.backup');
+  await cluster.pacer('pause /web');
+  await cluster.pacer(`backup ${file}`);
+  rmSync(join(cluster.env.PACER_STATE_DIR, 'pacer.db'));
+  expect(await cluster.pacer('run')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('the file is missing'),
+  });
+  expect((await cluster.pacer(`restore ${file}`)).code).toBe(0);
+  expect(codes((await cluster.run()).apps[0])).toContain('paused');
+  expect(cluster.writes()).toEqual([]);
 });

@@ -63,6 +63,12 @@ export function storeContract(openStore) {
     expect(pages.length).toBeGreaterThan(1);
   });
 
+  it('begins no write after the deadline', async () => {
+    const { store } = await open();
+    const late = new Table(store, systemClock, Date.now() - 1);
+    await expect(late.putMany([{ ...key, body: 1 }])).rejects.toThrow('cannot use');
+  });
+
   it('reads an expired item as absent, and writes over it', async () => {
     const { table } = await open();
     await table.compareAndSet(undefined, { ...key, body: 1, expiresAt: Date.now() - 2000 });

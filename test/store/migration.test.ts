@@ -200,7 +200,7 @@ describe('beside Pacer 0.1', () => {
     cpSync(dir, withoutOld, { recursive: true });
     rmSync(join(withoutOld, 'data'), { recursive: true });
     expect(await status(withoutOld)).toMatchObject({ code: 0, stderr: '' });
-    rmSync(join(dir, 'pacer.db'));
+    for (const name of ['pacer.db', 'has-store']) rmSync(join(dir, name));
     expect(await status(dir)).toMatchObject({ code: 0, stderr: expect.stringMatching(/migrated/) });
   });
 });

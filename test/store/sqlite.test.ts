@@ -31,6 +31,7 @@ async function open(dir = tempDir(), access = 'write') {
   onTestFinished(() => store.close());
   return store;
 }
+const databaseFiles = (dir) => readdirSync(dir).filter((name) => name.startsWith('pacer.db'));
 const filesIn = (dir) =>
   Object.fromEntries(readdirSync(dir).map((name) => [name, readFileSync(join(dir, name), 'hex')]));
 
@@ -58,7 +59,7 @@ it('takes no odd key or empty body for damage', async () => {
 it('is private to its user', async () => {
   const dir = join(tempDir(), 'new');
   await (await open(dir)).putMany([item], soon());
-  const modes = ['', ...readdirSync(dir)].map((name) => statSync(join(dir, name)).mode & 0o777);
+  const modes = ['', ...databaseFiles(dir)].map((name) => statSync(join(dir, name)).mode & 0o777);
   expect(modes).toEqual([0o700, 0o600, 0o600, 0o600]);
 });
 
@@ -77,7 +78,7 @@ it.runIf(process.getuid?.() === 0)(
     const url = await eventually(() => /http\S+/.exec(server.output.stdout)[0]);
     await fetch(url);
     server.child.kill('SIGKILL');
-    expect(readdirSync(dir).map((name) => statSync(join(dir, name)).uid)).toEqual([
+    expect(databaseFiles(dir).map((name) => statSync(join(dir, name)).uid)).toEqual([
       1234, 1234, 1234,
     ]);
   },
@@ -148,6 +149,15 @@ describe('another process', () => {
     await store.putMany([item], soon());
     expect(await store.get(item, soon())).toEqual(item);
   });
+});
+
+it('gives the file to all who may write to the folder', async () => {
+  const dir = tempDir();
+  chmodSync(dir, 0o775);
+  await (await open(dir)).putMany([item], soon());
+  expect(databaseFiles(dir).map((name) => statSync(join(dir, name)).mode & 0o777)).toEqual([
+    0o660, 0o660, 0o660,
+  ]);
 });
 
 describe('an edit', () => {
@@ -247,6 +257,17 @@ describe('damage', () => {
     expect([code, stdout]).toEqual([1, expect.stringContaining('does not match its checksum')]);
   });
 
+  it('that removes the log and its index hides no pause from a running service', async () => {
+    const { cluster, file, pause } = await pausedApp();
+    const { context, pass } = await inProcessPacer(cluster.env);
+    await context.store.putMany([{ ...item, pk: 'cluster' }], soon());
+    await pass({ dryRun: true });
+    for (const end of ['-wal', '-shm']) rmSync(file + end);
+    await pause();
+    expect((await pass()).apps[0].outcome).toBe('held');
+    expect((await cluster.pacer('status --json')).json().apps).toMatchObject([{ id: '/web' }]);
+  });
+
   it('that removes the file stops a running service, until there is another', async () => {
     const dir = tempDir();
     const service = await open(dir);
@@ -278,10 +299,10 @@ it('removes what has expired, also of apps that have gone, and the file shrinks'
   const partitions = async () => [
     ...new Set((await context.store.scan(undefined, soon())).items.map(({ pk }) => pk)),
   ];
-  await passIn(40 * DAY_IN_SECONDS);
+  // So far, the clock may only be wrong.
+  for (const seconds of [40 * DAY_IN_SECONDS, 60, 60]) await passIn(seconds);
   expect(await partitions()).toEqual(expect.arrayContaining(['app#/preview', 'history#/preview']));
-  await passIn(60);
-  await passIn(60);
+  await passIn(3600);
   expect(await partitions()).toEqual(['cluster', 'settings']);
   expect(statSync(file).size).toBeLessThan(size / 10);
 });

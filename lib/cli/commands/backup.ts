@@ -17,11 +17,14 @@ export function addBackup(program: Command): void {
       const result = await withContext(configOf(command), 'read', (context) =>
         backup(context, file),
       );
-      const { items, store, unreadable } = result;
+      const { items, store, damage, unreadable } = result;
       if (json) printJson(result);
-      else print(printable(`Wrote ${plural(items, 'item')} of ${store} to ${file}.`));
+      else print(printable(`Wrote ${plural(items, 'item')} of ${store} to ${result.file}.`));
       for (const name of unreadable) complain(`the item ${name} is damaged, and was left out`);
-      if (unreadable.length > 0) process.exitCode = 1;
+      if (damage) {
+        complain(`the backup may lack items, since ${damage}`);
+        process.exitCode = 1;
+      }
     });
 }
 
@@ -36,9 +39,11 @@ export function addRestore(program: Command): void {
       const config = configOf(command);
       const { checkBackup, restore } = await import('../../operate/edit/backup.js');
       const checked = await checkBackup(file);
-      const result = await withContext(config, 'write', (context) =>
+      const result = await withContext(config, 'restore', (context) =>
         restore(context, checked, { replace }),
       );
+      for (const scope of result.resumed)
+        complain(`the pause of ${scope} is lifted, since the backup lacks it`);
       if (json) return printJson(result);
       const { items, backupAt, store, removed } = result;
       const taken = `${dateTime(Date.parse(backupAt))} UTC`;

@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { MINUTE, SECOND } from '../../base/clock.js';
 import { messageOf, UsageError } from '../../base/errors.js';
+import { pausesIn } from '../../settings/stored.js';
 import { type Header, readHeader, readItems, writeBackup } from '../../store/backup-file.js';
 import { extendLease, LEASE, releaseLease, takeLease } from '../../store/lease.js';
+import { loadSettings } from '../../store/settings.js';
 import { SHARD_PARTITIONS } from '../../store/shards.js';
 import {
   DamagedStore,
@@ -48,13 +50,18 @@ export type BackupResult = {
   store: string;
   file: string;
   items: number;
+  /** Set if the store is damaged. The file is then beside the one that was asked for. */
+  damage?: string;
   /** The items that were left out, since they are damaged. */
   unreadable: string[];
 };
 
-export async function backup(context: Context, file: string): Promise<BackupResult> {
+export async function backup(context: Context, path: string): Promise<BackupResult> {
   const { store, clock } = context;
-  const result: BackupResult = { store: store.description, file, items: 0, unreadable: [] };
+  const damage = await store.verify?.(limitOf(context)).then(() => undefined, damageIn);
+  // What can be saved of a damaged store must not replace the last good backup.
+  const file = damage ? `${path}.partial` : path;
+  const result: BackupResult = { store: store.description, file, items: 0, damage, unreadable: [] };
   const counted = (items: StoredItem[]): StoredItem[] => {
     result.items += items.length;
     return items;
@@ -64,8 +71,8 @@ export async function backup(context: Context, file: string): Promise<BackupResu
     const copied = new Set<string>();
     for (const pk of FIRST_PARTITIONS) {
       // One damaged item fails a query. The scan then saves the others, and names that one.
-      const items = await store.query(pk, '', limitOf(context)).catch(unlessDamage);
-      if (!items) continue;
+      const items = await store.query(pk, '', limitOf(context)).catch(damageIn);
+      if (typeof items === 'string') continue;
       copied.add(pk);
       yield counted(items);
     }
@@ -82,8 +89,8 @@ export async function backup(context: Context, file: string): Promise<BackupResu
   return result;
 }
 
-function unlessDamage(error: unknown): undefined {
-  if (error instanceof DamagedStore) return undefined;
+function damageIn(error: unknown): string {
+  if (error instanceof DamagedStore) return error.message;
   throw error;
 }
 
@@ -105,6 +112,8 @@ export type RestoreResult = {
   backupAt: string;
   items: number;
   removed: number;
+  /** The ids, patterns or `cluster` that were paused, and are not in the backup. */
+  resumed: string[];
 };
 
 /** Makes the store hold what the backup does. No pass runs on it meanwhile. */
@@ -120,6 +129,7 @@ export async function restore(
     );
   }
 
+  const pausedBefore = await pausedScopes(context);
   let removed = 0;
   await withLease(context, async (keepLease) => {
     for await (const items of readItems(file)) {
@@ -135,7 +145,20 @@ export async function restore(
       removed += others.length;
     }
   });
-  return { store: store.description, file, backupAt: at, items: names.size, removed };
+  const stillPaused = new Set(await pausedScopes(context));
+  const resumed = pausedBefore.filter((scope) => !stillPaused.has(scope));
+  return { store: store.description, file, backupAt: at, items: names.size, removed, resumed };
+}
+
+async function pausedScopes(context: Context): Promise<string[]> {
+  const { store, clock } = context;
+  const stored = await loadSettings(new Table(store, clock, limitOf(context).deadline)).catch(
+    damageIn,
+  );
+  if (typeof stored === 'string') return [];
+  return [...stored.scopes].flatMap(([scope, one]) =>
+    pausesIn(one, clock.now()).length > 0 ? scope : [],
+  );
 }
 
 async function isInUse(context: Context): Promise<boolean> {

@@ -1,7 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, statSync } from 'node:fs';
-import { chmod, chown, link, open, readdir, rm, stat } from 'node:fs/promises';
+import { chownSync, existsSync, statSync } from 'node:fs';
+import { chmod, chown, link, open, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite';
 import type { StoredItem } from '../store.js';
 import { rowOf, SCHEMA, SCHEMA_VERSION, TABLES, tableOf, upsertInto } from './rows.js';
@@ -10,8 +13,14 @@ import { rowOf, SCHEMA, SCHEMA_VERSION, TABLES, tableOf, upsertInto } from './ro
 
 export type Database = DatabaseSyncInstance;
 
+/** An empty file, which says that the folder has had a store. */
+export const MARKER = 'has-store';
+
 /** The file is not as Pacer left it. */
 export class Damage extends Error {}
+
+/** The main file, its log and the log's index. */
+export const filesOf = (path: string): string[] => [path, `${path}-wal`, `${path}-shm`];
 
 /** Returns the file's connection. It never creates or repairs anything. */
 export function openDatabase(path: string): Database {
@@ -29,11 +38,23 @@ export function openDatabase(path: string): Database {
     }
     // With these, a commit outlasts a power failure. The second is for macOS.
     database.exec('PRAGMA synchronous = FULL; PRAGMA fullfsync = ON');
+    for (const file of filesOf(path).slice(1)) shareWithGroup(file, statSync(path).gid);
     return database;
   } catch (error) {
     database.close();
     throw error;
   }
+}
+
+/**
+ * The driver lets go of a closed file only once its statements are collected as garbage. Until then
+ * a new connection in this process would share the old one's log.
+ */
+export async function letGoOfClosedFiles(): Promise<void> {
+  setFlagsFromString('--expose-gc');
+  await nextTurn();
+  runInNewContext('gc')();
+  await nextTurn();
 }
 
 /**
@@ -69,6 +90,7 @@ export async function createDatabase(
   } finally {
     await rm(draft, { force: true });
   }
+  await writeFile(join(dir, MARKER), '');
   await sync(dir);
   // Any other draft is left from a kill, or has just lost the race.
   const drafts = (await readdir(dir)).filter((name) => name.startsWith(draftPrefix));
@@ -101,13 +123,23 @@ async function fill(
 }
 
 /**
- * Whoever may use the folder may use the file, whatever the user and umask of the command that made
- * it. SQLite gives its two other files the same owner and mode.
+ * Whoever may write to the folder may use the file, whatever the user and umask of the command that
+ * made it. SQLite gives its two other files the same mode, and as root the same owner.
  */
 async function giveToOwnerOf(dir: string, path: string): Promise<void> {
   const { uid, gid, mode } = await stat(dir);
-  await chmod(path, mode & 0o660);
+  const mayWrite = mode & 0o222;
+  await chmod(path, mayWrite | (mayWrite << 1));
   if (process.getuid?.() === 0) await chown(path, uid, gid);
+  else shareWithGroup(path, gid);
+}
+
+function shareWithGroup(path: string, gid: number): void {
+  try {
+    chownSync(path, -1, gid);
+  } catch {
+    // The file is another user's, or this user is not in the group. Then it is not ours to share.
+  }
 }
 
 async function sync(path: string): Promise<void> {

@@ -6,7 +6,7 @@ import { fromAttributes } from '../attributes.js';
 import { DamagedFile } from '../leveldb/files.js';
 import { type LevelDb, readLevelDb } from '../leveldb/read.js';
 import { type StoredItem, StoreError } from '../store.js';
-import { createDatabase, type Database } from './database.js';
+import { createDatabase, type Database, MARKER } from './database.js';
 
 /** Pacer 0.1 kept its items in a LevelDB in `data`, and had an empty one in `lock` as its lock. */
 
@@ -119,6 +119,6 @@ function refuseIfChanged(dir: string, path: string): void {
   }
   if (existsSync(markerOf(dir, levelDb))) return;
   throw new StoreError(
-    `an older Pacer has written to ${data}, and ${path} lacks those changes. Keep one of the two: move ${path}* away to migrate the older Pacer's store, or move ${data} away to go on without it`,
+    `an older Pacer has written to ${data}, and ${path} lacks those changes. Keep one of the two: move ${path}* and ${MARKER} away to migrate the older Pacer's store, or move ${data} away to go on without it`,
   );
 }

@@ -1,10 +1,11 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { StatementSyncInstance } from '@photostructure/sqlite';
 import { SECOND } from '../../base/clock.js';
 import { messageOf } from '../../base/errors.js';
 import {
+  type Access,
   DamagedStore,
   type Key,
   type Page,
@@ -14,7 +15,14 @@ import {
   StoreError,
   type TimeLimit,
 } from '../store.js';
-import { Damage, type Database, openDatabase } from './database.js';
+import {
+  Damage,
+  type Database,
+  filesOf,
+  letGoOfClosedFiles,
+  MARKER,
+  openDatabase,
+} from './database.js';
 import { FILE_NAME, prepareFolder } from './folder.js';
 import { isIntact, itemOf, keyOf, type Row, rowOf, TABLES, tableOf, upsertInto } from './rows.js';
 
@@ -37,21 +45,23 @@ export class SqliteStore implements Store {
   private readonly path: string;
   private opened?: {
     database: Database;
-    inode: number;
+    inodes: string;
     statements: Map<string, StatementSyncInstance>;
   };
 
-  private constructor(
-    private readonly dir: string,
-    private readonly access: 'read' | 'write',
-  ) {
+  private closing?: Promise<void>;
+  private hasHadFile = false;
+
+  private constructor(private readonly dir: string) {
     this.description = `the embedded store in ${dir}`;
     this.path = join(dir, FILE_NAME);
   }
 
-  static async open(dir: string, access: 'read' | 'write'): Promise<SqliteStore> {
-    const store = new SqliteStore(dir, access);
-    await prepareFolder(dir, access).catch((error) => store.explain(error, 'open'));
+  static async open(dir: string, access: Access): Promise<SqliteStore> {
+    const store = new SqliteStore(dir);
+    store.hasHadFile = await prepareFolder(dir, access).catch((error) =>
+      store.explain(error, 'open'),
+    );
     return store;
   }
 
@@ -154,8 +164,8 @@ export class SqliteStore implements Store {
     ifNoFile: Result,
     work: () => Result,
   ): Promise<Result> {
-    const hasFile = this.opened || (await prepareFolder(this.dir, this.access).catch(this.explain));
-    return hasFile ? this.whenFree(limit, work) : ifNoFile;
+    this.hasHadFile ||= await prepareFolder(this.dir, 'read').catch(this.explain);
+    return this.hasHadFile ? this.whenFree(limit, work) : ifNoFile;
   }
 
   private async write<Result>(
@@ -166,6 +176,8 @@ export class SqliteStore implements Store {
     const result = await this.whenFree(limit, (database) => {
       database.exec('BEGIN IMMEDIATE');
       try {
+        // A pass that was suspended for a while must not write over the passes since.
+        if (limit.clock.now() >= limit.deadline) throw new Error('the time for writing is over');
         const outcome = work();
         database.exec('COMMIT');
         return outcome;
@@ -200,6 +212,7 @@ export class SqliteStore implements Store {
   ): Promise<Result> {
     for (await nextTurn(); ; await clock.sleep(RETRY_AFTER)) {
       try {
+        await this.dropIfReplaced();
         return work(this.connect());
       } catch (error) {
         const isBusy = [RESULT.busy, RESULT.protocol].includes(resultOf(error));
@@ -208,13 +221,20 @@ export class SqliteStore implements Store {
     }
   }
 
-  /** A service must not go on with a file that was replaced or removed, since commands can't see it. */
-  private connect(): Database {
-    const inode = statSync(this.path, { throwIfNoEntry: false })?.ino;
-    if (inode === undefined) throw new Damage('the file has gone');
-    if (this.opened?.inode !== inode) {
+  /** A service must not go on with files that were replaced or removed, since commands can't see them. */
+  private async dropIfReplaced(): Promise<void> {
+    if (this.opened && this.opened.inodes !== inodesOf(this.path)) {
       this.disconnect();
-      this.opened = { database: openDatabase(this.path), inode, statements: new Map() };
+      this.closing = letGoOfClosedFiles();
+    }
+    await this.closing;
+  }
+
+  private connect(): Database {
+    if (!this.opened) {
+      if (!existsSync(this.path)) throw new Damage('the file has gone');
+      const database = openDatabase(this.path);
+      this.opened = { database, inodes: inodesOf(this.path), statements: new Map() };
     }
     return this.opened.database;
   }
@@ -235,11 +255,16 @@ export class SqliteStore implements Store {
     const isDamage =
       error instanceof Damage || [RESULT.corrupt, RESULT.notADatabase].includes(resultOf(error));
     const message = isDamage
-      ? `${this.path} is damaged (${messageOf(error)}). Pacer has left it as it is: move ${FILE_NAME}* out of the folder, and then run pacer restore with a backup, or start again without its settings and pauses`
+      ? `${this.path} is damaged (${messageOf(error)}). Pacer has left it as it is: stop Pacer, move ${FILE_NAME}* out of the folder, and run pacer restore with a backup. To start again without its settings and pauses, move everything away, ${MARKER} too`
       : `cannot ${action} ${this.description}: ${messageOf(error)}`;
     throw new (isDamage ? DamagedStore : StoreError)(message, { cause: error });
   };
 }
+
+const inodesOf = (path: string): string =>
+  filesOf(path)
+    .map((file) => statSync(file, { throwIfNoEntry: false })?.ino)
+    .join();
 
 const changedItem = ({ pk, sk }: Key): Damage =>
   new Damage(`the item ${pk}/${sk} does not match its checksum`);
