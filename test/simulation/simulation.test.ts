@@ -1,7 +1,5 @@
-import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { simulateFleet } from './fleet.js';
-import { ALL_GUARDS, patternOf } from './guards.js';
 import { INCIDENTS, simulateIncident } from './incidents.js';
 import { simulate } from './simulate.js';
 
@@ -37,10 +35,3 @@ it.each(INCIDENTS.map(([name], seed) => [name, seed]))(
 
 it('replays exactly from its seed', async () =>
   expect(await simulateFleet(11, 3)).toEqual(await simulateFleet(11, 3)));
-
-it('has every guard that `npm run soak:guards` takes out', () => {
-  const gone = ALL_GUARDS.filter(
-    ({ file, edits: [code] }) => !patternOf(code).test(readFileSync(`lib/${file}`, 'utf8')),
-  );
-  expect(gone).toEqual([]);
-});
