@@ -1,4 +1,4 @@
-import { setTimeout } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
@@ -6,6 +6,18 @@ export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
 /** Instants are epoch milliseconds and durations are milliseconds, throughout. */
-export type Clock = { now(): number; sleep(duration: number): Promise<void> };
+export type Clock = {
+  now(): number;
+  sleep(duration: number): Promise<void>;
+  /** Starts a timer, such as a time limit, and returns the function that cancels it. */
+  after(duration: number, onTime: () => void): () => void;
+};
 
-export const systemClock: Clock = { now: Date.now, sleep: (duration) => setTimeout(duration) };
+export const systemClock: Clock = {
+  now: Date.now,
+  sleep: (duration) => sleep(duration),
+  after(duration, onTime) {
+    const timer = setTimeout(onTime, duration);
+    return () => clearTimeout(timer);
+  },
+};

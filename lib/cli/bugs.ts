@@ -2,8 +2,7 @@
 
 import { readFileSync } from 'node:fs';
 import { SourceMap } from 'node:module';
-import { caughtBugs, isBug } from '../base/errors.js';
-import { note } from './output.js';
+import { isBug } from '../base/errors.js';
 
 const framesOfBugs = new WeakMap<Error, NodeJS.CallSite[]>();
 
@@ -12,24 +11,19 @@ const framesOfBugs = new WeakMap<Error, NodeJS.CallSite[]>();
  * stack. Formatting them all slows a large pass, so we format none and keep only a bug's frames.
  */
 export function keepStacksOfBugs(): void {
-  caughtBugs.subscribe(noteSourceLines);
   Error.prepareStackTrace = (error, frames) => {
     if (isBug(error)) framesOfBugs.set(error, frames);
     return `${error.name}: ${error.message}`;
   };
 }
 
-/**
- * For a bug, says where it happened. Only positions are printed, so no secret can be among them.
- */
-export function noteSourceLines(error: unknown): void {
+/** For a bug, says where it happened. It gives only positions, so no secret can be among them. */
+export function sourceLines(error: unknown): string {
   // V8 hands over the frames when the stack is first read.
-  if (!isBug(error) || !error.stack) return;
-  note(`This ${error.name} is a bug in Pacer. Please report it with these lines:`);
-  for (const frame of framesOfBugs.get(error) ?? []) {
-    const position = sourcePosition(frame);
-    if (position) note(`    at ${position}`);
-  }
+  if (!isBug(error) || !error.stack) return '';
+  const positions = framesOfBugs.get(error)?.flatMap((frame) => sourcePosition(frame) ?? []) ?? [];
+  const lines = positions.map((position) => `    at ${position}\n`).join('');
+  return `This ${error.name} is a bug in Pacer. Please report it with these lines:\n${lines}`;
 }
 
 function sourcePosition(frame: NodeJS.CallSite): string | undefined {

@@ -3,6 +3,7 @@ import { UsageError } from '../base/errors.js';
 import type { Config, Variables } from '../config/config.js';
 import { readCheckedConfig, SIGNAL_VARIABLES } from '../signals/registry.js';
 import { settleAwsVariables } from './aws-variables.js';
+import type { Shell } from './shell.js';
 
 type Flag = [flags: string, variable: string, help: string];
 
@@ -34,11 +35,11 @@ const FLAGS: Flag[] = [
   ],
 ];
 
-export function addConnectionFlags(program: CommandUnknownOpts): void {
+export function addConnectionFlags(program: CommandUnknownOpts, { env }: Shell): void {
   for (const [flags, variable, help] of FLAGS) {
     program.addOption(new Option(flags, `${help} [${variable}]`));
   }
-  program.hook('preAction', (_, command) => settleAwsVariables(command.optsWithGlobals()));
+  program.hook('preAction', (_, command) => settleAwsVariables(env, command.optsWithGlobals()));
 }
 
 /**
@@ -46,7 +47,11 @@ export function addConnectionFlags(program: CommandUnknownOpts): void {
  */
 const GO_WITH_STAGE = ['PACER_STAGE', 'AWS_REGION', 'AWS_PROFILE', 'PACER_INTERVAL'];
 
-export function configOf(command: CommandUnknownOpts, defaults: Variables = {}): Config {
+export function configOf(
+  { env }: Shell,
+  command: CommandUnknownOpts,
+  defaults: Variables = {},
+): Config {
   const given = command.optsWithGlobals();
   const fromFlags: Variables = {};
   for (const [flags, variable] of FLAGS) {
@@ -58,19 +63,19 @@ export function configOf(command: CommandUnknownOpts, defaults: Variables = {}):
     throw new UsageError('--stage needs a name, such as prod');
   }
 
-  const variables = { ...defaults, ...process.env, ...fromFlags };
+  const variables = { ...defaults, ...env, ...fromFlags };
   if (!variables.PACER_STAGE?.trim()) return readCheckedConfig(variables);
-  refuseBesideStage(fromFlags);
+  refuseBesideStage(fromFlags, env);
   return readCheckedConfig(
     Object.fromEntries(GO_WITH_STAGE.map((name) => [name, variables[name]])),
   );
 }
 
-function refuseBesideStage(fromFlags: Variables): void {
+function refuseBesideStage(fromFlags: Variables, env: Variables): void {
   const stage = fromFlags.PACER_STAGE ? '--stage' : 'PACER_STAGE';
   const [flags] =
     FLAGS.find(([, name]) => name in fromFlags && !GO_WITH_STAGE.includes(name)) ?? [];
-  const isAmbiguous = !fromFlags.PACER_STAGE && process.env.PACER_TABLE;
+  const isAmbiguous = !fromFlags.PACER_STAGE && env.PACER_TABLE;
   const other = flags?.split(' ')[0] ?? (isAmbiguous && 'PACER_TABLE');
   if (!other) return;
   throw new UsageError(

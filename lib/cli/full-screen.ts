@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { emitKeypressEvents, type Key } from 'node:readline';
+import type { Shell } from './shell.js';
 import { whenInterrupted } from './watch.js';
 
 /** The alternate screen, with no cursor and no wrapping. */
@@ -14,12 +15,13 @@ export type FullScreen = { draw(): void; closed: AbortSignal; whenClosed: Promis
  * and draws again after each key and each change of size.
  */
 export function openFullScreen(
+  shell: Shell,
   render: (rows: number) => string,
   onKey: (name: string) => void,
 ): FullScreen {
-  const { stdin, stdout } = process;
+  const [stdin, stdout] = [shell.stdin(), shell.stdout];
   const quit = new AbortController();
-  const closed = AbortSignal.any([quit.signal, whenInterrupted()]);
+  const closed = AbortSignal.any([quit.signal, whenInterrupted(shell)]);
   const draw = (): void => {
     const rows = stdout.rows || 24;
     if (!closed.aborted) stdout.write(CLEAR + render(rows).split('\n').slice(0, rows).join('\n'));

@@ -1,21 +1,20 @@
 import { once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UsageError } from '../base/errors.js';
-import { noteSourceLines } from './bugs.js';
-import { complain, whenOutputIsLost } from './output.js';
+import { sourceLines } from './bugs.js';
+import type { Shell } from './shell.js';
 
 /**
  * Aborts on Ctrl-C, on a request to terminate, and when the terminal or the pipe's reader goes
  * away. With `onHangUp`, SIGHUP calls that instead.
  */
-export function whenInterrupted(onHangUp?: () => void): AbortSignal {
+export function whenInterrupted(shell: Shell, onHangUp?: () => void): AbortSignal {
   const controller = new AbortController();
   const abort = (): void => controller.abort();
   // Each handler runs once, so that a second Ctrl-C ends the process immediately.
-  process.once('SIGINT', abort).once('SIGTERM', abort);
-  if (onHangUp) process.on('SIGHUP', onHangUp);
-  else process.once('SIGHUP', abort);
-  whenOutputIsLost.addEventListener('abort', abort);
+  shell.signals.once('SIGINT', abort).once('SIGTERM', abort);
+  if (onHangUp) shell.signals.on('SIGHUP', onHangUp);
+  else shell.signals.once('SIGHUP', abort);
+  shell.whenOutputIsLost.addEventListener('abort', abort);
   return controller.signal;
 }
 
@@ -24,26 +23,31 @@ export async function untilAborted(signal: AbortSignal): Promise<void> {
 }
 
 /** Sleeps, but returns early when `signal` aborts. */
-export const sleepUnless = (signal: AbortSignal, duration: number): Promise<void> =>
-  sleep(Math.max(0, duration), undefined, { signal }).catch(() => {});
+export async function sleepUnless({ clock }: Shell, signal: AbortSignal, duration: number) {
+  const slept = new AbortController();
+  const cancel = clock.after(Math.max(0, duration), () => slept.abort());
+  if (!signal.aborted) await once(signal, 'abort', { signal: slept.signal }).catch(() => {});
+  cancel();
+}
 
 /**
  * Runs `step` once each interval until interrupted. A step that has begun is finished, and one
  * that fails is reported.
  */
 export async function eachInterval(
+  shell: Shell,
   interval: number,
   step: () => Promise<unknown>,
-  stop = whenInterrupted(),
+  stop = whenInterrupted(shell),
 ): Promise<void> {
   while (!stop.aborted) {
     const next = performance.now() + interval;
     await step().catch((error) => {
       if (error instanceof UsageError) throw error;
-      complain(messageOf(error));
-      noteSourceLines(error);
+      shell.complain(messageOf(error));
+      shell.stderr.write(sourceLines(error));
     });
-    await sleepUnless(stop, next - performance.now());
+    await sleepUnless(shell, stop, next - performance.now());
   }
 }
 
@@ -52,10 +56,11 @@ export async function eachInterval(
  * a failed step is simply followed by the next.
  */
 export async function onceOrWatching(
+  shell: Shell,
   watch: boolean | undefined,
   interval: number,
   step: () => Promise<boolean>,
 ): Promise<void> {
-  if (watch) await eachInterval(interval, step);
-  else if (!(await step())) process.exitCode = 1;
+  if (watch) await eachInterval(shell, interval, step);
+  else if (!(await step())) shell.exitCode = 1;
 }

@@ -67,7 +67,7 @@ export class Cluster {
     const peer = (host: MesosHost): Service => this.central('mesos', [this.mesosHost(host)]);
     if (mesos && 'servers' in mesos) {
       const { findLeader } = await import('./zookeeper.js');
-      return new Master(peer(await findLeader(mesos, deadline)), peer);
+      return new Master(peer(await findLeader(mesos, deadline, this.clock)), peer);
     }
     const addresses = mesos ?? (dcos && [below(dcos, '/mesos')]);
     if (!addresses) {

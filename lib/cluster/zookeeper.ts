@@ -2,7 +2,7 @@ import type { Socket } from 'node:net';
 import { promisify } from 'node:util';
 import zookeeper, { type Client } from 'node-zookeeper-client';
 import * as z from 'zod';
-import { SECOND } from '../base/clock.js';
+import { type Clock, SECOND } from '../base/clock.js';
 import { messageOf } from '../base/errors.js';
 import { tryJson } from '../base/json.js';
 import { byText } from '../base/lists.js';
@@ -28,16 +28,15 @@ const masterInfoSchema = z.object({
 export async function findLeader(
   { servers, path, login }: ZooKeeperUrl,
   deadline: number,
+  clock: Clock,
 ): Promise<MesosHost> {
   const clients = servers.map((server) =>
     zookeeper.createClient(server, { sessionTimeout: TIMEOUT, retries: 0 }),
   );
-  let timer: NodeJS.Timeout | undefined;
+  let cancelTimer = (): void => {};
   const timeUp = new Promise<never>((_resolve, reject) => {
-    timer = setTimeout(
-      () => reject(new Error(NO_SERVER)),
-      Math.min(TIMEOUT, deadline - Date.now()),
-    );
+    const limit = Math.min(TIMEOUT, deadline - clock.now());
+    cancelTimer = clock.after(limit, () => reject(new Error(NO_SERVER)));
   });
   try {
     const client = await Promise.race([
@@ -49,7 +48,7 @@ export async function findLeader(
     const cause = (error as Error).name === 'NO_NODE' ? 'there is no such path' : messageOf(error);
     throw new Error(`ZooKeeper at zk://${servers.join(',')}${path}: ${cause}`);
   } finally {
-    clearTimeout(timer);
+    cancelTimer();
     clients.forEach(disconnect);
   }
 }

@@ -8,8 +8,7 @@ export async function readProfile(name: string): Promise<{ region?: string } | u
 }
 
 /** The profile whose region a deploy must agree with. They are tried in the framework's order. */
-export function profileOfStage(stage: string, flag: string | undefined): string {
-  const { env } = process;
+export function profileOfStage(stage: string, flag: string | undefined, env = process.env): string {
   return (
     flag ||
     env[`AWS_${stage.toUpperCase()}_PROFILE`] ||

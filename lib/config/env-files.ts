@@ -12,7 +12,7 @@ export const readEnvFileOf = (stage: string): EnvFile | undefined =>
   readEnvFile(`.env.${stage}`) ?? readEnvFile('.env');
 
 /** Expands only names in braces, so we notice when a `$` in a password is taken for a variable. */
-export const expandVariables = (written: string): string =>
+export const expandVariables = (written: string, env = process.env): string =>
   written.replace(/\\\$|\$\{(\w+)(?::-([^}]*))?\}/g, (_, name, fallback = '') =>
-    name ? process.env[name] || fallback : '$',
+    name ? env[name] || fallback : '$',
   );

@@ -1,4 +1,4 @@
-import { type Clock, HOUR, systemClock } from '../base/clock.js';
+import { type Clock, HOUR } from '../base/clock.js';
 import { Cluster } from '../cluster/cluster.js';
 import { collect } from '../collect/collect.js';
 import { type CollectContext, inProcess } from '../collect/context.js';
@@ -15,11 +15,12 @@ const HISTORY = 3 * HOUR;
 export async function makeUpHistory(
   config: Config,
   store: Store,
+  realClock: Clock,
   stop: AbortSignal,
 ): Promise<CollectContext> {
   let behind = HISTORY;
-  const clock: Clock = { ...systemClock, now: () => Date.now() - behind };
-  const { send } = new MadeUpCluster(clock, Date.now());
+  const clock: Clock = { ...realClock, now: () => realClock.now() - behind };
+  const { send } = new MadeUpCluster(clock, realClock.now());
   const cluster = new Cluster(config, send, clock);
   const context = inProcess({ config, clock, send, cluster }, store);
 
@@ -27,7 +28,7 @@ export async function makeUpHistory(
   while (behind > config.interval / 2 && !stop.aborted) {
     const next = clock.now() + config.interval;
     await collect(context, { dryRun: false });
-    behind = Date.now() - next;
+    behind = realClock.now() - next;
   }
   behind = 0;
   return context;

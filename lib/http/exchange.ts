@@ -1,4 +1,4 @@
-import { SECOND } from '../base/clock.js';
+import { type Clock, SECOND } from '../base/clock.js';
 import { codeOf } from '../base/errors.js';
 import { LIMITS, MIB } from '../base/limits.js';
 import type { Budget, PendingReply } from './budget.js';
@@ -27,9 +27,10 @@ export function exchange(
   request: Request,
   start: (request: Request, listener: Listener) => void,
   budget: Budget,
+  clock: Clock,
 ): Promise<Reply> {
   return new Promise((resolve, reject) => {
-    const timeLeft = request.deadline - Date.now();
+    const timeLeft = request.deadline - clock.now();
     if (timeLeft <= 0) return reject(cutShort());
 
     const head: Omit<Reply, 'text'> = { status: 200 };
@@ -42,7 +43,7 @@ export function exchange(
     const settle = (outcome: Reply | NetworkError): void => {
       if (settled) return;
       settled = true;
-      clearTimeout(timer);
+      cancelTimer();
       chunks.length = 0;
       if (pendingReply) budget.release(pendingReply);
       if (outcome instanceof NetworkError) {
@@ -59,7 +60,7 @@ export function exchange(
       settle(head.status < 300 ? timeoutError : { ...head, text: '' });
       disconnect?.();
     };
-    const timer = setTimeout(onTimeout, Math.min(timeLeft, request.timeout));
+    const cancelTimer = clock.after(Math.min(timeLeft, request.timeout), onTimeout);
 
     const listener: Listener = {
       connected(abort) {

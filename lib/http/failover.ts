@@ -28,7 +28,7 @@ export function withFailover(services: readonly Service[], clock: Clock): Servic
         if (!service) return;
         const left = waiting.length;
         if (left > 0) {
-          void clock.sleep(askNextAfter).then(() => {
+          clock.after(askNextAfter, () => {
             const isStillWaiting = waiting.length === left;
             if (isStillWaiting) askNext();
           });

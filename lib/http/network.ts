@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { SECOND } from '../base/clock.js';
+import { SECOND, systemClock } from '../base/clock.js';
 import { LIMITS } from '../base/limits.js';
 import { proxyFor } from '../base/proxy.js';
 import { Budget } from './budget.js';
@@ -21,7 +21,7 @@ export type Network = {
   close(): Promise<void>;
 };
 
-export function openNetwork(names = new NameCache()): Network {
+export function openNetwork(clock = systemClock, names = new NameCache()): Network {
   const connectOptions = { timeout: CONNECT_TIMEOUT, lookup: names.lookup };
   const byCa = new Map<string | undefined, Http>();
   function httpTrusting(ca: string | undefined): Http {
@@ -61,7 +61,7 @@ export function openNetwork(names = new NameCache()): Network {
    */
   function ask(request: Request): Promise<Reply> {
     const stalledBefore = stalls.total();
-    return exchange(request, start, budgets[request.peer]).catch((error: NetworkError) => {
+    return exchange(request, start, budgets[request.peer], clock).catch((error: NetworkError) => {
       const { failure } = error;
       if (failure !== 'timeout' && failure !== 'connect-timeout') throw error;
       if (request.peer === 'task' && stalls.total() - stalledBefore > MAX_OWN_DELAY) {

@@ -4,12 +4,12 @@ import envPaths from 'env-paths';
 import { UsageError } from '../base/errors.js';
 import { type Config, marathonAddresses } from '../config/config.js';
 import { describeAddress } from '../http/address.js';
-import type { Access, Store } from './store.js';
+import type { Access, Store, Tell } from './store.js';
 
 /** The named table, else the embedded store. A command loads the driver of only the one that it uses. */
-export async function openStore(config: Config, access: Access): Promise<Store> {
+export async function openStore(config: Config, access: Access, tell?: Tell): Promise<Store> {
   if (config.table) return new (await import('./dynamo.js')).DynamoStore(config.table);
-  return (await import('./sqlite/sqlite.js')).SqliteStore.open(stateDirOf(config), access);
+  return (await import('./sqlite/sqlite.js')).SqliteStore.open(stateDirOf(config), access, tell);
 }
 
 function stateDirOf(config: Config): string {

@@ -52,3 +52,6 @@ export class DamagedStore extends StoreError {}
 
 /** The partition that holds what operators have stored. */
 export const SETTINGS_PARTITION = 'settings';
+
+/** Hears what the operator must know of opening a store, such as that it was migrated. */
+export type Tell = (notice: string) => void;

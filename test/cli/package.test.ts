@@ -1,7 +1,7 @@
 import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, it } from 'vitest';
-import { launch, pacer } from '../support/cli.js';
+import { launch, spawnPacer } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { SCHEDULED } from '../support/lambda/aws.js';
 import { tempDir } from '../support/servers.js';
@@ -12,7 +12,7 @@ const manifest = readJson('package.json');
 
 it.runIf(existsSync('.git'))('--version names the commit', async () => {
   const { stdout: commit } = await launch('git', ['rev-parse', 'HEAD']).done;
-  const { stdout } = await pacer('--version');
+  const { stdout } = await spawnPacer('--version').done;
   expect(stdout.trim().replace(/\.modified$/, '')).toBe(
     `${manifest.version}+${commit.slice(0, 7)}`,
   );

@@ -3,7 +3,7 @@ import { decide } from '../../lib/decision/decide.js';
 import { wordsFor } from '../../lib/decision/reason-text.js';
 import { interpretTimeouts } from '../../lib/signals/probed.js';
 import { summarize } from '../../lib/signals/reading.js';
-import { codes, startPacer } from '../support/cli.js';
+import { codes, spawnPacer } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { situationOf, times } from '../support/deciding.js';
 import { inProcessPacer, putDamaged } from '../support/pass.js';
@@ -12,7 +12,7 @@ import { eventually, HANG, reply, serve } from '../support/servers.js';
 it("does not take a stall of Pacer's own for the tasks' load", async () => {
   const cluster = await startCluster();
   const { load } = await cluster.addApp('/web', HTTP_APP, { http: HANG });
-  const { child, done } = startPacer('run --json', cluster.env);
+  const { child, done } = spawnPacer('run --json', cluster.env);
   await eventually(() => expect(load.requests).toHaveLength(10));
   child.kill('SIGSTOP');
   setTimeout(() => child.kill('SIGCONT'), 10_000);

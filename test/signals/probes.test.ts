@@ -54,7 +54,7 @@ describe('an HTTP probe', () => {
   });
 
   it('does not take a stalled name lookup for load', async () => {
-    const { send } = openNetwork(new NameCache(() => new Promise(() => {})));
+    const { send } = openNetwork(undefined, new NameCache(() => new Promise(() => {})));
     const stalled = { signal: 'http', origin: 'http://task.invalid:1', path: '/', field: 'u' };
     expect(await probeTask(send, stalled, Date.now() + 20_000)).toEqual({
       missing: 'host name lookup timed out',

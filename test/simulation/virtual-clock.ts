@@ -16,6 +16,10 @@ export function virtualClock(start) {
   return {
     now: () => now,
     sleep: (duration) => new Promise((wake) => after(duration, wake)),
+    after(duration, wake) {
+      const timer = after(duration, wake);
+      return () => virtualTimers.clearTimeout(timer);
+    },
     /** Meanwhile, `setTimeout` follows this clock too. */
     async runUntil(isOver, start = () => {}) {
       const { setTimeout, clearTimeout } = globalThis;

@@ -5,7 +5,7 @@ import { loadHistory } from '../../lib/store/history.js';
 import { Records } from '../../lib/store/records.js';
 import { editSettings } from '../../lib/store/settings.js';
 import { shardOf } from '../../lib/store/shards.js';
-import { startPacer } from '../support/cli.js';
+import { spawnPacer } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { inProcessPacer } from '../support/pass.js';
 import { eventually, serve } from '../support/servers.js';
@@ -76,7 +76,7 @@ it('shows a failed write in status, and tells the webhook once', async () => {
 // A limit on the size of files makes writes fail as a full disk does, and needs no privileges.
 it.runIf(process.platform === 'linux')('keeps watching while the disk is full', async () => {
   const { cluster, told, env } = await withWebhook();
-  const { child, output, done } = startPacer('run --watch --json', {
+  const { child, output, done } = spawnPacer('run --watch --json', {
     ...env,
     PACER_INTERVAL: '1s',
   });

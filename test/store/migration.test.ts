@@ -16,7 +16,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { DamagedFile } from '../../lib/store/leveldb/files.js';
 import { readLevelDb } from '../../lib/store/leveldb/read.js';
 import { prepareFolder } from '../../lib/store/sqlite/folder.js';
-import { clockAhead, codes, launch, PACER, pacer, startPacer } from '../support/cli.js';
+import { clockAhead, codes, launch, PACER, spawnPacer } from '../support/cli.js';
 import { startCluster } from '../support/cluster.js';
 import { eventually, tempDir } from '../support/servers.js';
 import scanned from './format-1-folder.json' with { type: 'json' };
@@ -34,7 +34,8 @@ function oldFolder(dir = tempDir()) {
   return dir;
 }
 
-const status = (dir, env = {}) => pacer('status', { PACER_STATE_DIR: dir, ...env });
+/** Locks are a process's, and last as long as it does. So each of these commands has its own. */
+const status = (dir, env = {}) => spawnPacer('status', { PACER_STATE_DIR: dir, ...env }).done;
 
 const filesIn = (dir) =>
   Object.fromEntries(
@@ -172,7 +173,7 @@ describe('beside Pacer 0.1', () => {
   it('keeps that one out for as long as it runs', async () => {
     const cluster = await startCluster();
     const dir = oldFolder(cluster.env.PACER_STATE_DIR);
-    const watch = startPacer('run --watch', cluster.env);
+    const watch = spawnPacer('run --watch', cluster.env);
     await eventually(() => expect(watch.output.stdout).toContain('No app'));
     await expect(new ClassicLevel(join(dir, 'lock')).open()).rejects.toMatchObject({
       cause: { code: 'LEVEL_LOCKED' },

@@ -16,7 +16,7 @@ import { systemClock } from '../../lib/base/clock.js';
 import { loadSettings } from '../../lib/store/settings.js';
 import { SqliteStore } from '../../lib/store/sqlite/sqlite.js';
 import { Table } from '../../lib/store/table.js';
-import { launch, PACER, startPacer } from '../support/cli.js';
+import { launch, PACER, spawnPacer } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { findProgram } from '../support/needs.js';
 import { inProcessPacer, soon } from '../support/pass.js';
@@ -96,7 +96,9 @@ it('serves five first commands at once, which order once between them', async ()
   const cluster = await startCluster();
   cluster.slowDeployments = true;
   await cluster.addApp('/web', HTTP_APP, { http: 0.97 });
-  const results = await Promise.all(Array.from({ length: 5 }, () => cluster.pacer('run')));
+  const results = await Promise.all(
+    Array.from({ length: 5 }, () => spawnPacer('run', cluster.env).done),
+  );
   expect(results.map(({ code, stderr }) => [code, stderr])).toEqual(Array(5).fill([0, '']));
   expect(cluster.writes()).toHaveLength(1);
 });
@@ -120,7 +122,7 @@ describe('another process', () => {
   it.runIf(process.platform === 'linux')('that is suspended stops nobody', async () => {
     const { cluster, pause } = await pausedApp();
     await cluster.pacer('set /web min=2');
-    const server = startPacer('serve --listen 0', cluster.env);
+    const server = spawnPacer('serve --listen 0', cluster.env);
     await fetch(await eventually(() => /http\S+/.exec(server.output.stdout)[0]));
     server.child.kill('SIGSTOP');
     expect((await cluster.run()).apps[0].outcome).toBe('scaled');

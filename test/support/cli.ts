@@ -1,7 +1,10 @@
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import { resolve } from 'node:path';
+import { Writable } from 'node:stream';
 import { onTestFinished } from 'vitest';
+import { runPacer } from '../../lib/cli/program.js';
+import { clock, timeSkipped } from './clock.js';
 
 export const PACER = process.env.INSTALLED_PACER ?? resolve('dist/cli/pacer.js');
 
@@ -18,24 +21,56 @@ export function launch(command, args, { env = {}, ...options } = {}) {
     });
   }
   onTestFinished(() => void child.kill('SIGKILL'));
-  const done = once(child, 'close').then(([code]) => ({
-    code,
-    ...output,
-    json: () => JSON.parse(output.stdout),
-  }));
+  const done = once(child, 'close').then(([code]) => resultOf(code, output));
   return { child, output, done };
 }
 
-/** Starts the built command. `args` is a list, or words separated by spaces. */
-export const startPacer = (args, env = {}) =>
-  launch(process.execPath, [PACER, ...(Array.isArray(args) ? args : args.split(' '))], { env });
+const resultOf = (code, output) => ({ code, ...output, json: () => JSON.parse(output.stdout) });
+
+/** `args` is a list, or words separated by spaces. */
+const wordsOf = (args) => (Array.isArray(args) ? args : args.split(' '));
+
+/** Starts the built command as a process. */
+export function spawnPacer(args, { CLOCK_AHEAD = 0, ...env } = {}) {
+  const ahead = CLOCK_AHEAD + timeSkipped();
+  const script = `const { now } = Date; Date.now = () => now() + ${ahead};`;
+  const flags = ahead ? [`--import=data:text/javascript,${encodeURIComponent(script)}`] : [];
+  return launch(process.execPath, [...flags, PACER, ...wordsOf(args)], { env });
+}
+
+/** Node, the AWS SDK and the way out of the network go by the variables of the process. */
+const FOR_A_PROCESS = /^(NODE_|AWS_|XDG_|HOME$|TZ$|HTTPS_CA)|proxy$/i;
+
+/**
+ * Starts the command in this process, on the test's clock, unless `env` has a variable that needs a
+ * process of its own. Either way, `child.kill` sends it a signal.
+ */
+export function startPacer(args, env = {}) {
+  if (Object.keys(env).some((name) => FOR_A_PROCESS.test(name))) return spawnPacer(args, env);
+  const output = { stdout: '', stderr: '' };
+  const streamOf = (name) =>
+    new Writable({
+      write(chunk, _encoding, written) {
+        output[name] += chunk;
+        written();
+      },
+    });
+  const signals = new EventEmitter();
+  const done = runPacer(wordsOf(args), {
+    env: { ...process.env, ...env },
+    stdout: streamOf('stdout'),
+    stderr: streamOf('stderr'),
+    clock: { ...clock, now: () => clock.now() + (env.CLOCK_AHEAD ?? 0) },
+    signals,
+  }).then((code) => resultOf(code, output));
+  const kill = (signal = 'SIGTERM') => signals.emit(signal);
+  onTestFinished(async () => void (kill() && (await done)));
+  return { child: { kill }, output, done };
+}
 
 export const pacer = (args, env = {}) => startPacer(args, env).done;
 
 export const codes = (app) => app.reasons.map(({ code }) => code);
 
-/** Variables that set the built command's clock ahead, to match passes that have skipped time. */
-export function clockAhead(duration) {
-  const script = `const { now } = Date; Date.now = () => now() + ${duration};`;
-  return { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(script)}` };
-}
+/** Goes among the variables, and sets the command's clock ahead to match passes that skipped time. */
+export const clockAhead = (duration) => ({ CLOCK_AHEAD: duration });

@@ -1,6 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { Model } from '../model/model.js';
 import { pacer } from './cli.js';
+import { clock } from './clock.js';
 import { reply, serve, tempDir } from './servers.js';
 
 const LONG_AGO = '2020-01-01T00:00:00.000Z';
@@ -14,7 +15,7 @@ const LONG_AGO = '2020-01-01T00:00:00.000Z';
  */
 export async function startCluster({ agents: wanted = 1, version = undefined, ...options } = {}) {
   const byHand = !version && !Array.isArray(wanted);
-  const model = new Model({ version, agents: wanted, ...options });
+  const model = new Model({ version, agents: wanted, clock, ...options });
   const loads = new Map();
   const cluster = {
     get apps() {

@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
 import { systemClock } from '../../lib/base/clock.js';
-import { connect } from '../../lib/cluster/cluster.js';
+import { Cluster } from '../../lib/cluster/cluster.js';
 import { collect } from '../../lib/collect/collect.js';
 import { inProcess } from '../../lib/collect/context.js';
 
@@ -8,9 +8,10 @@ import { readConfig } from '../../lib/config/config.js';
 import { openNetwork } from '../../lib/http/network.js';
 import { openStore } from '../../lib/store/open.js';
 import { Table } from '../../lib/store/table.js';
+import { clock } from './clock.js';
 
 export function network() {
-  const opened = openNetwork();
+  const opened = openNetwork(clock);
   onTestFinished(opened.close);
   return opened.send;
 }
@@ -27,17 +28,16 @@ export async function inProcessPacer(env, given = undefined) {
   const store = given ?? (await openStore(config, 'write'));
   onTestFinished(() => store.close());
   let ahead = 0;
-  const clock = {
-    now: () => Date.now() + ahead,
-    sleep: (ms) => new Promise((done) => setTimeout(done, ms)),
-  };
-  const context = inProcess({ ...connect(config, network()), clock }, store);
+  const own = { ...clock, now: () => clock.now() + ahead };
+  const send = network();
+  const cluster = new Cluster(config, send, own);
+  const context = inProcess({ config, clock: own, send, cluster }, store);
   const pass = async (options = {}) =>
     (await collect(context, { dryRun: false, ...options })).report;
   return {
     context,
     pass,
-    table: () => new Table(store, clock, clock.now() + 20_000),
+    table: () => new Table(store, own, own.now() + 20_000),
     skip(seconds) {
       ahead += seconds * 1000;
     },

@@ -1,15 +1,15 @@
 import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { get as httpGet } from 'node:http';
 import { connect } from 'node:net';
-import { resolve as resolvePath } from 'node:path';
 import { text as textOf } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Records } from '../../lib/store/records.js';
 import { shardOf } from '../../lib/store/shards.js';
 import { hostCheck } from '../../lib/web/hosts.js';
-import { launch, PACER, pacer, startPacer } from '../support/cli.js';
+import { startServer } from '../../lib/web/server.js';
+import { launch, PACER, pacer, spawnPacer } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { seedHistory } from '../support/history.js';
 import { describeWith } from '../support/needs.js';
@@ -246,9 +246,6 @@ describe('pages and passes', () => {
     const cluster = await clusterWithOverload();
     const { context, pass } = await inProcessPacer(cluster.env);
     await pass();
-    // The pages need their bundled script, which only the build has.
-    const chunk = readdirSync('dist/cli').find((name) => /^server-\w+\.js$/.test(name));
-    const { startServer } = await import(resolvePath('dist/cli', chunk));
     const server = await startServer(context, { host: '127.0.0.1', port: 0 });
     onTestFinished(server.stop);
     let finish;
@@ -342,7 +339,7 @@ describe('a service', () => {
 
     it('goes on when the reader of its output has left', async () => {
       const cluster = await clusterWithOverload();
-      const started = startPacer(words, cluster.env);
+      const started = spawnPacer(words, cluster.env);
       started.child.stdout.destroy();
       await expectToGoOn(cluster, started, 'EPIPE');
     });
@@ -350,7 +347,7 @@ describe('a service', () => {
 
   it('is not a dry run, which ends when its reader leaves', async () => {
     const cluster = await clusterWithOverload();
-    const { child, done } = startPacer('run --watch --dry-run --interval 2s', cluster.env);
+    const { child, done } = spawnPacer('run --watch --dry-run --interval 2s', cluster.env);
     child.stdout.destroy();
     expect(await done).toMatchObject({ code: 0, stderr: '' });
   });

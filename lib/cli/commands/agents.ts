@@ -6,13 +6,13 @@ import type { AgentMetrics } from '../../monitor/agents.js';
 import { withQuestions } from '../connect.js';
 import { configOf } from '../connection-flags.js';
 import { define, JSON_FLAG, parsedBy, repeated } from '../define.js';
-import { complain, jsonText, print, screen } from '../output.js';
+import { jsonText, type Shell } from '../shell.js';
 import { onceOrWatching } from '../watch.js';
 import { withNamingFlags } from './kpis.js';
 
 const FORMATS = ['table', 'json', 'prometheus', 'collectd'] as const;
 
-export function addAgents(program: Command): void {
+export function addAgents(program: Command, shell: Shell): void {
   withNamingFlags(
     define(program, 'agents', "every agent's metrics", [
       'pacer agents',
@@ -28,7 +28,7 @@ export function addAgents(program: Command): void {
       if (derive && (json || format !== 'collectd')) {
         throw new UsageError('--derive needs --format collectd');
       }
-      const config = configOf(command, { PACER_INTERVAL: collectdInterval() });
+      const config = configOf(shell, command, { PACER_INTERVAL: collectdInterval(shell) });
       const named = agent?.map(parseAgent);
       const naming = { cluster, instance };
 
@@ -42,17 +42,17 @@ export function addAgents(program: Command): void {
         if (format === 'collectd') {
           return agentsCollectd(agents, naming, config.interval, derive ? 'derive' : 'counter');
         }
-        return agentsTable(agents, naming, screen());
+        return agentsTable(agents, naming, shell.screen());
       }
 
-      await withQuestions(config, (ask) =>
-        onceOrWatching(watch, config.interval, async () => {
+      await withQuestions(shell, config, (ask) =>
+        onceOrWatching(shell, watch, config.interval, async () => {
           const agents = await ask('agents', { named });
           const text = render(agents);
-          if (text) print(text);
-          if (agents.length === 0) complain('the Mesos master lists no agents');
+          if (text) shell.print(text);
+          if (agents.length === 0) shell.complain('the Mesos master lists no agents');
           for (const { hostname, error } of agents) {
-            if (error) complain(`${hostname} did not answer: ${error}`);
+            if (error) shell.complain(`${hostname} did not answer: ${error}`);
           }
           return agents.every(({ error }) => !error);
         }),
@@ -61,8 +61,8 @@ export function addAgents(program: Command): void {
 }
 
 /** collectd tells the programs that it runs how often it wants values. */
-const collectdInterval = (): string | undefined =>
-  process.env.COLLECTD_INTERVAL && `${Number(process.env.COLLECTD_INTERVAL)}s`;
+const collectdInterval = ({ env }: Shell): string | undefined =>
+  env.COLLECTD_INTERVAL && `${Number(env.COLLECTD_INTERVAL)}s`;
 
 function parseAgent(text: string): Agent {
   const match = /^(?:https?:\/\/)?([\w.-]+|\[[\da-f:]+\])(?::(\d+))?\/?$/i.exec(text.trim());

@@ -4,12 +4,12 @@ import type { Finding } from '../../settings/document.js';
 import { withContext } from '../connect.js';
 import { configOf } from '../connection-flags.js';
 import { define, JSON_FLAG } from '../define.js';
-import { note } from '../output.js';
+import type { Shell } from '../shell.js';
 import { findingLine } from './check-text.js';
-import { DRY_RUN_FLAG, withRoom } from './set.js';
+import { DRY_RUN_FLAG } from './set.js';
 import { printEditResult } from './set-text.js';
 
-export function addApply(program: Command): void {
+export function addApply(program: Command, shell: Shell): void {
   define(program, 'apply <file>', "store a YAML or JSON file's settings", [
     'pacer apply pacer.yml --dry-run',
     'pacer apply pacer.yml --prune',
@@ -18,19 +18,19 @@ export function addApply(program: Command): void {
     .option('--prune', 'also remove the settings of ids that the file lacks')
     .option(...JSON_FLAG)
     .action(async (path, { dryRun, prune, json }, command) => {
-      const config = configOf(command);
+      const config = configOf(shell, command);
       const { applySettings, loadSettingsFile } = await import('../../operate/edit/apply.js');
       const { scopes, faults } = await loadSettingsFile(path);
-      if (faults.length > 0) refuseFile(path, faults);
-      const result = await withContext(config, dryRun ? 'read' : 'write', (context) =>
-        applySettings(withRoom(context), scopes, { prune, dryRun }),
+      if (faults.length > 0) refuseFile(shell, path, faults);
+      const result = await withContext(shell, config, dryRun ? 'read' : 'write', (context) =>
+        applySettings(context, scopes, { prune, dryRun }),
       );
-      if ('faults' in result) refuseFile(path, result.faults);
-      printEditResult(result, json);
+      if ('faults' in result) refuseFile(shell, path, result.faults);
+      printEditResult(shell, result, json);
     });
 }
 
-export function refuseFile(path: string, faults: readonly Finding[]): never {
-  for (const fault of faults) note(findingLine(path, fault));
+export function refuseFile(shell: Shell, path: string, faults: readonly Finding[]): never {
+  for (const fault of faults) shell.note(findingLine(path, fault));
   throw new Error(`nothing was changed: ${path} has ${plural(faults.length, 'fault')}`);
 }

@@ -19,13 +19,13 @@ import {
 import type { Listen } from '../../web/server.js';
 import { withContext } from '../connect.js';
 import { define, JSON_FLAG } from '../define.js';
-import { note, print, printJson, screen } from '../output.js';
+import type { Shell } from '../shell.js';
 import { paragraph } from '../table.js';
 import { eachInterval, sleepUnless, whenInterrupted } from '../watch.js';
 import { DEMO_HEAD, demoIntro, demoRow, demoSummary, MADE_UP } from './demo-text.js';
 import { listenOption, runPasses } from './serve.js';
 
-export function addDemo(program: Command): void {
+export function addDemo(program: Command, shell: Shell): void {
   define(program, 'demo', 'watch Pacer scale a local stand-in cluster', [
     'pacer demo',
     'pacer demo --serve',
@@ -36,12 +36,12 @@ export function addDemo(program: Command): void {
     )
     .addOption(listenOption().implies({ serve: true }))
     .action(async ({ json, serve, listen }) => {
-      const interrupted = whenInterrupted();
+      const interrupted = whenInterrupted(shell);
       const stateDir = await mkdtemp(join(tmpdir(), 'pacer-demo-'));
       try {
         await (serve
-          ? serveMadeUpFleet(stateDir, listen, interrupted)
-          : scaleOneApp(stateDir, json, interrupted));
+          ? serveMadeUpFleet(shell, stateDir, listen, interrupted)
+          : scaleOneApp(shell, stateDir, json, interrupted));
       } finally {
         await rm(stateDir, { recursive: true, force: true });
       }
@@ -51,6 +51,7 @@ export function addDemo(program: Command): void {
 // Neither demo reads the user's own variables: it must never reach a real cluster or table.
 
 async function serveMadeUpFleet(
+  shell: Shell,
   stateDir: string,
   listen: Listen,
   stop: AbortSignal,
@@ -62,25 +63,28 @@ async function serveMadeUpFleet(
   const config = readConfig({ MARATHON_URL: MADE_UP_URL, PACER_STATE_DIR: stateDir });
   const store = await openStore(config, 'write');
   try {
-    print(paragraph(`${MADE_UP} Deciding through the last few hours takes a moment.`, screen()));
-    const context = await makeUpHistory(config, store, stop);
+    shell.print(
+      paragraph(`${MADE_UP} Deciding through the last few hours takes a moment.`, shell.screen()),
+    );
+    const context = await makeUpHistory(config, store, shell.clock, stop);
     if (stop.aborted) return;
     const server = await startServer(context, listen, MADE_UP);
-    print(`\nOpen ${server.url}\nCtrl-C stops the demo.\n`);
-    await runPasses(context, stop, server.turns).finally(server.stop);
+    shell.print(`\nOpen ${server.url}\nCtrl-C stops the demo.\n`);
+    await runPasses(shell, context, stop, server.turns).finally(server.stop);
   } finally {
     await store.close();
   }
 }
 
 async function scaleOneApp(
+  shell: Shell,
   stateDir: string,
   json: boolean | undefined,
   interrupted: AbortSignal,
 ): Promise<void> {
   const { Fleet } = await import('../../demo/fleet.js');
   const { startStandIn } = await import('../../demo/stand-in.js');
-  const show = json ? note : print;
+  const show = json ? shell.note : shell.print;
   const fleet = new Fleet(new URL('demo-task.js', import.meta.url), CPU_MS_PER_REQUEST);
   const standIn = await startStandIn(APP, fleet);
   const config = readConfig({
@@ -90,14 +94,14 @@ async function scaleOneApp(
   });
 
   try {
-    show(`${demoIntro(APP.id, APP.labels, screen())}\n\n${DEMO_HEAD}`);
+    show(`${demoIntro(APP.id, APP.labels, shell.screen())}\n\n${DEMO_HEAD}`);
     await fleet.resize(Number(APP.labels.PACER_MIN));
-    const passes = await withContext(config, 'write', (context) =>
-      playScenario(context, fleet, interrupted, show),
+    const passes = await withContext(shell, config, 'write', (context) =>
+      playScenario(shell, context, fleet, interrupted, show),
     );
-    if (json) printJson({ passes });
-    else print(`\n${demoSummary(passes, screen())}`);
-    if (interrupted.aborted) process.exitCode = 130;
+    if (json) shell.printJson({ passes });
+    else shell.print(`\n${demoSummary(passes, shell.screen())}`);
+    if (interrupted.aborted) shell.exitCode = 130;
   } finally {
     standIn.stop();
     await fleet.stop();
@@ -106,6 +110,7 @@ async function scaleOneApp(
 
 /** Sends traffic and runs passes until the app has scaled in again, or the time is up. */
 async function playScenario(
+  shell: Shell,
   context: CollectContext,
   fleet: Fleet,
   interrupted: AbortSignal,
@@ -117,7 +122,7 @@ async function playScenario(
   const elapsed = (): number => (performance.now() - start) / SECOND;
   const traffic = sendTraffic(fleet, () => requestRate(elapsed()));
   const finished = new AbortController();
-  sleepUnless(interrupted, MAX_SECONDS * SECOND).then(() => finished.abort());
+  sleepUnless(shell, interrupted, MAX_SECONDS * SECOND).then(() => finished.abort());
 
   const passes: Report[] = [];
   let before = { second: 0, sent: 0 };
@@ -130,12 +135,12 @@ async function playScenario(
     const hasScaledIn = passes.some(({ apps }) => apps.some(({ from, to }) => to < from));
     if (hasScaledIn && elapsed() >= SECONDS) finished.abort();
     if (!interrupted.aborted) {
-      for (const app of report.apps) show(demoRow(now.second, rate, app, screen()));
+      for (const app of report.apps) show(demoRow(now.second, rate, app, shell.screen()));
     }
   }
 
-  await sleepUnless(interrupted, SECOND);
-  await eachInterval(context.config.interval, runPass, finished.signal);
+  await sleepUnless(shell, interrupted, SECOND);
+  await eachInterval(shell, context.config.interval, runPass, finished.signal);
   traffic.stop();
   return passes;
 }

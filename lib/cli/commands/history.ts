@@ -7,12 +7,12 @@ import type { History } from '../../store/history.js';
 import { withContext } from '../connect.js';
 import { configOf } from '../connection-flags.js';
 import { define, JSON_FLAG, positiveDuration } from '../define.js';
-import { note, print, printJson, screen } from '../output.js';
+import type { Shell } from '../shell.js';
 import { historyCsv, renderChanges, renderChart } from './history-text.js';
 
 const MAX_CHANGES = 20;
 
-export function addHistory(program: Command): void {
+export function addHistory(program: Command, shell: Shell): void {
   define(program, 'history <app>', "an app's load, instances and changes", [
     'pacer history /shop/web --since 7d',
     'pacer history /shop/web --csv > web.csv',
@@ -26,13 +26,13 @@ export function addHistory(program: Command): void {
     .option('--html [file]', 'a page with the chart; with no file, to standard output')
     .option(...JSON_FLAG)
     .action(async (app, { since, csv, html, json }, command) => {
-      const config = configOf(command);
+      const config = configOf(shell, command);
       const id = normalizeId(app);
       const { inOneUnit } = await import('../../store/history.js');
       const { readHistory } = await import('../../operate/look/past.js');
       const isExport = csv || json || html;
       const span = since ?? (isExport ? undefined : DAY);
-      const history = await withContext(config, 'read', (context) =>
+      const history = await withContext(shell, config, 'read', (context) =>
         readHistory(context, id, span),
       );
 
@@ -42,21 +42,22 @@ export function addHistory(program: Command): void {
         const { historyPage } = await import('../../web/history-page.js');
         const { renderPage } = await import('../../web/page.js');
         const page = renderPage(historyPage(id, drawn));
-        if (html === true) return print(page);
+        if (html === true) return shell.print(page);
         await writeUserFile(html, page);
-        note(`Wrote ${html}`);
+        shell.note(`Wrote ${html}`);
       }
-      if (json) printJson({ id, points: history.points, changes: history.changes });
-      else if (csv) print(historyCsv(drawn.points));
-      else printHistory(id, drawn);
+      if (json) shell.printJson({ id, points: history.points, changes: history.changes });
+      else if (csv) shell.print(historyCsv(drawn.points));
+      else printHistory(shell, id, drawn);
     });
 }
 
-function printHistory(id: string, { points, changes }: History): void {
-  const chart = points.length > 0 ? renderChart(points, screen()) : 'No pass has measured it yet.';
-  const parts = [printable(id), chart, renderChanges(changes.slice(-MAX_CHANGES), screen())];
+function printHistory(shell: Shell, id: string, { points, changes }: History): void {
+  const chart =
+    points.length > 0 ? renderChart(points, shell.screen()) : 'No pass has measured it yet.';
+  const parts = [printable(id), chart, renderChanges(changes.slice(-MAX_CHANGES), shell.screen())];
   if (changes.length > MAX_CHANGES) {
     parts.push(`--json has ${changes.length - MAX_CHANGES} earlier changes.`);
   }
-  print(parts.join('\n\n'));
+  shell.print(parts.join('\n\n'));
 }

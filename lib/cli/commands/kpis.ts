@@ -8,7 +8,7 @@ import { LEVELS } from '../../monitor/kpis.js';
 import { withQuestions } from '../connect.js';
 import { configOf } from '../connection-flags.js';
 import { define, JSON_FLAG, parsedBy } from '../define.js';
-import { note, print, printJson } from '../output.js';
+import type { Shell } from '../shell.js';
 import { kpiDocument, kpiLines, kpiSeries } from './kpis-text.js';
 
 const FORMATS = ['text', 'json', 'prometheus'] as const;
@@ -19,7 +19,7 @@ export const withNamingFlags = <Args extends unknown[]>(command: Command<Args>) 
     .option('--cluster <name>', 'a cluster name for the series')
     .option('--instance <name>', 'an instance name for the series');
 
-export function addKpis(program: Command): void {
+export function addKpis(program: Command, shell: Shell): void {
   withNamingFlags(
     define(program, 'kpis', "the leading master's KPIs", [
       'pacer kpis -m zk://a,b,c:2181/mesos --level intermediate',
@@ -41,23 +41,24 @@ export function addKpis(program: Command): void {
     .option('--format <format>', FORMATS.join(', '), parsedBy(oneOf(...FORMATS)), 'text')
     .option(...JSON_FLAG)
     .action(async (flags, command) => {
-      const config = configOf(command);
+      const config = configOf(shell, command);
       const mesos = (await masterOfFlags(flags.master, flags.conf)) ?? config.mesos;
       if (config.stage && mesos) {
         throw new UsageError('a stage has its own master: leave out -m and -c');
       }
-      const kpis = await withQuestions({ ...config, mesos }, (ask) =>
+      const kpis = await withQuestions(shell, { ...config, mesos }, (ask) =>
         ask('kpis', { level: flags.level }),
       );
 
       if (flags.verbose) {
         const { leader } = kpiDocument(kpis).state;
-        note(`Read ${kpis.length} KPIs at level ${flags.level} from ${leader}`);
+        shell.note(`Read ${kpis.length} KPIs at level ${flags.level} from ${leader}`);
       }
       const naming = { cluster: flags.cluster, instance: flags.instance };
-      if (flags.json || flags.format === 'json') printJson({ ...naming, ...kpiDocument(kpis) });
-      else if (flags.format === 'prometheus') print(kpiSeries(kpis, naming));
-      else print(kpiLines(kpis, flags));
+      if (flags.json || flags.format === 'json')
+        shell.printJson({ ...naming, ...kpiDocument(kpis) });
+      else if (flags.format === 'prometheus') shell.print(kpiSeries(kpis, naming));
+      else shell.print(kpiLines(kpis, flags));
     });
 }
 

@@ -5,13 +5,14 @@ import { CLUSTER } from '../../settings/stored.js';
 import { withContext } from '../connect.js';
 import { configOf } from '../connection-flags.js';
 import { define, JSON_FLAG, parsedBy } from '../define.js';
-import { noteOf, withNoteFlags, withRoom } from './set.js';
+import type { Shell } from '../shell.js';
+import { noteOf, withNoteFlags } from './set.js';
 import { printEditResult } from './set-text.js';
 
 const scopeOf = (app: string | undefined): string =>
   app === undefined ? CLUSTER : parsePattern(app);
 
-export function addPause(program: Command): void {
+export function addPause(program: Command, shell: Shell): void {
   withNoteFlags(
     define(program, 'pause [app]', 'stop scaling an app, or all', [
       'pacer pause',
@@ -21,32 +22,30 @@ export function addPause(program: Command): void {
     .option(...JSON_FLAG)
     .option('--only <direction>', 'stop only scaling in, or out', parsedBy(oneOf('in', 'out')))
     .action(async (app, flags, command) => {
-      const config = configOf(command);
+      const config = configOf(shell, command);
       const scope = scopeOf(app);
       const { pause } = await import('../../operate/edit/pause.js');
-      const result = await withContext(config, 'write', (context) =>
+      const result = await withContext(shell, config, 'write', (context) =>
         pause(context, scope, {
           direction: flags.only ?? true,
-          ...noteOf(flags.for, flags.reason),
+          ...noteOf(shell, flags.for, flags.reason),
         }),
       );
-      printEditResult(result, flags.json);
+      printEditResult(shell, result, flags.json);
     });
 }
 
-export function addResume(program: Command): void {
+export function addResume(program: Command, shell: Shell): void {
   define(program, 'resume [app]', 'end a pause, or else a hold on scale-in', [
     'pacer resume',
     'pacer resume /shop/web',
   ])
     .option(...JSON_FLAG)
     .action(async (app, { json }, command) => {
-      const config = configOf(command);
+      const config = configOf(shell, command);
       const scope = scopeOf(app);
       const { resume } = await import('../../operate/edit/pause.js');
-      const result = await withContext(config, 'write', (context) =>
-        resume(withRoom(context), scope),
-      );
-      printEditResult(result, json);
+      const result = await withContext(shell, config, 'write', (context) => resume(context, scope));
+      printEditResult(shell, result, json);
     });
 }

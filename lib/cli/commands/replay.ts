@@ -5,7 +5,7 @@ import { writeUserFile } from '../../base/files.js';
 import { amount, BadValue, duration, oneOf } from '../../base/values.js';
 import type { Setup } from '../../replay/setup.js';
 import { define, JSON_FLAG, parsedBy } from '../define.js';
-import { note, print, screen } from '../output.js';
+import type { Shell } from '../shell.js';
 
 const capacity = parsedBy((text) => {
   if (amount(text) === 0) throw new BadValue('write a number above 0');
@@ -36,7 +36,7 @@ export const withTraceFlags = <Args extends unknown[]>(command: Command<Args>) =
     )
     .option('--decimal <mark>', 'point or comma, where the file leaves it open', decimalMark);
 
-export function addReplay(program: Command): void {
+export function addReplay(program: Command, shell: Shell): void {
   withTraceFlags(
     define(program, 'replay <trace> [key=value...]', 'try settings on recorded load', [
       'pacer history /shop/web --csv > web.csv; pacer replay web.csv cpu=70%',
@@ -51,17 +51,19 @@ export function addReplay(program: Command): void {
       const { replayTrace } = await import('../../replay/course.js');
       const { renderReplay } = await import('./replay-text.js');
       const setup = await prepareReplay(path, pairs, flags);
-      for (const line of setup.notes) note(line);
-      if (flags.html) await writeReplayPage(flags.html, path, setup);
+      for (const line of setup.notes) shell.note(line);
+      if (flags.html) await writeReplayPage(shell, flags.html, path, setup);
 
       const run = replayTrace(setup);
       const collapses = run.collapses.length > 0 ? run.collapses : undefined;
-      if (flags.json) print(JSON.stringify({ ...scoresOf(run), ordered: run.ordered, collapses }));
-      else print(renderReplay(setup, run, screen()));
+      if (flags.json)
+        shell.print(JSON.stringify({ ...scoresOf(run), ordered: run.ordered, collapses }));
+      else shell.print(renderReplay(setup, run, shell.screen()));
     });
 }
 
 export async function writeReplayPage(
+  shell: Shell,
   pagePath: string,
   tracePath: string,
   setup: Setup,
@@ -70,5 +72,5 @@ export async function writeReplayPage(
   const { replayPage } = await import('../../web/replay-page.js');
   const page = renderPage(replayPage(`Replay of ${basename(tracePath)}`, setup));
   await writeUserFile(pagePath, page, tracePath);
-  note(`Wrote ${pagePath}`);
+  shell.note(`Wrote ${pagePath}`);
 }

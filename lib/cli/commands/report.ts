@@ -7,12 +7,12 @@ import { splitAppAndOverrides } from '../../settings/overrides.js';
 import { withContext } from '../connect.js';
 import { configOf } from '../connection-flags.js';
 import { define, JSON_FLAG, parsedBy, positiveDuration } from '../define.js';
-import { note, print, printJson, screen, showProgress } from '../output.js';
+import type { Shell } from '../shell.js';
 
 /** A report of fewer apps is over before anyone waits. */
 const FEWEST_APPS_FOR_PROGRESS = 10;
 
-export function addReport(program: Command): void {
+export function addReport(program: Command, shell: Shell): void {
   define(program, 'report [app] [key=value...]', 'what the apps used, and what Pacer saves', [
     'pacer report --cpu-price 0.04 --memory-price 0.005 --html savings.html',
     "pacer report '/shop/*' min=2 cpu=70% --since 30d",
@@ -25,10 +25,10 @@ export function addReport(program: Command): void {
     .option(...JSON_FLAG)
     .action(async (first, rest, flags, command) => {
       const { app, overrides } = splitAppAndOverrides(first, rest);
-      const config = configOf(command);
+      const config = configOf(shell, command);
       const { readReport } = await import('../../operate/report/report.js');
       const { renderReport, reportCsv, reportJson } = await import('./report-text.js');
-      const report = await withContext(config, 'read', (context) =>
+      const report = await withContext(shell, config, 'read', (context) =>
         readReport(context, {
           scope: app === undefined ? undefined : normalizeId(app),
           span: flags.since ?? 7 * DAY,
@@ -36,17 +36,17 @@ export function addReport(program: Command): void {
           prices: { cpu: flags.cpuPrice, memory: flags.memoryPrice },
           onProgress(done, total) {
             if (total < FEWEST_APPS_FOR_PROGRESS) return;
-            showProgress(`Replaying: ${done} of ${total} apps`, done, total);
+            shell.showProgress(`Replaying: ${done} of ${total} apps`, done, total);
           },
         }),
       );
 
-      if (flags.json) printJson(reportJson(report));
-      else print(flags.csv ? reportCsv(report) : renderReport(report, screen()));
+      if (flags.json) shell.printJson(reportJson(report));
+      else shell.print(flags.csv ? reportCsv(report) : renderReport(report, shell.screen()));
       if (flags.html) {
         const { reportPage } = await import('../../web/report-page.js');
         await writeUserFile(flags.html, reportPage(report));
-        note(`Wrote ${flags.html}`);
+        shell.note(`Wrote ${flags.html}`);
       }
     });
 }

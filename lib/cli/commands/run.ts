@@ -5,11 +5,11 @@ import { hasFailure, type Report } from '../../decision/report.js';
 import { checkCanScale, withContext, withQuestions } from '../connect.js';
 import { configOf } from '../connection-flags.js';
 import { define, JSON_FLAG, repeated } from '../define.js';
-import { complain, jsonText, print, printJson, screen, treatOutputAsLog } from '../output.js';
+import { jsonText, type Shell } from '../shell.js';
 import { onceOrWatching } from '../watch.js';
 import { renderPass } from './run-text.js';
 
-export function addRun(program: Command): void {
+export function addRun(program: Command, shell: Shell): void {
   define(program, 'run', 'measure, decide and scale', [
     'MARATHON_URL=http://marathon:8080 pacer run --dry-run',
     'pacer run --app /shop/web --json',
@@ -20,33 +20,35 @@ export function addRun(program: Command): void {
     .option('--watch', 'run a pass each interval until stopped')
     .option(...JSON_FLAG)
     .action(async ({ dryRun = false, app, watch, json }, command) => {
-      const config = configOf(command);
+      const config = configOf(shell, command);
       const apps = app && [...new Set(app.map(normalizeId))];
 
       /** Prints a pass, and says whether all went well. */
       function show(report: Report): boolean {
-        if (!json) print(renderPass(report, screen()) + (watch ? '\n' : ''));
-        else if (watch) print(jsonText(report, 0));
-        else printJson(report);
-        if (report.error) complain(report.error);
+        if (!json) shell.print(renderPass(report, shell.screen()) + (watch ? '\n' : ''));
+        else if (watch) shell.print(jsonText(report, 0));
+        else shell.printJson(report);
+        if (report.error) shell.complain(report.error);
         return !hasFailure(report);
       }
 
       if (dryRun) {
-        return withQuestions(config, (ask) =>
-          onceOrWatching(watch, config.interval, async () => show(await ask('dryRun', { apps }))),
+        return withQuestions(shell, config, (ask) =>
+          onceOrWatching(shell, watch, config.interval, async () =>
+            show(await ask('dryRun', { apps })),
+          ),
         );
       }
       checkCanScale(config, 'add --dry-run');
-      if (watch) treatOutputAsLog();
+      if (watch) shell.outputIsLog = true;
       const { collect } = await import('../../collect/collect.js');
       const { notify } = await import('../../collect/webhook.js');
-      await withContext(config, 'write', (context) =>
-        onceOrWatching(watch, config.interval, async () => {
+      await withContext(shell, config, 'write', (context) =>
+        onceOrWatching(shell, watch, config.interval, async () => {
           const { report, notifications = [] } = await collect(context, { dryRun, apps });
           const wentWell = show(report);
           const undelivered = await notify(context, notifications);
-          if (undelivered) complain(undelivered);
+          if (undelivered) shell.complain(undelivered);
           return wentWell;
         }),
       );

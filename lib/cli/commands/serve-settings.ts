@@ -1,24 +1,26 @@
 import { messageOf } from '../../base/errors.js';
-import type { Editing } from '../../operate/session.js';
-import { complain, print } from '../output.js';
+import type { EditingWithRoom } from '../../operate/edit/edit-counts.js';
+import type { Shell } from '../shell.js';
 import { refuseFile } from './apply.js';
-import { logLine, settingsLines } from './serve-text.js';
-import { withRoom } from './set.js';
+import { log, settingsLines } from './serve-text.js';
 
 /** The file of `serve --settings`. Its readings take turns, so that the latest one wins. */
 export class FollowedFile {
-  private context?: Editing;
+  private context?: EditingWithRoom;
   private readings: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly path: string) {}
+  constructor(
+    private readonly shell: Shell,
+    private readonly path: string,
+  ) {}
 
   /** Throws for a faulty file only if there are no earlier settings from it to go on with. */
-  async start(context: Editing): Promise<void> {
+  async start(context: EditingWithRoom): Promise<void> {
     this.context = context;
     const first = this.read(context).catch(async (error) => {
       const { hasLastGoodFile } = await import('../../operate/edit/follow-file.js');
       if ((await isStoreError(error)) || !(await hasLastGoodFile(context))) throw error;
-      await complainAndGoOn(error);
+      await complainAndGoOn(this.shell, error);
     });
     this.readings = first.catch(() => {});
     await first;
@@ -30,7 +32,8 @@ export class FollowedFile {
     if (!context) return;
     this.readings = this.readings
       .then(() => this.read(context))
-      .then(() => print(logLine(`Reloaded ${this.path}.`)), complainAndGoOn);
+      .then(() => log(this.shell, `Reloaded ${this.path}.`))
+      .catch((error) => complainAndGoOn(this.shell, error));
   }
 
   /** Waits for the readings that have been asked for, so that the store can be closed. */
@@ -39,15 +42,15 @@ export class FollowedFile {
     await this.readings;
   }
 
-  private async read(context: Editing): Promise<void> {
+  private async read(context: EditingWithRoom): Promise<void> {
     const { loadSettingsFile } = await import('../../operate/edit/apply.js');
     const { followFile } = await import('../../operate/edit/follow-file.js');
     const { scopes, faults } = await loadSettingsFile(this.path);
-    if (faults.length > 0) refuseFile(this.path, faults);
-    const result = await followFile(withRoom(context), scopes);
-    if ('faults' in result) refuseFile(this.path, result.faults);
-    for (const line of settingsLines(result)) print(logLine(line));
-    for (const warning of result.warnings) complain(warning);
+    if (faults.length > 0) refuseFile(this.shell, this.path, faults);
+    const result = await followFile(context, scopes);
+    if ('faults' in result) refuseFile(this.shell, this.path, result.faults);
+    for (const line of settingsLines(result)) log(this.shell, line);
+    for (const warning of result.warnings) this.shell.complain(warning);
   }
 }
 
@@ -55,9 +58,9 @@ export class FollowedFile {
 const isStoreError = async (error: unknown): Promise<boolean> =>
   error instanceof (await import('../../store/store.js')).StoreError;
 
-async function complainAndGoOn(error: unknown): Promise<void> {
+async function complainAndGoOn(shell: Shell, error: unknown): Promise<void> {
   const outcome = (await isStoreError(error))
     ? 'The file may be applied only in part: send SIGHUP again'
     : 'The last good settings stay';
-  complain(`${messageOf(error)}. ${outcome}`);
+  shell.complain(`${messageOf(error)}. ${outcome}`);
 }

@@ -2,8 +2,10 @@ import { printable } from '../../base/text.js';
 import { type Report, SHADOW_NOTICE, whyText } from '../../decision/report.js';
 import { describeCount } from '../../operate/edit/count-text.js';
 import type { FileResult } from '../../operate/edit/follow-file.js';
+import type { Shell } from '../shell.js';
 
-export const logLine = (text: string): string => `${new Date().toISOString()} ${printable(text)}`;
+export const log = ({ print, clock }: Shell, text: string): void =>
+  print(`${new Date(clock.now()).toISOString()} ${printable(text)}`);
 
 /** What reading the settings file did, for the log. */
 export const settingsLines = ({ changes, byHand, counts, unchecked }: FileResult): string[] => [

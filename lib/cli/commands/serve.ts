@@ -6,10 +6,10 @@ import type { Turns } from '../../web/turns.js';
 import { checkCanScale, withContext } from '../connect.js';
 import { configOf } from '../connection-flags.js';
 import { define, parsedBy } from '../define.js';
-import { complain, print, treatOutputAsLog } from '../output.js';
+import type { Shell } from '../shell.js';
 import { eachInterval, untilAborted, whenInterrupted } from '../watch.js';
 import { FollowedFile } from './serve-settings.js';
-import { changeLog, logLine } from './serve-text.js';
+import { changeLog, log } from './serve-text.js';
 
 const LOOPBACK = '127.0.0.1';
 const DEFAULT_PORT = 9190;
@@ -36,7 +36,7 @@ export const listenOption = () =>
     .argParser(parsedBy(parseListen))
     .default({ host: LOOPBACK, port: DEFAULT_PORT }, `${LOOPBACK}:${DEFAULT_PORT}`);
 
-export function addServe(program: Command): void {
+export function addServe(program: Command, shell: Shell): void {
   define(program, 'serve', 'show the fleet in a browser, and with --run also scale it', [
     'PACER_TABLE=pacer-prod pacer serve',
     'MARATHON_URL=http://marathon:8080 pacer serve --run --settings pacer.yml',
@@ -50,19 +50,19 @@ export function addServe(program: Command): void {
     .option('--run', 'also run a pass each interval')
     .option('--settings <file>', 'follow this settings file: at the start, and on SIGHUP')
     .action(async ({ listen, allowHost, run, settings }, command) => {
-      treatOutputAsLog();
-      const file = settings === undefined ? undefined : new FollowedFile(settings);
-      const stop = whenInterrupted(onHangUp(file));
-      const config = configOf(command);
+      shell.outputIsLog = true;
+      const file = settings === undefined ? undefined : new FollowedFile(shell, settings);
+      const stop = whenInterrupted(shell, onHangUp(shell, file));
+      const config = configOf(shell, command);
       if (run) checkCanScale(config, 'leave out --run');
       const { startServer } = await import('../../web/server.js');
 
-      await withContext(config, run || file ? 'write' : 'read', async (context) => {
+      await withContext(shell, config, run || file ? 'write' : 'read', async (context) => {
         const server = await startServer(context, { ...listen, allowedHosts: allowHost });
         try {
           await file?.start(context);
-          print(logLine(`Serving ${context.store.description} at ${server.url}`));
-          await (run ? runPasses(context, stop, server.turns) : untilAborted(stop));
+          log(shell, `Serving ${context.store.description} at ${server.url}`);
+          await (run ? runPasses(shell, context, stop, server.turns) : untilAborted(stop));
         } finally {
           server.stop();
           await file?.stop();
@@ -72,10 +72,10 @@ export function addServe(program: Command): void {
 }
 
 /** With no file to read, SIGHUP in a terminal means that it was closed, and ends the command. */
-function onHangUp(file: FollowedFile | undefined): (() => void) | undefined {
+function onHangUp(shell: Shell, file: FollowedFile | undefined): (() => void) | undefined {
   if (file) return () => file.reload();
-  if (process.stdout.isTTY) return undefined;
-  return () => print(logLine('SIGHUP: there is no --settings file to read again.'));
+  if (shell.stdout.isTTY) return undefined;
+  return () => log(shell, 'SIGHUP: there is no --settings file to read again.');
 }
 
 /**
@@ -83,6 +83,7 @@ function onHangUp(file: FollowedFile | undefined): (() => void) | undefined {
  * The pass that is under way at `stop` is finished.
  */
 export async function runPasses(
+  shell: Shell,
   context: CollectContext,
   stop: AbortSignal,
   turns?: Turns,
@@ -92,10 +93,15 @@ export async function runPasses(
   const linesFor = changeLog();
   async function runPass(): Promise<void> {
     const { report, notifications = [] } = await collect(context, { dryRun: false });
-    for (const line of linesFor(report, notifications)) print(logLine(line));
-    if (report.error) complain(report.error);
+    for (const line of linesFor(report, notifications)) log(shell, line);
+    if (report.error) shell.complain(report.error);
     const undelivered = await notify(context, notifications);
-    if (undelivered) complain(undelivered);
+    if (undelivered) shell.complain(undelivered);
   }
-  await eachInterval(context.config.interval, turns ? () => turns.pass(runPass) : runPass, stop);
+  await eachInterval(
+    shell,
+    context.config.interval,
+    turns ? () => turns.pass(runPass) : runPass,
+    stop,
+  );
 }

@@ -3,7 +3,7 @@ import { describeCount } from '../../operate/edit/count-text.js';
 import type { CountedEdit } from '../../operate/edit/edit-counts.js';
 import type { EditResult } from '../../operate/look/status.js';
 import { CLUSTER } from '../../settings/stored.js';
-import { note, print, printJson, screen } from '../output.js';
+import type { Shell } from '../shell.js';
 import type { Colour, Screen } from '../table.js';
 import { paint, paragraph } from '../table.js';
 import { renderStore } from './status-text.js';
@@ -55,8 +55,9 @@ function renderEditResult(result: EditResult, now: number, screen: Screen): stri
 }
 
 /** The output of `set`, `unset`, `pause`, `resume` and `apply`. */
-export function printEditResult(result: EditResult, json: boolean | undefined): void {
-  if (json) printJson(result);
-  else print(renderEditResult(result, Date.now(), screen()));
-  for (const warning of result.warnings) note(paragraph(`Warning: ${warning}`, screen()));
+export function printEditResult(shell: Shell, result: EditResult, json: boolean | undefined): void {
+  if (json) shell.printJson(result);
+  else shell.print(renderEditResult(result, shell.clock.now(), shell.screen()));
+  for (const warning of result.warnings)
+    shell.note(paragraph(`Warning: ${warning}`, shell.screen()));
 }

@@ -1,13 +1,12 @@
 import type { Command } from '@commander-js/extra-typings';
 import { BadValue } from '../../base/values.js';
-import type { EditingWithRoom } from '../../operate/edit/edit-counts.js';
-import type { Editing } from '../../operate/session.js';
 import { canonical, entriesOfPairs, keyOf } from '../../settings/entry.js';
 import { parsePattern } from '../../settings/pattern.js';
 import type { Note } from '../../settings/stored.js';
-import { withContext, withQuestions } from '../connect.js';
+import { withContext } from '../connect.js';
 import { configOf } from '../connection-flags.js';
 import { define, JSON_FLAG, parsedBy, positiveDuration } from '../define.js';
+import type { Shell } from '../shell.js';
 import { printEditResult } from './set-text.js';
 
 const MAX_REASON_LENGTH = 500;
@@ -25,20 +24,14 @@ export const withNoteFlags = <Args extends unknown[]>(command: Command<Args>) =>
     .option('--for <duration>', 'undo it by itself after this long', positiveDuration)
     .option('--reason <text>', 'shown in status, explain and history', reasonText);
 
-export const noteOf = (lasting: number | undefined, reason: string | undefined): Note => ({
-  until: lasting && Date.now() + lasting,
+export const noteOf = (shell: Shell, lasting?: number, reason?: string): Note => ({
+  until: lasting && shell.clock.now() + lasting,
   reason,
 });
 
 export const DRY_RUN_FLAG = ['--dry-run', 'show what would change, and store nothing'] as const;
 
-/** Lets an edit ask about the cluster's room: from here, or with a stage through `inspect`. */
-export const withRoom = (context: Editing): EditingWithRoom => ({
-  ...context,
-  roomFor: (wanted) => withQuestions(context.config, (ask) => ask('room', { wanted })),
-});
-
-export function addSet(program: Command): void {
+export function addSet(program: Command, shell: Shell): void {
   withNoteFlags(
     define(program, 'set <app> <key=value...>', 'store settings; nothing restarts', [
       'pacer set /shop/web max=20 cpu=70%',
@@ -48,20 +41,20 @@ export function addSet(program: Command): void {
     .option(...DRY_RUN_FLAG)
     .option(...JSON_FLAG)
     .action(async (app, pairs, flags, command) => {
-      const config = configOf(command);
+      const config = configOf(shell, command);
       const entries = entriesOfPairs(pairs).map((entry) => ({ ...entry, text: canonical(entry) }));
       const scope = parsePattern(app);
       const { setSettings } = await import('../../operate/edit/set.js');
       const { dryRun } = flags;
-      const note = noteOf(flags.for, flags.reason);
-      const result = await withContext(config, dryRun ? 'read' : 'write', (context) =>
-        setSettings(withRoom(context), scope, entries, note, { dryRun }),
+      const note = noteOf(shell, flags.for, flags.reason);
+      const result = await withContext(shell, config, dryRun ? 'read' : 'write', (context) =>
+        setSettings(context, scope, entries, note, { dryRun }),
       );
-      printEditResult(result, flags.json);
+      printEditResult(shell, result, flags.json);
     });
 }
 
-export function addUnset(program: Command): void {
+export function addUnset(program: Command, shell: Shell): void {
   define(program, 'unset <app> [keys...]', 'remove stored settings; by default all', [
     'pacer unset /shop/web min',
     "pacer unset '/shop/*'",
@@ -71,13 +64,13 @@ export function addUnset(program: Command): void {
     .option(...DRY_RUN_FLAG)
     .option(...JSON_FLAG)
     .action(async (app, names, { matching, dryRun, json }, command) => {
-      const config = configOf(command);
+      const config = configOf(shell, command);
       const keys = names.map((name) => keyOf(name, ''));
       const scope = parsePattern(app);
       const { unsetSettings } = await import('../../operate/edit/set.js');
-      const result = await withContext(config, dryRun ? 'read' : 'write', (context) =>
-        unsetSettings(withRoom(context), scope, keys, { matching, dryRun }),
+      const result = await withContext(shell, config, dryRun ? 'read' : 'write', (context) =>
+        unsetSettings(context, scope, keys, { matching, dryRun }),
       );
-      printEditResult(result, json);
+      printEditResult(shell, result, json);
     });
 }

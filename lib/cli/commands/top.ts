@@ -9,7 +9,7 @@ import { withConnection, withQuestions } from '../connect.js';
 import { configOf } from '../connection-flags.js';
 import { define, JSON_FLAG } from '../define.js';
 import { openFullScreen } from '../full-screen.js';
-import { note, print, printJson, screen } from '../output.js';
+import type { Shell } from '../shell.js';
 import { sleepUnless } from '../watch.js';
 import type { SortKey } from './top-text.js';
 import { describeMissing, renderTop, SORT_KEYS, sortTasks } from './top-text.js';
@@ -17,7 +17,7 @@ import { describeMissing, renderTop, SORT_KEYS, sortTasks } from './top-text.js'
 /** A sample that fails or comes at once is not followed by another any sooner. */
 const BETWEEN_DRAWINGS = 3 * SECOND;
 
-export function addTop(program: Command): void {
+export function addTop(program: Command, shell: Shell): void {
   define(program, 'top [app]', "each task's use of CPU, memory and disk", [
     'pacer top',
     'pacer top /shop/web --sort rss --once',
@@ -26,35 +26,38 @@ export function addTop(program: Command): void {
     .option('--once', 'print once, as in a pipe')
     .option(...JSON_FLAG)
     .action(async (app, { sort, once, json }, command) => {
-      const config = configOf(command);
+      const config = configOf(shell, command);
       const sortKey = parseSortKey(sort);
       const appId = app === undefined ? undefined : normalizeId(app);
 
-      if (process.stdout.isTTY && process.stdin.isTTY && !once && !json) {
-        return withSampling(config, appId, (sampling) => showLive(sampling, sortKey));
+      if (shell.stdout.isTTY && shell.stdin().isTTY && !once && !json) {
+        return withSampling(shell, config, appId, (sampling) => showLive(shell, sampling, sortKey));
       }
-      const sample = await withQuestions(config, (ask) => ask('top', { app: appId }));
+      const sample = await withQuestions(shell, config, (ask) => ask('top', { app: appId }));
       const tasks = sortTasks(sample, sortKey);
-      if (json) return printJson({ tasks });
-      print(renderTop(tasks, screen()));
-      for (const line of describeMissing(tasks)) note(line);
+      if (json) return shell.printJson({ tasks });
+      shell.print(renderTop(tasks, shell.screen()));
+      for (const line of describeMissing(tasks)) shell.note(line);
     });
 }
 
 /** `inspect` remembers nothing between calls, so there each sample is a question of its own. */
 async function withSampling(
+  shell: Shell,
   config: Config,
   app: string | undefined,
   use: (sampling: Sampling) => Promise<void>,
 ): Promise<void> {
   if (config.stage) {
-    return withQuestions(config, async (ask) => {
+    return withQuestions(shell, config, async (ask) => {
       const next = (): Promise<TaskUsage[]> => ask('top', { app });
       return use({ first: await next(), next });
     });
   }
   const { startSampling } = await import('../../operate/look/top.js');
-  return withConnection(config, async (connection) => use(await startSampling(connection, app)));
+  return withConnection(shell, config, async (connection) =>
+    use(await startSampling(connection, app)),
+  );
 }
 
 function parseSortKey(typed: string): SortKey {
@@ -67,17 +70,22 @@ function parseSortKey(typed: string): SortKey {
 }
 
 /** Fills the terminal, and samples again and again until the user quits. */
-async function showLive({ first, next }: Sampling, firstSortKey: SortKey): Promise<void> {
+async function showLive(
+  shell: Shell,
+  { first, next }: Sampling,
+  firstSortKey: SortKey,
+): Promise<void> {
   let tasks = first;
   let sortKey = firstSortKey;
   let fault: string | undefined;
 
   const view = openFullScreen(
+    shell,
     (rows) =>
       [
         `${plural(tasks.length, 'task')} by ${sortKey}.  Left, right: sort.  q: quit.  ?: unknown.`,
         fault ?? describeMissing(tasks)[0] ?? '',
-        renderTop(sortTasks(tasks, sortKey).slice(0, rows), screen()),
+        renderTop(sortTasks(tasks, sortKey).slice(0, rows), shell.screen()),
       ].join('\n'),
     (pressed) => {
       const step = { left: -1, right: 1 }[pressed] ?? 0;
@@ -87,7 +95,7 @@ async function showLive({ first, next }: Sampling, firstSortKey: SortKey): Promi
 
   async function keepSampling(): Promise<void> {
     while (!view.closed.aborted) {
-      const pause = sleepUnless(view.closed, BETWEEN_DRAWINGS);
+      const pause = sleepUnless(shell, view.closed, BETWEEN_DRAWINGS);
       try {
         tasks = await next();
         fault = undefined;

@@ -2,7 +2,7 @@ import type { Command } from '@commander-js/extra-typings';
 import { percent } from '../../base/format.js';
 import { amount, BadValue, oneOf, tidy } from '../../base/values.js';
 import { define, JSON_FLAG, parsedBy } from '../define.js';
-import { complain, note, print, printJson, screen, showProgress } from '../output.js';
+import type { Shell } from '../shell.js';
 import { withTraceFlags, writeReplayPage } from './replay.js';
 
 const DEFAULT_BUDGET = 0.001;
@@ -19,7 +19,7 @@ const unservedBudget = parsedBy((text) => {
   return text.endsWith('%') ? tidy(value / 100) : value;
 });
 
-export function addTune(program: Command): void {
+export function addTune(program: Command, shell: Shell): void {
   withTraceFlags(
     define(program, 'tune <trace> [key=value...]', 'find the cheapest target and policy', [
       'pacer tune web.csv --app /shop/web',
@@ -45,39 +45,39 @@ export function addTune(program: Command): void {
       const { renderTuning, setCommand } = await import('./tune-text.js');
       const setup = await prepareReplay(path, pairs, flags);
       const budget = flags.unserved ?? DEFAULT_BUDGET;
-      for (const line of setup.notes) note(line);
+      for (const line of setup.notes) shell.note(line);
       if (setup.hidesLoad) {
-        note(
+        shell.note(
           `So tune tries no target above ${percent(highestTarget(setup))}. Give the app's present target as cpu=, and tune again once it has had room.`,
         );
       } else if (isGiven(setup, 'cpu')) {
-        note('The cpu that you gave is not used: tune tries every target.');
+        shell.note('The cpu that you gave is not used: tune tries every target.');
       }
 
       const points = sweep(setup, (policy, done, total) =>
-        showProgress(`Trying ${policy}: ${done} of ${total} targets`, done, total),
+        shell.showProgress(`Trying ${policy}: ${done} of ${total} targets`, done, total),
       );
       const best = cheapestWithin(points, budget);
       if (best) {
         const unserved = isGiven(setup, 'min') ? 0 : unservedWithMinOfOne(setup, best);
         if (unserved > budget) {
-          note(
+          shell.note(
             `These settings need a min of ${setup.model.min} or more: the default, 1, leaves ${precisePercent(unserved)} unserved.`,
           );
         }
         const settings = { ...setup.settings, policy: best.policy, cpu: best.target };
-        if (flags.html) await writeReplayPage(flags.html, path, { ...setup, settings });
+        if (flags.html) await writeReplayPage(shell, flags.html, path, { ...setup, settings });
       }
 
       const command = best && setCommand(flags.app, flags.signal, setup.entries, best);
-      if (flags.json) printJson({ points, best: best ?? null, command: command ?? null });
-      else print(renderTuning(setup, { points, budget, best, command }, screen()));
+      if (flags.json) shell.printJson({ points, best: best ?? null, command: command ?? null });
+      else shell.print(renderTuning(setup, { points, budget, best, command }, shell.screen()));
       if (!best) {
         const least = Math.min(...points.map(({ unservedShare }) => unservedShare));
-        complain(
+        shell.complain(
           `no target leaves at most ${precisePercent(budget)} unserved; the least is ${precisePercent(least)}. Raise min, max, down_window or --unserved`,
         );
-        process.exitCode = 1;
+        shell.exitCode = 1;
       }
     });
 }

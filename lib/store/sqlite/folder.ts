@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Access } from '../store.js';
+import type { Access, Tell } from '../store.js';
 import { createDatabase, Damage, MARKER } from './database.js';
 
 export const FILE_NAME = 'pacer.db';
@@ -13,7 +13,7 @@ const exists = (path: string): boolean => statSync(path, { throwIfNoEntry: false
  * Makes sure that the state folder has its SQLite file, and says whether it has. Any command
  * migrates an older Pacer's data, but one that only reads leaves nothing where there was nothing.
  */
-export async function prepareFolder(dir: string, access: Access): Promise<boolean> {
+export async function prepareFolder(dir: string, access: Access, tell?: Tell): Promise<boolean> {
   const path = join(dir, FILE_NAME);
   // These are looked for first, since another command may be making all three just now.
   const hadStore = exists(join(dir, MARKER));
@@ -28,7 +28,7 @@ export async function prepareFolder(dir: string, access: Access): Promise<boolea
   }
   if (exists(join(dir, 'data'))) {
     const { takeOverLevelDb } = await import('./migration.js');
-    await takeOverLevelDb(dir, path);
+    await takeOverLevelDb(dir, path, tell);
     return true;
   }
   if (hasFile) return true;

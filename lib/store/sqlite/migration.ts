@@ -5,7 +5,7 @@ import { messageOf } from '../../base/errors.js';
 import { fromAttributes } from '../attributes.js';
 import { DamagedFile } from '../leveldb/files.js';
 import { type LevelDb, readLevelDb } from '../leveldb/read.js';
-import { type StoredItem, StoreError } from '../store.js';
+import { type StoredItem, StoreError, type Tell } from '../store.js';
 import { createDatabase, type Database, MARKER } from './database.js';
 
 /** Pacer 0.1 kept its items in a LevelDB in `data`, and had an empty one in `lock` as its lock. */
@@ -21,13 +21,13 @@ const heldLocks = new Map<string, Database[]>();
  * never changed, so Pacer 0.1 could still use it, and each would miss the other's pauses and orders.
  * So the two never run at once, and this refuses to go on if the old one has written since.
  */
-export async function takeOverLevelDb(dir: string, path: string): Promise<void> {
+export async function takeOverLevelDb(dir: string, path: string, tell?: Tell): Promise<void> {
   if (heldLocks.has(dir) && existsSync(path)) return;
   const locks: Database[] = [];
   try {
     for (const name of ['lock', 'data']) locks.push(...holdLock(dir, name));
     if (existsSync(path)) refuseIfChanged(dir, path);
-    else await migrate(dir, path);
+    else await migrate(dir, path, tell);
     heldLocks.set(dir, locks);
   } catch (error) {
     for (const lock of locks) lock.close();
@@ -59,7 +59,7 @@ function holdLock(dir: string, name: string): Database[] {
 const markerOf = (dir: string, { sequence }: LevelDb): string =>
   join(dir, `data.migrated-${sequence}`);
 
-async function migrate(dir: string, path: string): Promise<void> {
+async function migrate(dir: string, path: string, tell?: Tell): Promise<void> {
   const data = join(dir, 'data');
   try {
     const levelDb = readLevelDb(data);
@@ -74,8 +74,8 @@ async function migrate(dir: string, path: string): Promise<void> {
       { cause: error },
     );
   }
-  process.stderr.write(
-    `pacer: migrated the embedded store to ${path}. Remove ${data} once you won't go back to the older Pacer.\n`,
+  tell?.(
+    `migrated the embedded store to ${path}. Remove ${data} once you won't go back to the older Pacer.`,
   );
 }
 

@@ -13,6 +13,7 @@ import {
   type Store,
   type StoredItem,
   StoreError,
+  type Tell,
   type TimeLimit,
 } from '../store.js';
 import {
@@ -57,9 +58,9 @@ export class SqliteStore implements Store {
     this.path = join(dir, FILE_NAME);
   }
 
-  static async open(dir: string, access: Access): Promise<SqliteStore> {
+  static async open(dir: string, access: Access, tell?: Tell): Promise<SqliteStore> {
     const store = new SqliteStore(dir);
-    store.hasHadFile = await prepareFolder(dir, access).catch((error) =>
+    store.hasHadFile = await prepareFolder(dir, access, tell).catch((error) =>
       store.explain(error, 'open'),
     );
     return store;

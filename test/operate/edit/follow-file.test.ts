@@ -1,7 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { DAY, HOUR } from '../../../lib/base/clock.js';
 import { settingsLines } from '../../../lib/cli/commands/serve-text.js';
-import { withRoom } from '../../../lib/cli/commands/set.js';
 import { withContext } from '../../../lib/cli/connect.js';
 import { readWithFindings } from '../../../lib/operate/check/check-file.js';
 import { applySettings } from '../../../lib/operate/edit/apply.js';
@@ -32,8 +31,7 @@ async function twoApps(labels = {}) {
   await cluster.addApp('/a', labels, { http: 0.97 });
   await cluster.addApp('/b', {}, { http: 0.97 });
   const pacer = await inProcessPacer(cluster.env);
-  const editing = (use) =>
-    withContext(pacer.context.config, 'write', (context) => use(withRoom(context)));
+  const editing = (use) => withContext(pacer.context, pacer.context.config, 'write', use);
   return {
     ...pacer,
     apply: (apps) => editing((context) => applySettings(context, scopesOf(apps), {})),

@@ -5,13 +5,13 @@ import { systemClock } from '../../lib/base/clock.js';
 import { loadSettings } from '../../lib/store/settings.js';
 import { SqliteStore } from '../../lib/store/sqlite/sqlite.js';
 import { Table } from '../../lib/store/table.js';
-import { startPacer } from '../support/cli.js';
+import { spawnPacer } from '../support/cli.js';
 import { eventually, tempDir } from '../support/servers.js';
 
 /** Runs `set`, and kills it `delay` ms after `moment`: a name turning up in the folder, or its first output. */
 async function killedSet(dir, id, moment, delay) {
   const watcher = watch(dir);
-  const { child, done } = startPacer(['set', id, 'max=7', 'min=2'], { PACER_STATE_DIR: dir });
+  const { child, done } = spawnPacer(['set', id, 'max=7', 'min=2'], { PACER_STATE_DIR: dir });
   const reached = new Promise((resolve) => {
     watcher.on(
       'change',
