@@ -80,7 +80,7 @@ const compareWithBaselines = (name, shape, limit) =>
   });
 
 export const SPEED = {
-  cpu: () => compareWithBaselines('1,000 x 10, cpu', CPU, 3.5),
+  cpu: () => compareWithBaselines('1,000 x 10, cpu', CPU),
   http: () => compareWithBaselines('200 x 10, http', HTTP, 2),
 
   async survey() {

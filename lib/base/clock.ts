@@ -21,3 +21,9 @@ export const systemClock: Clock = {
     return () => clearTimeout(timer);
   },
 };
+
+/** A pass or two may be late or missing. A longer time without one is a gap in the passes. */
+export const longestStep = (interval: number): number => 3 * interval;
+
+/** Whether a stored time lies further in the future than two machines' clocks may differ. */
+export const isAhead = (at: number, now: number): boolean => at > now + 2 * MINUTE;

@@ -44,8 +44,8 @@ export async function mapAtOnce<Element, Result>(
   concurrency: number,
   work: (element: Element) => Promise<Result>,
 ): Promise<Result[]> {
-  const run = list.length > concurrency ? pLimit(concurrency) : undefined;
-  const results = list.map((element) => (run ? run(work, element) : work(element)));
+  const run = pLimit(concurrency);
+  const results = list.map((element) => run(work, element));
   await Promise.allSettled(results);
   return Promise.all(results);
 }

@@ -2,7 +2,6 @@
 
 /** The closing quote is optional, so that an unclosed one is not searched again and again. */
 const QUOTED = String.raw`"[^"\\\n\p{Zl}\p{Zp}]*(?:\\.[^"\\\n\p{Zl}\p{Zp}]*)*"?|'[^'\n\p{Zl}\p{Zp}]*'?`;
-const ODD_CHARACTER = /(?! )[\p{Z}\p{Cf}]/u;
 const QUOTED_OR_ODD = new RegExp(
   String.raw`(${QUOTED})|(\p{Cf})|([\p{Zl}\p{Zp}])|(?! )\p{Zs}`,
   'gu',
@@ -13,7 +12,6 @@ const QUOTED_OR_ODD = new RegExp(
  * characters. Text in quotes stays as it is, since a query may have to match it exactly.
  */
 export function withPlainSpaces(text: string): string {
-  if (!ODD_CHARACTER.test(text)) return text;
   return text.replace(QUOTED_OR_ODD, (_odd, quoted, invisible, lineBreak) => {
     if (quoted) return quoted;
     if (invisible) return '';

@@ -53,11 +53,6 @@ const appSchema = z.object({
   tasks: z.array(taskSchema).nullish(),
 });
 
-/** A pass checks every task in the cluster, so this form is compiled, and copies no task. */
-const compiledTaskSchema = z.compile(taskSchema);
-const uncopiedTask = z.custom<TaskJson>((task) => z.validate(compiledTaskSchema, task));
-const compiledAppSchema = z.compile(appSchema.extend({ tasks: z.array(uncopiedTask).nullish() }));
-
 /** The fields that we still try to read from an invalid app, so that it can be reported. */
 const unreadableAppSchema = z.object({
   id: z.string().catch('(no id)'),
@@ -70,14 +65,10 @@ type TaskJson = z.infer<typeof taskSchema>;
 const LAUNCHED = new Set(['TASK_STAGING', 'TASK_STARTING', 'TASK_RUNNING']);
 
 export function parseApp(json: unknown): App | UnreadableApp {
-  const parsed = compiledAppSchema.safeParse(json);
+  const parsed = appSchema.safeParse(json);
   if (!parsed.success) {
-    // Only the plain schema can name the wrong field inside a task.
-    const { error = parsed.error } = appSchema.safeParse(json);
-    return {
-      ...unreadableAppSchema.parse({ ...(json as object) }),
-      fault: describeMismatch(error),
-    };
+    const fault = describeMismatch(parsed.error);
+    return { ...unreadableAppSchema.parse({ ...(json as object) }), fault };
   }
 
   const app = parsed.data;
@@ -164,7 +155,6 @@ function runningTask(task: TaskJson, checks: Checks, isUnready: boolean): Task |
   const startedAt = instant(task.startedAt);
   if (stateOf(task) !== 'TASK_RUNNING' || startedAt === undefined) return undefined;
 
-  const health = isUnready ? NOT_READY : healthOf(task, startedAt, checks);
   return {
     id: task.id,
     agentId: task.slaveId ?? '',
@@ -172,10 +162,7 @@ function runningTask(task: TaskJson, checks: Checks, isUnready: boolean): Task |
     hostPorts: task.ports ?? [],
     ip: task.ipAddresses?.[0]?.ipAddress ?? undefined,
     startedAt,
-    servingSince: health.servingSince,
-    healthy: health.healthy,
-    unchecked: health.unchecked,
-    unready: health.unready,
+    ...(isUnready ? NOT_READY : healthOf(task, startedAt, checks)),
   };
 }
 

@@ -1,6 +1,5 @@
 import { LIMITS } from '../base/limits.js';
 import { groupBy } from '../base/lists.js';
-import { merged } from '../base/objects.js';
 import { nearestWord } from '../base/text.js';
 import type { App, ListedApp, Task } from '../cluster/app.js';
 import { isReadable } from '../cluster/app.js';
@@ -85,7 +84,7 @@ export function selectManagedApps(
         resolved.entries.shadow = { key: 'shadow', text: 'true', source };
       }
       const warm = warmTasks(app, resolved.settings, now);
-      selection.managed.push(merged(resolved, { app, warm, peer: peerOf(app) }));
+      selection.managed.push({ ...resolved, app, warm, peer: peerOf(app) });
     } catch (error) {
       if (!(error instanceof InvalidSettings || error instanceof StoreError)) throw error;
       const code = error instanceof StoreError ? 'store-error' : 'invalid-settings';

@@ -1,4 +1,3 @@
-import { merged } from '../base/objects.js';
 import type { Reading } from '../signals/reading.js';
 import { TASK_SIGNALS, uses } from '../signals/registry.js';
 import type { TaskMeasurement } from '../signals/signal.js';
@@ -42,7 +41,6 @@ export async function measure(
         ? [taskReading(app, signal, measurement.samples, now)]
         : [];
     });
-    const readings = [...taskReadings, ...externalReadings(app)];
-    return merged(app, { measurements, usage, readings });
+    return { ...app, measurements, usage, readings: [...taskReadings, ...externalReadings(app)] };
   });
 }

@@ -3,13 +3,7 @@ import type { Outage } from '../decision/fleet/outage.js';
 import type { RoomReport } from '../decision/fleet/share.js';
 import { wordsFor } from '../decision/reason-text.js';
 import type { AppReport } from '../decision/report.js';
-import { follows } from '../store/clock-jumps.js';
-import {
-  type ClusterState,
-  type LastPass,
-  lastPassItem,
-  writeOutage,
-} from '../store/cluster-state.js';
+import { type ClusterState, type LastPass, lastPassItem } from '../store/cluster-state.js';
 import { changeItem } from '../store/history.js';
 import { NewerFormat } from '../store/item.js';
 import type { AppRecord, Records } from '../store/records.js';
@@ -98,15 +92,10 @@ function nextSweep({ until, next } = { until: 0, next: 0 }, at: number): Sweep {
 /** This comes after the records, so that a pass counts only once all of it is stored. */
 async function recordClusterState(
   { request, table, config: { interval } }: ScaleContext,
-  state: ClusterState,
+  { lastPass }: ClusterState,
   { room, outage, sweep }: Pick<LastPass, 'room' | 'outage' | 'sweep'>,
 ): Promise<void> {
   const at = request.times.startedAt;
-  const { lastPass, outageIsAhead } = state;
-  // Once two passes agree on the time, an outage that lies ahead is wrong, and must never begin.
-  if (outageIsAhead && lastPass && follows(lastPass.at, at, interval)) {
-    await writeOutage(table, state, { since: 0, until: 0 });
-  }
   const earlierWholeAt = (lastPass?.wholeAt ?? 0) <= at ? lastPass?.wholeAt : undefined;
   await table.putMany([
     lastPassItem({

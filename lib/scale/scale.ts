@@ -46,7 +46,7 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
   };
   const ids = [...request.apps, ...request.failed, ...unmanaged].map(({ id }) => id);
   const [records, clusterState, seasons] = await Promise.all([
-    Records.loadForPass(table, request.only && ids, times.startedAt, context.config.interval),
+    Records.loadForPass(table, request.only && ids, times.startedAt),
     loadClusterState(table),
     seasonsForPass(scaling),
   ]);

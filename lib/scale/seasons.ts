@@ -2,7 +2,6 @@ import { POLICIES } from '../decision/policies/registry.js';
 import { type Seasons, seasonsToFile } from '../decision/policies/seasonal.js';
 import { isExternal } from '../signals/reading.js';
 import { hashOf } from '../signals/snapshots.js';
-import { follows } from '../store/clock-jumps.js';
 import type { ItemToWrite } from '../store/item.js';
 import { loadSeasons, seasonItem } from '../store/seasons.js';
 import type { DecidedApp } from './decide-all.js';
@@ -24,13 +23,11 @@ export const seasonsForPass = ({ table, request }: ScaleContext): Promise<Map<st
 
 /** The app's seasons that are due to be written. */
 export function seasonItems(
-  { request, config }: ScaleContext,
-  { app, state, previous, seasons }: DecidedApp,
+  { request }: ScaleContext,
+  { app, state, seasons }: DecidedApp,
 ): ItemToWrite[] {
   const now = request.times.startedAt;
-  // A clock that has jumped ahead takes a stored season for expired, and must not replace it.
-  const isClockSteady = previous && !previous.jump && follows(previous.at, now, config.interval);
-  if (!seasons || !isClockSteady) return [];
+  if (!seasons) return [];
   return Object.entries(seasonsToFile(state, seasons, hashOf(app.id)) ?? {})
     .filter(([signal]) => app.readings.some(({ name }) => name === signal))
     .map(([signal, season]) => seasonItem(app.id, signal, season, now));

@@ -1,4 +1,3 @@
-import { merged } from '../base/objects.js';
 import { EXTERNAL_SIGNALS, SIGNALS, targetOf, unitOf, uses } from '../signals/registry.js';
 import type { Signal } from '../signals/signal.js';
 import { cite, type Entry, InvalidSettings, labelOf, parseEntry } from './entry.js';
@@ -62,8 +61,8 @@ export function resolveSettings(written: readonly Entry[]): Resolved | undefined
     Object.values(given).map((entry) => [entry.key, parseEntry(entry)]),
   );
   const resolved = {
-    settings: merged(DEFAULT_VALUES, values) as AppSettings,
-    entries: merged(DEFAULT_ENTRIES, given),
+    settings: { ...DEFAULT_VALUES, ...values } as AppSettings,
+    entries: { ...DEFAULT_ENTRIES, ...given },
     hasOwnMax: written.some(({ key, fromPattern }) => key === 'max' && !fromPattern),
   };
   if (given.min?.isTimed) {

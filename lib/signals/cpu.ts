@@ -93,13 +93,6 @@ const TOO_SOON: Missing = {
   kind: 'too-soon',
 };
 
-/** If Pacer's clock has stepped back, the agent's still tells the age. */
-function ageOf(previous: CounterSnapshot, current: CounterSnapshot): number {
-  const age = current.takenAt - previous.takenAt;
-  if (age >= 0 || current.agentTime === undefined || previous.agentTime === undefined) return age;
-  return (current.agentTime - previous.agentTime) * SECOND;
-}
-
 /** Returns a task's CPU use as a share of `cpus`, and the snapshot to keep for the next pass. */
 export function cpuUse(
   previous: CounterSnapshot | undefined,
@@ -107,7 +100,7 @@ export function cpuUse(
   cpus: number,
   ages: SnapshotAges,
 ): { sample: Sample; keep: CounterSnapshot } {
-  const age = previous ? ageOf(previous, current) : Infinity;
+  const age = previous ? current.takenAt - previous.takenAt : Infinity;
   if (!previous || age > ages.max || age < 0) return { sample: NO_USABLE_SNAPSHOT, keep: current };
   if (age < ages.min) return { sample: TOO_SOON, keep: previous };
 

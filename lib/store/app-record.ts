@@ -1,9 +1,8 @@
 import * as z from 'zod';
 import { loadTrailSchema } from '../decision/fleet/load-trail.js';
 import { appReportSchema } from '../decision/report.js';
-import { appStateSchema, storedState } from '../decision/state.js';
-import { pointsSchema, storedPoints } from './history.js';
-import { storable } from './item.js';
+import { type AppState, appStateSchema } from '../decision/state.js';
+import { pointsSchema } from './history.js';
 import { periodsSchema, throttlingSchema } from './periods.js';
 
 /** A deployment that is probably Pacer's, from an order whose reply was lost. */
@@ -18,7 +17,7 @@ const reservationSchema = z.object({ cpus: z.number(), mem: z.number() });
 export type Reservation = z.infer<typeof reservationSchema>;
 
 /** What `scale` keeps of one app. */
-const passRecordSchema = z.object({
+export const recordSchema = z.object({
   at: z.number(),
   report: appReportSchema,
   state: appStateSchema,
@@ -41,27 +40,13 @@ const passRecordSchema = z.object({
   throttling: throttlingSchema.optional(),
   trail: loadTrailSchema.optional(),
 });
-export const recordSchema = passRecordSchema.extend({
-  /**
-   * The record as it was before the clock jumped, or before passes resumed, at `at`. Few records
-   * have one, and being lazy keeps it out of what each pass compiles.
-   */
-  jump: z.object({ at: z.number(), before: z.lazy(() => passRecordSchema) }).optional(),
-});
 export type AppRecord = z.infer<typeof recordSchema>;
 
 /**
- * The record in its stored form. It is checked when it is read. `recordSchema.encode` would check
- * it now as well, which makes a large pass several percent slower.
+ * What is kept of a state that was written under a wrong clock. It holds no time of Pacer's, and
+ * still tells an app that Pacer put to sleep from one that was stopped on purpose.
  */
-export function storedRecord(record: AppRecord): z.input<typeof recordSchema> {
-  const { jump, report, state, points } = record;
-  const reasons = report.reasons.map((reason) => ({ ...reason, text: storable(reason.text) }));
-  return {
-    ...record,
-    report: { ...report, reasons },
-    state: storedState(state),
-    points: points && storedPoints(points),
-    jump: jump && { at: jump.at, before: storedRecord(jump.before) },
-  };
+export function withoutTimes(state: AppState): AppState {
+  const { instances, asleep, colour, lastConfigChangeAt } = state;
+  return { instances, asleep, colour, lastConfigChangeAt };
 }

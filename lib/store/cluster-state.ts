@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { DAY, MINUTE } from '../base/clock.js';
+import { DAY, isAhead, longestStep } from '../base/clock.js';
 import type { Outage } from '../decision/fleet/outage.js';
 import { matches } from '../settings/pattern.js';
 import { type Item, type ItemToWrite, instant, jsonUnlessDamaged } from './item.js';
@@ -10,9 +10,6 @@ const OUTAGE = { pk: 'cluster', sk: 'outage' };
 const RESUMES = { pk: 'cluster', sk: 'resumes' };
 const FAILURE = { pk: 'cluster', sk: 'failure' };
 const DEPLOYED = { pk: 'cluster', sk: 'deployed' };
-
-/** A last pass that is older than this is no longer recent. */
-export const OVERDUE_AFTER_INTERVALS = 3;
 
 const roomSchema = z.object({
   at: instant,
@@ -75,14 +72,9 @@ export const CLUSTER_ITEMS = [
   [DEPLOYED, deployedSchema],
 ] as const;
 
-/** Two machines' clocks may differ by this much without either being wrong. */
-const CLOCK_SLACK = 2 * MINUTE;
-
 export type ClusterState = {
   lastPass?: LastPass;
   outage?: Outage;
-  /** The stored outage has not begun yet, so one of two clocks is wrong. It is not in force. */
-  outageIsAhead?: boolean;
   outageItem?: Item;
   resumes: Resumes;
   resumesItem?: Item;
@@ -98,15 +90,12 @@ export async function loadClusterState(table: Table): Promise<ClusterState> {
   const [lastPassItem, outageItem, resumesItem, failureItem, deployedItem] = keys.map((key) =>
     items.find(({ sk }) => sk === key.sk),
   );
-  const isAhead = (at = 0): boolean => at > table.now() + CLOCK_SLACK;
   const lastPass = jsonUnlessDamaged(lastPassItem, lastPassSchema);
   const outage = outageItem && (jsonUnlessDamaged(outageItem, outageSchema) ?? lastPass?.outage);
-  const failure = jsonUnlessDamaged(failureItem, failureSchema);
   return {
     lastPass,
-    outage: isAhead(outage?.since) ? undefined : outage,
-    outageIsAhead: isAhead(outage?.since),
-    failure: failure?.after === undefined && isAhead(failure?.at) ? undefined : failure,
+    outage: outage && !isAhead(outage.since, table.now()) ? outage : undefined,
+    failure: jsonUnlessDamaged(failureItem, failureSchema),
     resumes: jsonUnlessDamaged(resumesItem, resumesSchema) ?? {},
     outageItem,
     resumesItem,
@@ -118,7 +107,7 @@ export async function loadClusterState(table: Table): Promise<ClusterState> {
 /** A pass from the future counts as recent, so that a slow clock can't make a shell's pass live. */
 function isInShadow(deployedItem: Item | undefined, now: number): boolean {
   const pass = jsonUnlessDamaged(deployedItem, deployedSchema);
-  return pass?.shadow === true && now - pass.at <= OVERDUE_AFTER_INTERVALS * pass.interval;
+  return pass?.shadow === true && now - pass.at <= longestStep(pass.interval);
 }
 
 export const isDeployedInShadow = async (table: Table): Promise<boolean> =>

@@ -33,12 +33,6 @@ const pointTuple = z.tuple([
 ]);
 
 /** Points are stored as tuples, which takes a third of the space. */
-export const storedPoints = (points: Point[]): z.infer<typeof pointTuple>[] =>
-  points.map(({ at, load, instances, serving, atTarget, signal }) => {
-    if (signal) return [at, load, instances, serving, atTarget ?? false, signal];
-    return atTarget ? [at, load, instances, serving, true] : [at, load, instances, serving];
-  });
-
 export const pointsSchema = z.codec(z.array(pointTuple), z.custom<Point[]>(), {
   decode: (tuples) =>
     tuples.map(([at, load, instances, serving, atTarget, signal]) => ({
@@ -49,7 +43,11 @@ export const pointsSchema = z.codec(z.array(pointTuple), z.custom<Point[]>(), {
       atTarget: atTarget || undefined,
       signal,
     })),
-  encode: storedPoints,
+  encode: (points) =>
+    points.map(({ at, load, instances, serving, atTarget, signal }): z.infer<typeof pointTuple> => {
+      if (signal) return [at, load, instances, serving, atTarget ?? false, signal];
+      return atTarget ? [at, load, instances, serving, true] : [at, load, instances, serving];
+    }),
 });
 
 /**
@@ -110,24 +108,17 @@ const rangeSince = (since: number): { from: string } => ({ from: timeKey(since -
 const ofKind = (items: Item[], kind: string): Item[] =>
   items.filter(({ sk }) => sk.split('#')[1] === kind);
 
-/** A report reads millions of points. A pass reads none, and doesn't wait for the compiling. */
-let compiledPointsSchema: typeof pointsSchema | undefined;
-
-function filedPoints(item: Item): Point[] {
-  compiledPointsSchema ??= z.compile(pointsSchema);
-  return jsonUnlessDamaged(item, compiledPointsSchema) ?? [];
-}
-
 function pointsIn(
   items: Item[],
   unfinished: readonly Point[],
   since: number,
   now: number,
 ): Point[] {
-  // On lists this long, `concat` is faster than `flatMap`.
-  const points = ([] as Point[]).concat(...ofKind(items, 'load').map(filedPoints), unfinished);
+  const filed = ofKind(items, 'load').flatMap(
+    (item) => jsonUnlessDamaged(item, pointsSchema) ?? [],
+  );
   // Points from the future were taken under a wrong clock.
-  return points
+  return [...filed, ...unfinished]
     .filter(({ at }) => at >= since && at <= now + HOUR)
     .sort((a, b) => a.at - b.at)
     .filter(({ at }, index, all) => at !== all[index + 1]?.at);

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { DAY, MINUTE } from '../base/clock.js';
+import { DAY, isAhead } from '../base/clock.js';
 import { LIMITS } from '../base/limits.js';
 import { appStateSchema } from '../decision/state.js';
 import type { OwnDeployment } from '../decision/types.js';
-import { movedBack } from './clock-jumps.js';
+import { withoutTimes } from './app-record.js';
 import { type Item, instant, isNewer, jsonUnlessDamaged, storable } from './item.js';
 import type { Key } from './store.js';
 import type { Table } from './table.js';
@@ -52,15 +52,23 @@ export const writeOrder = (
     expiresAt: order.at + 30 * DAY,
   });
 
-const isAhead = (order: Order, now: number): boolean => order.at > now + 2 * MINUTE;
+/** An order from the future counts as placed just now, so that its deployment is still released. */
+function asOf(order: Order, now: number): Order {
+  const { at, pendingUntil, deployment, ifLanded } = order;
+  if (!isAhead(at, now)) return order;
+  return {
+    ...order,
+    at: now,
+    pendingUntil: pendingUntil && now + (pendingUntil - at),
+    deployment: deployment && { ...deployment, at: now },
+    ifLanded: ifLanded && { ...ifLanded, state: withoutTimes(ifLanded.state) },
+  };
+}
 
-/**
- * A damaged order proves nothing, and counts as absent.
- * One from the future counts as placed just now.
- */
+/** A damaged order proves nothing, and counts as absent. */
 export function orderIn(item: Item | undefined, now: number): Order | undefined {
   const order = jsonUnlessDamaged(item, orderSchema);
-  return order && isAhead(order, now) ? movedBack(order, order.at, now) : order;
+  return order && asOf(order, now);
 }
 
 /**
@@ -78,8 +86,7 @@ export async function loadOrders(
     const order = isNewer(item) ? undefined : jsonUnlessDamaged(item, orderSchema);
     if (!order) continue;
     const id = item.pk.slice('app#'.length);
-    const now = table.now();
-    const dated = isAhead(order, now) ? movedBack(order, order.at, now) : order;
+    const dated = asOf(order, table.now());
     if (repair && dated !== order) await writeOrder(table, id, item, dated);
     orders.set(id, dated);
   }

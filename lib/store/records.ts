@@ -1,9 +1,6 @@
-import * as z from 'zod';
-import { DAY, MINUTE } from '../base/clock.js';
-import { merged } from '../base/objects.js';
-import { type AppRecord, recordSchema, storedRecord } from './app-record.js';
-import { jumpAfter, recordAsOf } from './clock-jumps.js';
-import { type ItemToWrite, NewerFormat } from './item.js';
+import { DAY, isAhead, MINUTE } from '../base/clock.js';
+import { type AppRecord, recordSchema, withoutTimes } from './app-record.js';
+import { type ItemToWrite, NewerFormat, storable } from './item.js';
 import { loadShards, SHARD_INDEXES, type Shard, shardItems, shardOf } from './shards.js';
 import type { Key } from './store.js';
 import type { Table } from './table.js';
@@ -17,7 +14,6 @@ const GONE_AFTER = 30 * MINUTE;
 export class Records {
   /** Shards to write even if no app of the pass is in them. */
   private readonly changed = new Set<number>();
-  private readonly jumps = new Map<string, AppRecord['jump']>();
 
   private constructor(private readonly shards: Map<number, Shard<AppRecord> | NewerFormat>) {}
 
@@ -27,23 +23,11 @@ export class Records {
     return new Records(await loadShards(table, indexes, decode));
   }
 
-  /** Loads them for a pass at `now`, without what a pass under a wrong clock left in them. */
-  static async loadForPass(
-    table: Table,
-    ids: readonly string[] | undefined,
-    now: number,
-    interval: number,
-  ): Promise<Records> {
+  /** Loads them for a pass at `now`. A record from the future is dropped, and its app starts afresh. */
+  static async loadForPass(table: Table, ids: string[] | undefined, now: number): Promise<Records> {
     const loaded = await Records.load(table, ids);
-    for (const [index, { records }] of loaded.readableShards()) {
-      for (const [id, stored] of records) {
-        const record = recordAsOf(stored, now, interval);
-        const clockIsBack = record.at === stored.jump?.before.at;
-        loaded.jumps.set(id, jumpAfter(clockIsBack ? record : stored, now, interval));
-        if (record === stored) continue;
-        records.set(id, record);
-        loaded.changed.add(index);
-      }
+    for (const { at, report, state } of loaded.allReadable()) {
+      if (isAhead(at, now)) loaded.put({ at: now - 1, report, state: withoutTimes(state) });
     }
     return loaded;
   }
@@ -98,18 +82,19 @@ export class Records {
    * One in a newer format is left alone.
    */
   itemsWith(records: readonly AppRecord[], now: number): ItemToWrite[] {
-    for (const record of records) {
-      const { id } = record.report;
-      const index = shardOf(id);
-      const shard = this.shards.get(index);
-      if (!shard || shard instanceof NewerFormat) continue;
-      shard.records.set(id, merged(record, { jump: this.jumps.get(id) }));
-      this.changed.add(index);
-    }
+    for (const record of records) this.put(record);
     return this.readableShards()
       .filter(([index, { damaged }]) => this.changed.has(index) || damaged.length > 0)
-      .flatMap(([index, shard]) => shardItems(index, shard.records, storedRecord))
+      .flatMap(([index, shard]) => shardItems(index, shard.records, encode))
       .map((item) => ({ ...item, expiresAt: now + KEPT_FOR }));
+  }
+
+  private put(record: AppRecord): void {
+    const index = shardOf(record.report.id);
+    const shard = this.shards.get(index);
+    if (!shard || shard instanceof NewerFormat) return;
+    shard.records.set(record.report.id, record);
+    this.changed.add(index);
   }
 
   private readableShards(): [number, Shard<AppRecord>][] {
@@ -119,12 +104,14 @@ export class Records {
   }
 }
 
-/** A pass reads every app's record. Commands that read none don't wait for the compiling. */
-let compiledSchema: typeof recordSchema | undefined;
+/** A record that does not fit the schema is left out, so that it can't fail its whole shard. */
+function encode({ report, ...record }: AppRecord): unknown {
+  const reasons = report.reasons.map((reason) => ({ ...reason, text: storable(reason.text) }));
+  return recordSchema.safeEncode({ ...record, report: { ...report, reasons } }).data;
+}
 
 /** A damaged record counts as absent. That is safe, since it only starts the down window again. */
 function decode(id: string, json: unknown): AppRecord | undefined {
-  compiledSchema ??= z.compile(recordSchema);
-  const { data } = compiledSchema.safeParse(json);
+  const { data } = recordSchema.safeParse(json);
   return data?.report.id === id ? data : undefined;
 }

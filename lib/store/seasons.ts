@@ -27,7 +27,8 @@ export const seasonItem = (
 
 /** A damaged season counts as absent, and is learnt again. */
 function seasonIn(item: Item): Season | undefined {
-  const bytes = bytesOf(item);
+  // Expiry is ignored, or one pass with a clock a month ahead would replace what was learnt.
+  const bytes = bytesOf({ ...item, expired: false });
   if (!bytes) return undefined;
   try {
     const json = inflateSync(bytes, { maxOutputLength: MAX_INFLATED_BYTES }).toString();

@@ -79,7 +79,7 @@ export async function loadShards<Value extends { at: number }>(
 type Entry = readonly [id: string, json: unknown];
 
 const pack = (entries: readonly Entry[]): Uint8Array =>
-  deflateSync(JSON.stringify(Object.fromEntries(entries)), { level: 1, memLevel: 4 });
+  deflateSync(JSON.stringify(Object.fromEntries(entries)));
 
 type Page = { entries: readonly Entry[]; body: Uint8Array };
 

@@ -13,11 +13,8 @@ const HEADER_BYTES = 4;
 const ENTRY_BYTES = 32;
 const ENTRIES_PER_PAGE = 2000;
 const MAX_PAGES = 1000;
-const LITTLE_ENDIAN = true;
 
 const pageKey = (index: number): Key => ({ pk: `cpu#${index}`, sk: 'snapshots' });
-
-const viewOf = (page: Buffer): DataView => new DataView(page.buffer, page.byteOffset, page.length);
 
 export async function loadSnapshots(table: Table): Promise<Snapshots> {
   const first = bytesOf(await table.get(pageKey(0)));
@@ -34,32 +31,19 @@ export async function loadSnapshots(table: Table): Promise<Snapshots> {
 }
 
 function readPage(page: Buffer, snapshots: Snapshots): void {
-  const view = viewOf(page);
   for (let at = HEADER_BYTES; at + ENTRY_BYTES <= page.length; at += ENTRY_BYTES) {
-    const key = view.getFloat64(at, LITTLE_ENDIAN);
-    const total = view.getFloat64(at + 8, LITTLE_ENDIAN);
-    const agentTime = view.getFloat64(at + 16, LITTLE_ENDIAN);
-    const takenAt = view.getFloat64(at + 24, LITTLE_ENDIAN);
-    if (!Number.isFinite(total + takenAt)) continue;
-    snapshots.set(key, {
-      total,
-      agentTime: Number.isNaN(agentTime) ? undefined : agentTime,
-      takenAt,
-    });
+    const field = (index: number): number => page.readDoubleLE(at + 8 * index);
+    const [key, total, time, takenAt] = [field(0), field(1), field(2), field(3)];
+    const agentTime = Number.isNaN(time) ? undefined : time;
+    if (Number.isFinite(total + takenAt)) snapshots.set(key, { total, agentTime, takenAt });
   }
 }
 
 function writePage(entries: readonly [number, CounterSnapshot][], pageCount: number): Buffer {
   const page = Buffer.alloc(HEADER_BYTES + entries.length * ENTRY_BYTES);
-  page.writeUInt32LE(pageCount);
-  const view = viewOf(page);
-  let at = HEADER_BYTES;
+  let at = page.writeUInt32LE(pageCount);
   for (const [key, { total, agentTime = Number.NaN, takenAt }] of entries) {
-    view.setFloat64(at, key, LITTLE_ENDIAN);
-    view.setFloat64(at + 8, total, LITTLE_ENDIAN);
-    view.setFloat64(at + 16, agentTime, LITTLE_ENDIAN);
-    view.setFloat64(at + 24, takenAt, LITTLE_ENDIAN);
-    at += ENTRY_BYTES;
+    for (const field of [key, total, agentTime, takenAt]) at = page.writeDoubleLE(field, at);
   }
   return page;
 }

@@ -1,25 +1,23 @@
 // Works out how long each point of a history lasts.
 
-import { HOUR, MINUTE } from '../base/clock.js';
+import { HOUR, longestStep, MINUTE } from '../base/clock.js';
 import type { Point } from './history.js';
 
 /** A point, and the milliseconds for which it stands. Time that no point stands for is a gap. */
 export type TimedPoint = Point & { lasts: number };
 
-/** A pass or two may be late or missing without making a gap. */
-export const LONGEST_STEP_IN_INTERVALS = 3;
 const NEIGHBOURS = 3;
 
 /** Points must be in order. Each lasts until the next, or for one interval if a gap follows. */
 export function withDurations(points: readonly Point[], now: number): TimedPoint[] {
-  return points.map(({ at, load, instances, serving, atTarget, signal }, index) => {
+  return points.map((point, index) => {
     const next = points[index + 1];
-    let lasts = Math.max(0, (next?.at ?? now) - at);
-    if (!next || lasts > LONGEST_STEP_IN_INTERVALS * MINUTE) {
+    let lasts = Math.max(0, (next?.at ?? now) - point.at);
+    if (!next || lasts > longestStep(MINUTE)) {
       const interval = intervalAround(points, index);
-      if (!next || lasts > LONGEST_STEP_IN_INTERVALS * interval) lasts = Math.min(lasts, interval);
+      if (!next || lasts > longestStep(interval)) lasts = Math.min(lasts, interval);
     }
-    return { at, load, instances, serving, atTarget, signal, lasts };
+    return { ...point, lasts };
   });
 }
 

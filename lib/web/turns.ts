@@ -1,7 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { MINUTE, SECOND } from '../base/clock.js';
-import { OVERDUE_AFTER_INTERVALS } from '../store/cluster-state.js';
+import { longestStep, MINUTE, SECOND } from '../base/clock.js';
 
 /** While a pass runs, a page waits this many times as long as the page before it took. */
 const WAIT_FACTOR = 10;
@@ -34,7 +33,7 @@ export class Turns {
 
   /** A pass that fails was still tried. In a process that runs no passes, none is stuck. */
   passesAreStuck(): boolean {
-    const limit = Math.max(MINUTE, OVERDUE_AFTER_INTERVALS * this.interval);
+    const limit = Math.max(MINUTE, longestStep(this.interval));
     return this.lastPassBegan !== undefined && performance.now() - this.lastPassBegan > limit;
   }
 

@@ -87,11 +87,13 @@ describe('an outage', () => {
     expect(await runUntil(44)).toEqual([...all(29, 'outage'), ...all(3, 'quiet')]);
   });
 
-  it('is seen right after a pass whose clock was a day ahead', async () => {
-    const { runUntil, passAt } = await fleet(10, fallAt(11));
+  it('lowers no count right after a pass whose clock was a day ahead', async () => {
+    const { runUntil, passAt, cluster } = await fleet(10, fallAt(11));
     await runUntil(10);
     expect(await passAt(24 * 60 + 10)).toBe('quiet');
-    expect(await runUntil(13)).toEqual(['hold', 'hold', 'outage']);
+    // The usual load is forgotten with the records, so only the down window holds the counts.
+    await runUntil(15);
+    expect(cluster.writes()).toEqual([]);
   });
 
   it('that is over in two minutes holds, says why for one app too, and is never declared', async () => {

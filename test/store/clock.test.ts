@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { isSuspended } from '../../lib/decision/rules/pause.js';
 import { readStatus } from '../../lib/operate/look/status.js';
 import { cpuUse } from '../../lib/signals/cpu.js';
 import { snapshotAges } from '../../lib/signals/snapshots.js';
@@ -12,6 +13,11 @@ import { reply } from '../support/servers.js';
 
 const DAY = 86_400;
 
+function asleepInTwoDays() {
+  const date = (days) => new Date(Date.now() + days * DAY * 1000).toISOString().slice(0, 10);
+  return `${date(2)}..${date(3)} UTC max=0`;
+}
+
 async function oneApp(http, labels = {}) {
   const cluster = await startCluster();
   const { load } = await cluster.addApp('/web', { ...HTTP_APP, ...labels }, { http });
@@ -22,27 +28,44 @@ async function oneApp(http, labels = {}) {
   return { ...pacer, cluster, load, record, points };
 }
 
-it.each([DAY, -DAY, 400 * DAY, 3600])('goes on as before after a pass %d s off', async (jump) => {
-  const { passIn, record, points, context } = await oneApp(0.2, { PACER_DOWN_WINDOW: '5m' });
-  // Requests time out by the real clock, so this one must never be behind it.
-  await passIn(2 * DAY);
-  for (let pass = 0; pass < 3; pass++) await passIn(60);
-  expect((await passIn(jump)).outcome).toBe('held');
-  expect((await passIn(60 - jump)).outcome).toBe('held');
-  expect((await passIn(60)).outcome).toBe('scaled');
-  expect(await points()).toHaveLength(6);
-  expect((await record()).jump).toBeUndefined();
-  expect(await readStatus(context)).toMatchObject({ overdue: false, apps: [{ id: '/web' }] });
+it.each([DAY, -DAY, 400 * DAY, 3600])(
+  'watches a whole down window again after a pass %d s off',
+  async (jump) => {
+    const { passIn, context } = await oneApp(0.2, { PACER_DOWN_WINDOW: '5m' });
+    // Requests time out by the real clock, so this one must never be behind it.
+    await passIn(2 * DAY);
+    for (let pass = 0; pass < 3; pass++) await passIn(60);
+    for (const seconds of [jump, 60 - jump, 60, 60, 60, 60, 50]) {
+      expect((await passIn(seconds)).outcome).toBe('held');
+    }
+    expect((await passIn(60)).outcome).toBe('scaled');
+    expect(await readStatus(context)).toMatchObject({ overdue: false, apps: [{ id: '/web' }] });
+  },
+);
+
+it('wakes an app that it put to sleep under a wrong clock', async () => {
+  const { passIn, cluster } = await oneApp(0.1, { PACER_SCHEDULE: asleepInTwoDays() });
+  await passIn(0);
+  for (let pass = 0; pass < 20 && cluster.model.app('/web').instances > 0; pass++) {
+    await passIn(pass === 0 ? 2 * DAY : 60);
+  }
+  expect(cluster.model.app('/web').instances).toBe(0);
+  expect(await passIn(-2 * DAY)).toMatchObject({ outcome: 'scaled', from: 0 });
 });
 
-it('keeps what the forecast has learnt', async () => {
-  const { passIn, record } = await oneApp(0.8, { PACER_POLICY: 'predictive' });
-  const misses = async () => (await record()).state.prediction.outlooks[0].forecast.misses;
-  for (let pass = 0; pass < 6; pass++) await passIn(60);
-  const before = await misses();
+it.each([
+  [{ instances: 0, asleep: true }, false],
+  [{ instances: 0 }, true],
+])('keeps only whether an app sleeps from the future state %j', async (kept, suspended) => {
+  const { passIn, record, table } = await oneApp(0.8);
   await passIn(DAY);
-  await passIn(60 - DAY);
-  expect([before > 0, await misses()]).toEqual([true, before + 1]);
+  const ahead = await record();
+  const state = { ...ahead.state, ...kept };
+  await table().putMany((await Records.load(table())).itemsWith([{ ...ahead, state }], ahead.at));
+  const now = ahead.at - DAY * 1000;
+  const loaded = (await Records.loadForPass(table(), undefined, now)).get('/web');
+  expect([loaded.state.window, loaded.points, loaded.trail]).toEqual(Array(3).fill(undefined));
+  expect(isSuspended({ instances: 0, settings: { min: 0 } }, loaded.state)).toBe(suspended);
 });
 
 it('files history again after a clock that was ahead for long', async () => {
@@ -94,18 +117,21 @@ it('neither hides nor keeps a failure because of its time', async () => {
   expect(await failureAfter(-DAY, true)).toBe(true);
 });
 
-it('never begins an outage that was declared in the future', async () => {
+it('ignores an outage that was declared in the future', async () => {
   const { passIn, table, context } = await oneApp(0.8);
   const since = Date.now() + DAY * 1000;
   await writeOutage(table(), await loadClusterState(table()), { since, until: since + 1_800_000 });
-  for (const seconds of [0, 60, DAY]) {
+  for (const seconds of [0, 60]) {
     await passIn(seconds);
     expect((await readStatus(context)).outageUntil).toBeNull();
   }
 });
 
-it("reads CPU from a snapshot of the future by the agent's clock", () => {
+it('drops a CPU snapshot from the future', () => {
   const previous = { total: 0, agentTime: 1000, takenAt: DAY * 1000 };
   const current = { total: 30, agentTime: 1060, takenAt: 60_000 };
-  expect(cpuUse(previous, current, 1, snapshotAges(60_000)).sample).toEqual({ value: 0.5 });
+  expect(cpuUse(previous, current, 1, snapshotAges(60_000))).toMatchObject({
+    sample: { kind: 'first-sample' },
+    keep: current,
+  });
 });

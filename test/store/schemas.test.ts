@@ -1,7 +1,8 @@
 import { deflateSync, inflateSync } from 'node:zlib';
 import { expect, it } from 'vitest';
-import { recordSchema, storedRecord } from '../../lib/store/app-record.js';
+import { recordSchema } from '../../lib/store/app-record.js';
 import { Records } from '../../lib/store/records.js';
+import { shardOf } from '../../lib/store/shards.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { inProcessPacer } from '../support/pass.js';
 
@@ -12,7 +13,7 @@ async function afterOnePass() {
   await pacer.pass();
   const keys = Array.from({ length: 32 }, (_, index) => ({ pk: `apps#${index}`, sk: 'state' }));
   const [item] = await pacer.table().getMany(keys);
-  return { ...pacer, item, shard: JSON.parse(inflateSync(item.content).toString()) };
+  return { ...pacer, item, shard: JSON.parse(inflateSync(item.body).toString()) };
 }
 
 it('writes needs, timings and points as the tuples of format 1', async () => {
@@ -31,12 +32,27 @@ it('does not believe a record of the wrong shape', async () => {
   expect((await Records.load(table())).get('/web')).toBeUndefined();
 });
 
-it("writes a record as its schema would, with a queue's timing and a jump's copy", async () => {
-  const { shard } = await afterOnePass();
-  const { state } = shard['/web'];
-  const levels = { waiting: 3, busy: 1, latest: 2, load: 2, usual: 2, noise: 0, spare: 0 };
-  const queue = { startup: state.prediction.startup, arrivals: { at: 1, minutes: 5, ...levels } };
-  const before = { ...shard['/web'], state: { ...state, queue } };
-  const stored = { ...before, jump: { at: before.at, before } };
-  expect(storedRecord(recordSchema.parse(stored))).toEqual(stored);
+it('opens a record that holds a copy from before a jump of the clock', async () => {
+  const { table, item, shard } = await afterOnePass();
+  const before = shard['/web'];
+  const stored = {
+    ...before,
+    trail: { ...before.trail, jumpedTo: 5 },
+    jump: { at: before.at, before },
+  };
+  await table().putMany([{ ...item, body: deflateSync(JSON.stringify({ '/web': stored })) }]);
+  const records = await Records.load(table());
+  expect([recordSchema.encode(records.get('/web')), records.damaged()]).toEqual([before, []]);
+});
+
+it("writes a shard's other records when one does not fit the schema", async () => {
+  const { table } = await afterOnePass();
+  const records = await Records.load(table());
+  const good = records.get('/web');
+  const id = Array.from({ length: 999 }, (_, n) => `/${n}`).find(
+    (one) => shardOf(one) === shardOf('/web'),
+  );
+  const bad = { ...good, report: { ...good.report, id }, needed: Number.NaN };
+  await table().putMany(records.itemsWith([bad, { ...good, needed: 77 }], good.at));
+  expect((await Records.load(table())).all()).toMatchObject([{ needed: 77 }]);
 });

@@ -1,8 +1,9 @@
+import { longestStep } from '../../base/clock.js';
 import { byText } from '../../base/lists.js';
 import type { AppReport } from '../../decision/report.js';
 import { TROUBLES, type Trouble, troublesOf } from '../../decision/trouble.js';
 import { CLUSTER, pausesIn, type StoredPause } from '../../settings/stored.js';
-import { failureSinceLastPass, OVERDUE_AFTER_INTERVALS } from '../../store/cluster-state.js';
+import { failureSinceLastPass } from '../../store/cluster-state.js';
 import { type AppRecord, Records } from '../../store/records.js';
 import type { Context } from '../../store/table.js';
 import { describePause } from '../edit/edits.js';
@@ -48,7 +49,7 @@ export const storeStatus = ({
   overdue:
     lastPass !== undefined &&
     // A pass from the future says nothing about whether passes still run.
-    Math.abs(now - (lastPass.wholeAt ?? lastPass.at)) > OVERDUE_AFTER_INTERVALS * lastPass.interval,
+    Math.abs(now - (lastPass.wholeAt ?? lastPass.at)) > longestStep(lastPass.interval),
   ...(deployedInShadow && { shadow: true }),
 });
 

@@ -1,6 +1,7 @@
 // Adds up the hours that instances ran, and what they reserved.
 
 import { HOUR } from '../../base/clock.js';
+import { sum } from '../../base/lists.js';
 import type { RecordedPass } from '../../replay/recorded.js';
 import type { Reservation } from '../../store/app-record.js';
 
@@ -27,12 +28,7 @@ export function hoursWhen(
   passes: readonly RecordedPass[],
   test: (pass: RecordedPass, index: number) => boolean,
 ): number {
-  let total = 0;
-  for (let index = 0; index < passes.length; index++) {
-    const pass = passes[index] as RecordedPass;
-    if (test(pass, index)) total += pass.lasts;
-  }
-  return total / HOUR;
+  return sum(passes.filter(test).map(({ lasts }) => lasts)) / HOUR;
 }
 
 /** `fallback` is the reservation of the passes that have no period. */
@@ -60,10 +56,7 @@ export function useOf(
 
 function totalOf(uses: readonly Use[]): Use {
   const add = (key: keyof Use): number | null =>
-    uses.reduce<number | null>(
-      (total, use) => (use[key] === null ? total : (total ?? 0) + use[key]),
-      null,
-    );
+    uses.every((use) => use[key] === null) ? null : sum(uses.map((use) => use[key] ?? 0));
   return {
     instanceHours: add('instanceHours'),
     cpuHours: add('cpuHours'),

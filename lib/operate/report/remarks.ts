@@ -1,13 +1,12 @@
 // What a report says about an app: advice, and notes on what its figures rest on.
 
-import { HOUR, MINUTE, SECOND } from '../../base/clock.js';
+import { HOUR, longestStep, MINUTE, SECOND } from '../../base/clock.js';
 import { percent, timeSpan } from '../../base/format.js';
 import { sum } from '../../base/lists.js';
 import { ceil } from '../../decision/load.js';
 import { isSaturatedAt, type RecordedPass, type ReplayedPass } from '../../replay/recorded.js';
 import type { AppSettings } from '../../settings/keys.js';
 import type { Period } from '../../store/periods.js';
-import { LONGEST_STEP_IN_INTERVALS } from '../../store/timeline.js';
 import { hoursWhen } from './figures.js';
 
 export type Remark = { code: string; text: string };
@@ -121,7 +120,7 @@ function throttled({ periods }: Evidence): Remark | false {
 export function notesOn({ passes, hours, settings, replay }: Evidence, now: number): Remark[] {
   const [first, last] = [passes[0], passes.at(-1)] as [RecordedPass, RecordedPass];
   // The report runs until now, so passes that have stopped leave a gap too.
-  const hasStopped = now - last.at > LONGEST_STEP_IN_INTERVALS * Math.max(MINUTE, last.lasts);
+  const hasStopped = now - last.at > longestStep(Math.max(MINUTE, last.lasts));
   const gaps = ((hasStopped ? now : last.at + last.lasts) - first.at) / HOUR - hours;
   const older = hoursWhen(passes, ({ period }) => !period);
   const inShadow = hoursWhen(passes, ({ period }) => period?.shadow === true);
