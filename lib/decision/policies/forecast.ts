@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { MINUTE, SECOND } from '../../base/clock.js';
 import { EPSILON } from '../load.js';
 
-/** Gains are for one minute. They serve all apps; docs/replay.md says how they were chosen. */
+/** Gains are for one minute. They serve all apps; bench/README.md says how they were chosen. */
 const GAIN = { quick: 0.44, slow: 0.09, settled: 0.02, error: 0.02 };
 const LEARNING_RATE = 0.03;
 /** Keeps the weights from chasing misses that are no larger than usual. */
