@@ -136,14 +136,15 @@ export class Cluster {
     if (!this.config.marathon) {
       throw new UsageError('no Mesos master to talk to: set MESOS_URL, MARATHON_URL or DCOS_URL');
     }
-    const advice = (why: string): string =>
-      `cannot find the Mesos master (${why})${lacksLeader(why) ? '' : ': set MESOS_URL'}`;
-    try {
-      const url = await this.marathon().mesosLeaderUrl(deadline);
-      if (url) return addressOf(parseUrl(url));
-    } catch (error) {
-      throw new MasterNotLookedUp(advice(messageOf(error)));
-    }
-    throw new Error(advice('Marathon names no Mesos leader'));
+    const url = await this.marathon()
+      .mesosLeaderUrl(deadline)
+      .then((text) => text && parseUrl(text))
+      .catch((cause) => {
+        const fix = lacksLeader(cause) ? '' : ': set MESOS_URL';
+        const message = `cannot find the Mesos master (${messageOf(cause)})${fix}`;
+        throw new MasterNotLookedUp(message, { cause });
+      });
+    if (url) return addressOf(url);
+    throw new Error('cannot find the Mesos master (Marathon names no Mesos leader): set MESOS_URL');
   }
 }

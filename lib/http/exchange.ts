@@ -1,8 +1,8 @@
+import { gunzipSync } from 'node:zlib';
 import { type Clock, SECOND } from '../base/clock.js';
-import { codeOf } from '../base/errors.js';
+import { codeOf, messageOf } from '../base/errors.js';
 import { LIMITS, MIB } from '../base/limits.js';
 import type { Budget, PendingReply } from './budget.js';
-import { inflating } from './gzip.js';
 import { jsonExcess } from './json-bounds.js';
 import { NetworkError, overLimit, type Reply, type Request } from './request.js';
 import type { Listener } from './transports.js';
@@ -36,6 +36,7 @@ export function exchange(
     const head: Omit<Reply, 'text'> = { status: 200 };
     const chunks: Buffer[] = [];
     let size = 0;
+    let isGzip = false;
     let disconnect: (() => void) | undefined;
     let pendingReply: PendingReply | undefined;
     let settled = false;
@@ -67,7 +68,10 @@ export function exchange(
         disconnect = abort;
         if (settled) abort();
       },
-      headers: (status, location) => Object.assign(head, { status, location }),
+      headers(status, location, encoding = '') {
+        Object.assign(head, { status, location });
+        isGzip = request.gzip === true && /^(x-)?gzip$/i.test(encoding);
+      },
       data(chunk) {
         if (settled) return;
         chunks.push(chunk);
@@ -81,7 +85,10 @@ export function exchange(
         }
       },
       end() {
-        const received = utf8.decode(Buffer.concat(chunks));
+        const body = Buffer.concat(chunks);
+        const bytes = isGzip && body.length > 0 ? inflate(body, request.maxBytes) : body;
+        if (bytes instanceof NetworkError) return settle(bytes);
+        const received = utf8.decode(bytes);
         const text = request.repair?.(received) ?? received;
         const needsCheck =
           size > LIMITS.uncheckedReplyBytes &&
@@ -92,11 +99,21 @@ export function exchange(
       error: (error) => settle(classify(error, disconnect !== undefined)),
     };
     try {
-      start(request, request.gzip ? inflating(listener, request.maxBytes) : listener);
+      start(request, listener);
     } catch (error) {
       listener.error(error as Error);
     }
   });
+}
+
+function inflate(body: Buffer, maxBytes: number): Buffer | NetworkError {
+  try {
+    return gunzipSync(body, { maxOutputLength: maxBytes });
+  } catch (error) {
+    if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') return overLimit(maxBytes);
+    const fault = codeOf(error) === 'Z_BUF_ERROR' ? 'cut short' : `corrupt (${messageOf(error)})`;
+    return new NetworkError('broken', `gzip reply is ${fault}`);
+  }
 }
 
 const cutShort = (): NetworkError => new NetworkError('cut-short', 'no answer before the deadline');

@@ -1,7 +1,7 @@
 import type { Clock } from '../base/clock.js';
 import { messageOf } from '../base/errors.js';
 import { neverSent } from './request.js';
-import { type Answer, type Call, describeRefusal, type Service } from './service.js';
+import { type Answer, type Call, Refusal, type Service } from './service.js';
 
 /** Uses whichever address answers, starting with the one that answered last. */
 export function withFailover(services: readonly Service[], clock: Clock): Service {
@@ -21,7 +21,7 @@ export function withFailover(services: readonly Service[], clock: Clock): Servic
   function read(call: Call): Promise<Answer> {
     const waiting = [...order];
     const askNextAfter = (call.deadline - clock.now()) / (2 * waiting.length);
-    const faults: string[] = [];
+    const faults: unknown[] = [];
     return new Promise((resolve, reject) => {
       function askNext(): void {
         const service = waiting.shift();
@@ -35,17 +35,14 @@ export function withFailover(services: readonly Service[], clock: Clock): Servic
         }
         service(call)
           .then((answer) => {
-            if (answer.status >= 500) throw new Error(describeRefusal(answer));
+            if (answer.status >= 500) throw new Refusal(answer);
             waiting.length = 0;
             resolve(prefer(service, answer));
           })
           .catch((error) => {
-            faults.push(messageOf(error));
-            if (faults.length === services.length) {
-              reject(new Error([...new Set(faults)].join('; ')));
-            } else {
-              askNext();
-            }
+            faults.push(error);
+            if (faults.length < services.length) return askNext();
+            reject(new AggregateError(faults, [...new Set(faults.map(messageOf))].join('; ')));
           });
       }
       askNext();

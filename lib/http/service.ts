@@ -44,6 +44,7 @@ export function connectService(
   { name, address, access, peer, timeout, maxBytes, gzip }: ServiceOptions,
 ): Service {
   const from = `${name} at ${describeAddress(address)}`;
+  const electsLeader = peer === 'central';
 
   async function attempt({ path, method, body, deadline }: Call): Promise<Answer> {
     const { authorization, ca, secrets = [], ...more } = await access.credentials(deadline);
@@ -66,14 +67,7 @@ export function connectService(
         maxBytes,
       });
       const shown = status < 300 ? text : secrets.reduce(hide, text);
-      return {
-        status,
-        text: shown,
-        location,
-        from,
-        via: service,
-        electsLeader: peer === 'central',
-      };
+      return { status, text: shown, location, from, via: service, electsLeader };
     } catch (error) {
       throw new Error(`${from}: ${messageOf(error)}`, { cause: error });
     }
@@ -117,21 +111,37 @@ const HINTS: Record<number, string> = {
 /** Marathon says this in an error page. api/LeaderProxyFilter.scala */
 const NO_LEADER = /Could not determine the current leader/;
 
-function hintFor({ status, text, electsLeader }: Answer): string | undefined {
-  if (!electsLeader || (status !== 502 && status !== 503)) return HINTS[status];
-  return NO_LEADER.test(text) ? 'it has no leader' : 'it may have no leader';
+const mayAwaitElection = ({ status, electsLeader }: Answer): boolean =>
+  electsLeader && (status === 502 || status === 503);
+
+function hintFor(answer: Answer): string | undefined {
+  if (!mayAwaitElection(answer)) return HINTS[answer.status];
+  return NO_LEADER.test(answer.text) ? 'it has no leader' : 'it may have no leader';
 }
 
-/**
- * Whether a failure, as `describeRefusal` worded it, comes from a service that awaits an election.
- */
-export const lacksLeader = (failure: string): boolean =>
-  /answered 50[23]: .*\bleader/i.test(failure);
+/** A service answered, but not with what was asked for. */
+export class Refusal extends Error {
+  constructor(readonly answer: Answer) {
+    super(describeRefusal(answer));
+  }
+}
 
-/**
- * Whether a failure, as `describeRefusal` worded it, comes from a service that turns Pacer away.
- */
-export const deniesAccess = (failure: string): boolean => /answered 40[13]\b/.test(failure);
+/** The answers behind an error, which may have a cause, or stand for several addresses. */
+function refusalsIn(error: unknown): Answer[] {
+  if (error instanceof Refusal) return [error.answer];
+  if (error instanceof AggregateError) return error.errors.flatMap(refusalsIn);
+  return error instanceof Error ? refusalsIn(error.cause) : [];
+}
+
+/** A reply that gives another cause, such as an overload, is no sign of an election. */
+export const lacksLeader = (error: unknown): boolean =>
+  refusalsIn(error).some((answer) => {
+    const { message } = Object(tryJson(answer.text));
+    return mayAwaitElection(answer) && (typeof message !== 'string' || /leader/i.test(message));
+  });
+
+export const deniesAccess = (error: unknown): boolean =>
+  refusalsIn(error).some(({ status }) => status === 401 || status === 403);
 
 export function describeRefusal(answer: Answer): string {
   const { from, status, text } = answer;
@@ -152,7 +162,7 @@ export const listOfReadable = <Shape>(item: z.ZodType<Shape>): z.ZodType<Shape[]
  * instead.
  */
 export function readJson<Shape>(answer: Answer, schema: z.ZodType<Shape>): Shape {
-  if (answer.status !== 200) throw new Error(describeRefusal(answer));
+  if (answer.status !== 200) throw new Refusal(answer);
   const json = tryJson(answer.text);
   if (json === undefined) {
     const kind = /^\s*</.test(answer.text)

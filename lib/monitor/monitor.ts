@@ -64,9 +64,8 @@ export async function sampleCluster(context: Context): Promise<ClusterSample> {
 
 /** Throws on an error that says nothing about whether a master leads. */
 function whyNoLeader(error: unknown): string {
-  const why = messageOf(error);
-  if (error instanceof MasterNotLookedUp || deniesAccess(why)) throw error;
-  return why;
+  if (error instanceof MasterNotLookedUp || deniesAccess(error)) throw error;
+  return messageOf(error);
 }
 
 async function advanceCounters(

@@ -1,5 +1,5 @@
 import { LIMITS } from '../base/limits.js';
-import { describeRefusal, type Service } from '../http/service.js';
+import { Refusal, type Service } from '../http/service.js';
 
 export type Backend = {
   name: string;
@@ -62,7 +62,7 @@ export async function readBackends(
   deadline: number,
 ): Promise<Backend[]> {
   const answer = await balancer({ path, deadline });
-  if (answer.status !== 200) throw new Error(describeRefusal(answer));
+  if (answer.status !== 200) throw new Refusal(answer);
   const backends = parseBackends(answer.text);
   if (!backends) {
     throw new Error(

@@ -1,5 +1,5 @@
 import { printable } from '../../base/text.js';
-import type { Check } from '../../operate/check/check-cluster.js';
+import type { Check } from '../../operate/check/check.js';
 import type { CheckedFile } from '../../operate/check/check-file.js';
 import type { Finding } from '../../settings/document.js';
 import { renderTable, type Screen } from '../table.js';

@@ -23,8 +23,6 @@ import { openSession } from '../session.js';
 import type { Check } from './check.js';
 import { checkStoredItems } from './check-store.js';
 
-export type { Check };
-
 const FIXES = {
   credentials:
     'Correct PACER_CREDENTIALS, and let this AWS identity read the secret that it names.',
@@ -68,13 +66,8 @@ export async function checkCluster(
       checks.push({ name, level: 'ok', detail });
       return value;
     } catch (error) {
-      const detail = messageOf(error);
-      checks.push({
-        name,
-        level: 'fault',
-        detail,
-        fix: lacksLeader(detail) ? NO_LEADER_FIX : fix(),
-      });
+      const advice = lacksLeader(error) ? NO_LEADER_FIX : fix();
+      checks.push({ name, level: 'fault', detail: messageOf(error), fix: advice });
       return undefined;
     }
   }
@@ -162,27 +155,17 @@ export async function checkCluster(
   );
   return [
     ...checks,
-    ...settingsChecks(
-      apps,
-      managed,
-      failed.map((app) => `${app.id}: ${whyText(app)}`),
-    ),
-    ...managed.flatMap(({ app, entries }) =>
-      findDoubts(Object.values(entries)).map(
-        ({ message }): Check => ({
-          name: 'settings',
-          level: 'warning',
-          detail: `${app.id}: ${message}`,
-        }),
-      ),
-    ),
-    ...statefulWarnings(managed, held),
+    ...settingsChecks(apps, managed, failed),
+    ...settingsWarnings(managed, held),
     ...(await podWarnings(connection, soon())),
   ];
 }
 
-function statefulWarnings(managed: readonly ManagedApp[], held: readonly AppReport[]): Check[] {
+function settingsWarnings(managed: readonly ManagedApp[], held: readonly AppReport[]): Check[] {
   return [
+    ...managed.flatMap(({ app, entries }) =>
+      findDoubts(Object.values(entries)).map(({ message }) => `${app.id}: ${message}`),
+    ),
     ...managed.flatMap((one) => {
       const warning = statefulWarning(one, one.app);
       return warning ? `${one.app.id} ${warning}` : [];
@@ -229,49 +212,31 @@ function probeFaults(
 function settingsChecks(
   apps: readonly ListedApp[],
   managed: readonly ManagedApp[],
-  faults: readonly string[],
+  failed: readonly AppReport[],
 ): Check[] {
   const name = 'settings';
-  if (faults.length > 0) return faults.map((detail) => ({ name, level: 'fault', detail }));
-  if (managed.length > 0) {
-    return [
-      {
-        name,
-        level: 'ok',
-        detail: `${managed.length} of ${plural(apps.filter(isReadable).length, 'app')} managed`,
-      },
-    ];
+  if (failed.length > 0) {
+    return failed.map((app) => ({ name, level: 'fault', detail: `${app.id}: ${whyText(app)}` }));
   }
-  return [
-    {
-      name,
-      level: 'warning',
-      detail: 'no app is managed',
-      fix: 'Label one with PACER_MAX, or run pacer export --all.',
-    },
-  ];
+  if (managed.length === 0) {
+    const fix = 'Label one with PACER_MAX, or run pacer export --all.';
+    return [{ name, level: 'warning', detail: 'no app is managed', fix }];
+  }
+  const detail = `${managed.length} of ${plural(apps.filter(isReadable).length, 'app')} managed`;
+  return [{ name, level: 'ok', detail }];
 }
 
 async function podWarnings({ cluster }: Connection, deadline: number): Promise<Check[]> {
-  const warning = (detail: string, fix?: string): Check => ({
-    name: 'pods',
-    level: 'warning',
-    detail,
-    fix,
-  });
-  return cluster
-    .marathon()
-    .listPods(deadline)
-    .then(
-      (pods) =>
-        pods
-          .filter(({ labels }) => Object.keys(labels).some(isPacerLabel))
-          .map(({ id }) =>
-            warning(
-              `${id} is a pod, and Pacer does not scale pods`,
-              'Remove its PACER_ labels, or run it as an app.',
-            ),
-          ),
-      (error) => [warning(`not checked: ${messageOf(error)}`)],
-    );
+  const kind = { name: 'pods', level: 'warning' } as const;
+  try {
+    return (await cluster.marathon().listPods(deadline))
+      .filter(({ labels }) => Object.keys(labels).some(isPacerLabel))
+      .map(({ id }) => ({
+        ...kind,
+        detail: `${id} is a pod, and Pacer does not scale pods`,
+        fix: 'Remove its PACER_ labels, or run it as an app.',
+      }));
+  } catch (error) {
+    return [{ ...kind, detail: `not checked: ${messageOf(error)}` }];
+  }
 }
