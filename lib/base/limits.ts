@@ -27,7 +27,6 @@ export const LIMITS = {
   /** Two years. */
   traceMinutes: 1_052_640,
   nesting: 64,
-  mergedFields: 1000,
   settingLength: 4096,
   /** For one app. Each is a request in every pass. */
   queues: 20,

@@ -1,13 +1,13 @@
 import {
   type Alias,
   CST,
+  type Document,
   isAlias,
   isCollection,
-  isNode,
-  isPair,
   Lexer,
   type Node,
   Parser,
+  visit,
 } from 'yaml';
 import { LIMITS, MIB } from '../base/limits.js';
 
@@ -15,6 +15,7 @@ import { LIMITS, MIB } from '../base/limits.js';
 export type Excess = { offset: number; message: string };
 
 const TOO_DEEP = `nested deeper than the limit of ${LIMITS.nesting} levels`;
+const TOO_LARGE = `its aliases stand for over the limit of ${LIMITS.aliasedBytes / MIB} MiB`;
 
 /**
  * Checks depth and token count before the real parse, which recurses and uses hundreds of bytes of
@@ -35,50 +36,42 @@ export function excessOfSource(source: string): Excess | undefined {
   return undefined;
 }
 
-/** How deep a node is, and how many bytes its aliases add, once they are expanded. */
-type Extent = { depth: number; added: number };
+/**
+ * Finds each alias's anchor, and checks how deep and large the file would be with all expanded. The
+ * library's own bound counts uses and not bytes, and its time grows with the square of the aliases.
+ */
+export function resolveAliases(parsed: Document): { targets: Map<Alias, Node>; excess?: Excess } {
+  const anchors = new Map<string, Node>();
+  const targets = new Map<Alias, Node>();
+  /** For each node that holds aliases, the bytes that they add, and how deep they reach. */
+  const expansions = new Map<unknown, { bytes: number; depth: number }>();
 
-/** Checks how deep and large the file would be with every alias expanded, without expanding any. */
-export function excessOfAliases(
-  root: unknown,
-  targets: ReadonlyMap<Alias, Node | undefined>,
-): Excess | undefined {
-  const anchored = new Map<unknown, Extent>();
+  function whyRefused(alias: Alias, path: readonly unknown[]): string | undefined {
+    const target = anchors.get(alias.source);
+    if (!target) return `*${alias.source} is no anchor: put a pattern in quotes`;
+    if (path.includes(target)) return `*${alias.source} is inside its own anchor`;
+    targets.set(alias, target);
+    const [start = 0, end = 0] = target.range ?? [];
+    const inner = expansions.get(target) ?? { bytes: 0, depth: 0 };
+    const parents = path.filter(isCollection);
+    for (const [level, parent] of parents.entries()) {
+      const outer = expansions.get(parent) ?? { bytes: 0, depth: 0 };
+      const bytes = outer.bytes + inner.bytes + end - start;
+      const depth = Math.max(outer.depth, inner.depth + parents.length - level);
+      if (depth > LIMITS.nesting) return `with its aliases it is ${TOO_DEEP}`;
+      if (bytes > LIMITS.aliasedBytes) return TOO_LARGE;
+      expansions.set(parent, { bytes, depth });
+    }
+    return undefined;
+  }
+
   let excess: Excess | undefined;
-  let addedInAll = 0;
-
-  function follow(alias: Alias, level: number): Extent {
-    const refuse = (message: string): void => {
-      excess ??= { offset: alias.range?.[0] ?? 0, message };
-    };
-    const target = targets.get(alias);
-    // An anchor comes before its aliases, so we have measured it unless this alias is inside it.
-    if (!anchored.has(target)) refuse(`*${alias.source} is inside its own anchor`);
-    const { depth = 0, added: within = 0 } = anchored.get(target) ?? {};
-    const [start = 0, end = 0] = target?.range ?? [];
-    const added = within + end - start;
-    addedInAll += added;
-    if (level + depth > LIMITS.nesting) refuse(`with its aliases it is ${TOO_DEEP}`);
-    if (addedInAll > LIMITS.aliasedBytes) {
-      refuse(`its aliases stand for over the limit of ${LIMITS.aliasedBytes / MIB} MiB`);
-    }
-    return { depth, added };
-  }
-
-  function measure(node: unknown, level: number): Extent {
-    if (isAlias(node)) return follow(node, level);
-    const extent = { depth: 0, added: 0 };
-    for (const item of isCollection(node) ? node.items : []) {
-      for (const child of isPair(item) ? [item.key, item.value] : [item]) {
-        const { depth, added } = measure(child, level + 1);
-        extent.depth = Math.max(extent.depth, depth + 1);
-        extent.added += added;
-      }
-    }
-    if (isNode(node) && node.anchor) anchored.set(node, extent);
-    return extent;
-  }
-
-  if (targets.size > 0) measure(root, 0);
-  return excess;
+  visit(parsed, {
+    Node(_key, node, path) {
+      if (node.anchor) anchors.set(node.anchor, node);
+      const message = isAlias(node) && whyRefused(node, path);
+      if (message) excess ??= { offset: node.range?.[0] ?? 0, message };
+    },
+  });
+  return { targets, excess };
 }

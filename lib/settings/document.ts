@@ -6,14 +6,11 @@ import {
   isScalar,
   isSeq,
   LineCounter,
-  type Node,
   parseDocument,
-  visit,
 } from 'yaml';
-import { LIMITS } from '../base/limits.js';
 import { isFence, withoutFence, withPlainSpaces } from '../base/pasted.js';
 import { findComment } from './comments.js';
-import { type Excess, excessOfAliases, excessOfSource } from './document-bounds.js';
+import { type Excess, excessOfSource, resolveAliases } from './document-bounds.js';
 
 /** YAML 1.1's tags are turned off, because `!!omap` takes quadratic time. */
 const OPTIONS = { schema: 'core', resolveKnownTags: false, uniqueKeys: false, prettyErrors: false };
@@ -35,7 +32,7 @@ export class DocumentFault extends Error {
 export class Document {
   readonly root: unknown;
   private readonly lines = new LineCounter();
-  private readonly targets = new Map<Alias, Node | undefined>();
+  private readonly targets: ReadonlyMap<Alias, unknown>;
   private readonly merged = new Map<unknown, Field[]>();
 
   /** Throws DocumentFault. */
@@ -60,23 +57,9 @@ export class Document {
       );
     }
 
-    const anchors = new Map<string, Node>();
-    visit(parsed, {
-      Node: (_key, node) => {
-        if (!isAlias(node)) {
-          if (node.anchor) anchors.set(node.anchor, node);
-          return;
-        }
-        if (!anchors.has(node.source)) {
-          throw new DocumentFault(
-            this.lineOf(node),
-            `*${node.source} is no anchor: put a pattern in quotes`,
-          );
-        }
-        this.targets.set(node, anchors.get(node.source));
-      },
-    });
-    refuse(source, excessOfAliases(parsed.contents, this.targets));
+    const { targets, excess } = resolveAliases(parsed);
+    refuse(source, excess);
+    this.targets = targets;
     this.root = parsed.contents;
   }
 
@@ -103,7 +86,7 @@ export class Document {
 
   /**
    * The fields of a map, or undefined for any other node. They include the fields merged in with
-   * `<<`, unless the map overrides them.
+   * `<<`, unless the map overrides them. The library merges only into plain data, which has no lines.
    */
   fields(node: unknown): Field[] | undefined {
     const map = this.follow(node);
@@ -124,12 +107,6 @@ export class Document {
     for (const field of sources.flatMap((source) => this.fields(source) ?? [])) {
       if (!names.has(field.name)) fields.push(field);
       names.add(field.name);
-    }
-    if (sources.length > 0 && fields.length > LIMITS.mergedFields) {
-      throw new DocumentFault(
-        this.lineOf(map),
-        `<< brings in over the limit of ${LIMITS.mergedFields} keys`,
-      );
     }
     this.merged.set(map, fields);
     return fields;

@@ -63,6 +63,11 @@ it.each([
   ]);
 });
 
+it('takes one anchor for thousands of apps', () => {
+  const apps = lines(2000, (n) => `  /a${n}: {<<: *base}`);
+  expect(checkFile(`_base: &base {max: 5}\napps:\n${apps}`, 0)).toEqual([]);
+});
+
 it("follows aliases and merges to an app's ports", () => {
   const app = (port) => `
 _ports: &ports [{name: web}, {name: admin}]
