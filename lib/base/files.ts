@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
+import { open, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { codeOf, messageOf, UsageError } from './errors.js';
@@ -25,6 +25,12 @@ export async function readUserFile(path: string, maxBytes: number): Promise<stri
   // Windows PowerShell writes UTF-16, whose byte-order mark starts with 0xff.
   const isUtf16 = bytes[0] === 0xff;
   return new TextDecoder(isUtf16 ? 'utf-16le' : 'utf-8').decode(bytes);
+}
+
+/** Makes what was written to a file or a folder outlast a power failure. */
+export async function syncToDisk(path: string): Promise<void> {
+  const file = await open(path);
+  await file.sync().finally(() => file.close());
 }
 
 /** Refuses to write over `source`, the file that the text was made from. */

@@ -38,5 +38,7 @@ export const decimal = (value: number): string =>
 
 export const clockTime = (at: number): string => `${new Date(at).toISOString().slice(11, 16)} UTC`;
 
+export const dateAndMinute = (at: number): string => dateTime(at).slice(0, -':00'.length);
+
 export const dateTime = (at: number): string =>
   new Date(at).toISOString().slice(0, 19).replace('T', ' ');

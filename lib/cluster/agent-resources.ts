@@ -160,7 +160,7 @@ function attributeText(value: unknown): string {
 }
 
 /** Mesos keeps three decimals. */
-const rounded = (value: number): number => Math.round(value * 1000) / 1000;
+export const rounded = (value: number): number => Math.round(value * 1000) / 1000;
 
 function amounts(amountOf: (name: Scalar) => number, ports: readonly PortRange[]): Amounts {
   const of = (name: Scalar): number => Math.max(0, rounded(amountOf(name)));

@@ -25,11 +25,9 @@ type Container = z.infer<typeof containerSchema>;
 
 type Definition = {
   residency?: unknown;
-  container?: { volumes?: unknown[]; docker?: { parameters?: unknown[] } | null } | null;
+  container?: object | null;
   upgradeStrategy?: { maximumOverCapacity?: unknown } | null;
 };
-
-const NO_VOLUMES: Container = { volumes: [], docker: { parameters: [] } };
 
 /** Never throws: what it can't read counts as absent. */
 export function statefulnessOf(
@@ -37,9 +35,7 @@ export function statefulnessOf(
   labels: Record<string, string>,
 ): Pick<App, 'stateful' | 'hostVolume'> {
   const { residency, container, upgradeStrategy } = json as Definition;
-  // A pass reads every app in the cluster, and most have nothing to parse here.
-  const mayMount = container?.volumes?.length || container?.docker?.parameters?.length;
-  const mounts = mayMount ? containerSchema.parse(container) : NO_VOLUMES;
+  const mounts = containerSchema.parse({ ...container });
   const [hostVolume] = writableHostPaths(mounts);
   // With no spare capacity, its owner has told Marathon never to run an extra task.
   const forbidsExtraTask = Number(upgradeStrategy?.maximumOverCapacity ?? 1) === 0;

@@ -1,6 +1,7 @@
 import type { Connection } from '../cluster/cluster.js';
 import type { ScaleReply, ScaleRequest } from '../scale/request.js';
 import { scale } from '../scale/scale.js';
+import type { Snapshots } from '../signals/snapshots.js';
 import type { Store } from '../store/store.js';
 import type { Context } from '../store/table.js';
 import type { ReadJob, ReadResults } from './read.js';
@@ -18,6 +19,8 @@ export type CollectContext = Context &
     read(job: ReadJob): Promise<ReadResults>;
     scale(request: ScaleRequest): Promise<ScaleReply>;
   };
+
+export type MeasureOptions = { deadline: number; dryRun: boolean; snapshots: Snapshots };
 
 export function inProcess(connection: Connection, store: Store): CollectContext {
   const context = { ...connection, store };

@@ -9,7 +9,7 @@ import { type DeliveryListener, notify } from './webhook.js';
 
 const TIME_FOR_STORE = 2 * SECOND;
 
-/** The stores whose failure this process has told the webhook of, and could not note in them. */
+/** A store that is down can't record that the webhook was notified, so this process remembers it. */
 const toldUnstored = new Set<string>();
 
 /**
@@ -48,7 +48,7 @@ export async function recordFailure(
   if (mustNotify) await notify(context, [`Passes fail: ${message}`]);
 }
 
-/** Adds the end of a failure that only this process knows of to a stored pass's notifications. */
+/** Adds the notification of a recovery, if the failure before it could not be stored. */
 export function withRecovery({ store }: Context, notifications: string[] = []): string[] {
   const wasTold = toldUnstored.delete(store.description);
   return wasTold && !notifications.includes(RECOVERY_NOTIFICATION)

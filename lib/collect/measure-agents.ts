@@ -2,7 +2,6 @@ import type { Task } from '../cluster/app.js';
 import { AGENT_TIMEOUT } from '../cluster/cluster.js';
 import { AGENT_SIGNALS, measures } from '../signals/registry.js';
 import type { AgentContext, AgentSignal, TaskMeasurement } from '../signals/signal.js';
-import type { Snapshots } from '../signals/snapshots.js';
 import {
   ANY_AGE,
   hashOf,
@@ -11,7 +10,7 @@ import {
   snapshotAges,
 } from '../signals/snapshots.js';
 import type { Usage } from '../store/periods.js';
-import type { CollectContext } from './context.js';
+import type { CollectContext, MeasureOptions } from './context.js';
 import type { ManagedApp } from './managed-apps.js';
 import { readTaskStatistics } from './task-statistics.js';
 import { usageOf } from './usage.js';
@@ -23,7 +22,7 @@ type FromAgents = { measurements: Measurements; usage: Usage };
 export async function measureAgentSignals(
   context: CollectContext,
   managed: readonly ManagedApp[],
-  { deadline, dryRun, snapshots }: { deadline: number; dryRun: boolean; snapshots: Snapshots },
+  { deadline, dryRun, snapshots }: MeasureOptions,
 ): Promise<Map<ManagedApp, FromAgents>> {
   const signalsOf = ({ settings }: ManagedApp): AgentSignal[] =>
     AGENT_SIGNALS.filter((signal) => measures(settings, signal));

@@ -3,28 +3,23 @@ import type { Reading, Sample } from '../signals/reading.js';
 import { summarizeExternal } from '../signals/reading.js';
 import { EXTERNAL_SIGNALS, targetOf, unitOf, uses } from '../signals/registry.js';
 import type { ExternalSignal } from '../signals/signal.js';
-import type { Snapshots } from '../signals/snapshots.js';
 import { ANY_AGE, lacksSnapshots, SECOND_LOOK_AFTER, snapshotAges } from '../signals/snapshots.js';
+import type { MeasureOptions } from './context.js';
 import type { ManagedApp } from './managed-apps.js';
 import { readingOfMean } from './task-reading.js';
-
-type Options = { deadline: number; dryRun: boolean; snapshots: Snapshots };
 
 /** Measures every external signal, and returns a way to look up one app's readings. */
 export async function measureExternalSignals(
   connection: Connection,
   managed: readonly ManagedApp[],
-  options: Options,
+  options: MeasureOptions,
 ): Promise<(app: ManagedApp) => Reading[]> {
   const bySignal = await Promise.all(
     EXTERNAL_SIGNALS.map(async (signal) => {
       const apps = managed.filter(({ settings }) => uses(settings, signal));
       const samples = apps.length > 0 ? await sample(connection, signal, apps, options) : [];
-      return new Map(
-        apps.map((app, index) => {
-          return [app, readingOf(app, signal, samples[index] ?? [], connection.clock.now())];
-        }),
-      );
+      const now = connection.clock.now();
+      return new Map(apps.map((app, at) => [app, readingOf(app, signal, samples[at] ?? [], now)]));
     }),
   );
   return (app) => bySignal.flatMap((readings) => readings.get(app) ?? []);
@@ -49,7 +44,7 @@ async function sample(
   connection: Connection,
   signal: ExternalSignal,
   apps: readonly ManagedApp[],
-  { deadline, dryRun, snapshots }: Options,
+  { deadline, dryRun, snapshots }: MeasureOptions,
 ): Promise<Sample[][]> {
   const { config, clock } = connection;
   const context = { ...connection, deadline, snapshots, ages: snapshotAges(config.interval) };

@@ -1,9 +1,8 @@
 import type { Reading } from '../signals/reading.js';
 import { TASK_SIGNALS, uses } from '../signals/registry.js';
 import type { TaskMeasurement } from '../signals/signal.js';
-import type { Snapshots } from '../signals/snapshots.js';
 import type { Usage } from '../store/periods.js';
-import type { CollectContext } from './context.js';
+import type { CollectContext, MeasureOptions } from './context.js';
 import type { ManagedApp } from './managed-apps.js';
 import { measureAgentSignals } from './measure-agents.js';
 import { measureExternalSignals } from './measure-external.js';
@@ -17,8 +16,6 @@ export type MeasuredApp = ManagedApp & {
   /** Absent if no signal of the app comes from the agents. */
   usage?: Usage;
 };
-
-export type MeasureOptions = { deadline: number; dryRun: boolean; snapshots: Snapshots };
 
 /** Reads every signal of every app, from the three kinds of source at once. */
 export async function measure(

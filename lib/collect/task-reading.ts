@@ -2,7 +2,7 @@ import { MINUTE } from '../base/clock.js';
 import { chunks, sum } from '../base/lists.js';
 import type { Cohort, Missing, Sample, TaskReading, TaskSample } from '../signals/reading.js';
 import { hasValue, NEVER_HEALTHY, STARTING, summarize } from '../signals/reading.js';
-import { targetOf } from '../signals/registry.js';
+import { measuresLoad, targetOf } from '../signals/registry.js';
 import type { Signal } from '../signals/signal.js';
 import type { ManagedApp } from './managed-apps.js';
 
@@ -28,7 +28,7 @@ export function taskReading(
   }));
   const tasks = [...warmSamples, ...startingSamples(managed, now)];
   const target = targetOf(signal, settings) as number;
-  if (signal.source === 'external' || signal.followsLoad) {
+  if (measuresLoad(signal)) {
     const reading = summarize(signal.name, target, settings.offset, tasks);
     if (signal.source === 'agent') reading.cores = signal.coresOf?.(managed.app);
     return reading;

@@ -50,16 +50,16 @@ export const agentFigures = (agent: SampledAgent): Figures => ({
 export function aggregateFigures(agents: readonly SampledAgent[]): Figures {
   const AgentsUnreachable = agents.filter(({ error }) => error).length;
   if (AgentsUnreachable > 0 && AgentsUnreachable === agents.length) return { AgentsUnreachable };
-  const spare = agents.map((agent) => ({
+  const unused = agents.map((agent) => ({
     cpus: free(agent, 'cpus') ?? 0,
     mem: free(agent, 'mem') ?? 0,
   }));
   // A task needs both CPU and memory on the same agent.
-  const slots = spare.filter(({ cpus, mem }) => cpus > 0 && mem > 0);
+  const slots = unused.filter(({ cpus, mem }) => cpus > 0 && mem > 0);
   return {
     AgentsUnreachable,
-    FreeCpus: sum(spare.map(({ cpus }) => cpus)),
-    FreeMemoryMegabytes: sum(spare.map(({ mem }) => mem)),
+    FreeCpus: sum(unused.map(({ cpus }) => cpus)),
+    FreeMemoryMegabytes: sum(unused.map(({ mem }) => mem)),
     LargestSlotCpus: Math.max(0, ...slots.map(({ cpus }) => cpus)),
     LargestSlotMemoryMegabytes: Math.max(0, ...slots.map(({ mem }) => mem)),
   };

@@ -18,7 +18,7 @@ const TIME_FOR_STORE = 5 * MINUTE;
 /** This is short, so that the operator soon hears of a table that can't be reached. */
 const TIME_FOR_FIRST_READ = 15 * SECOND;
 
-const WRITES_AT_ONCE = 8;
+export const WRITES_AT_ONCE = 8;
 const IDLE_AFTER_INTERVALS = 10;
 
 /** The store as an operator's command found it when it started. */

@@ -1,7 +1,7 @@
 // The scores and words that a replay's text and its page share.
 
 import { MINUTE } from '../base/clock.js';
-import { dateTime, percent, timeSpan } from '../base/format.js';
+import { dateAndMinute, percent, timeSpan } from '../base/format.js';
 import { plural } from '../base/text.js';
 import type { HeldCollapse } from './course.js';
 import type { Model, Run, Scores, Trace } from './model.js';
@@ -62,7 +62,7 @@ export const describeCollapses = ({ length }: readonly HeldCollapse[]): string =
 export const COLLAPSE_HEADINGS = ['Collapsed at (UTC)', 'Held for', 'Instances'];
 
 export const collapseCells = ({ at, minutes, instances }: HeldCollapse): string[] => [
-  dateTime(Date.parse(at)).slice(0, -':00'.length),
+  dateAndMinute(Date.parse(at)),
   timeSpan(minutes * MINUTE),
   String(instances),
 ];

@@ -4,7 +4,7 @@ import { MINUTE } from '../base/clock.js';
 import { ceil, SATURATION } from '../decision/load.js';
 import type { AppSettings } from '../settings/keys.js';
 import type { AmountKind, Reading } from '../signals/reading.js';
-import { SIGNALS, targetOf, unitOf, uses } from '../signals/registry.js';
+import { measuresLoad, SIGNALS, targetOf, unitOf, uses } from '../signals/registry.js';
 import type { Period } from '../store/periods.js';
 import type { TimedPoint } from '../store/timeline.js';
 import { decider, evenReading } from './model.js';
@@ -38,9 +38,8 @@ export const isSaturatedAt = (
 ): boolean => !atTarget && load !== null && serving > 0 && load / serving + offset >= SATURATION;
 
 function loadSignalsOf(settings: AppSettings): LoadSignal[] {
-  return SIGNALS.filter(
-    (signal) => uses(settings, signal) && (signal.source === 'external' || signal.followsLoad),
-  ).map((signal) => ({
+  const signals = SIGNALS.filter((signal) => uses(settings, signal) && measuresLoad(signal));
+  return signals.map((signal) => ({
     name: signal.name,
     target: targetOf(signal, settings) as number,
     offset: settings.offset,
@@ -137,14 +136,14 @@ export function replayPasses(passes: readonly RecordedPass[], pair: SettingsPair
       return { instances: 0 };
     }
     const instances = count ?? pass.instances;
-    if (starting.length > 0) starting = starting.filter(({ readyAt }) => readyAt > now);
+    starting = starting.filter(({ readyAt }) => readyAt > now);
     const ready = starting.reduce((least, { from }) => Math.min(least, from), instances);
     // Memory is taken to spread over the instances, so it acts as a floor.
     const memory = tried.memory && period?.memoryLoad && period.memoryLoad / tried.memory;
     const min = Math.min(tried.max, Math.max(tried.min, ceil(memory ?? 0)));
 
     if (found && (ready > 0 || found.signal.atTarget)) {
-      const settings = min === tried.min ? tried : { ...tried, min };
+      const settings = { ...tried, min };
       const reading = readingOf(inTermsOf(firstSignal, found), ready, instances);
       count = decideOn({ settings, instances, ready, reading, now, interval }).count;
     } else {

@@ -1,4 +1,5 @@
 import { sum } from '../base/lists.js';
+import { shorten } from '../base/text.js';
 import type { AgentCapacity } from '../cluster/capacity.js';
 import type { Constraint } from '../cluster/placement.js';
 import type { Patterns } from './patterns.js';
@@ -10,8 +11,8 @@ import { rounded } from './resources.js';
 export type Counts = Map<string, number>;
 
 /**
- * The app's tasks by their agents' value, how many more may or may not be counted, and the count
- * that Marathon has for the app.
+ * `counts` has the app's tasks for each value of a field. `unsure` is how many more Marathon may or
+ * may not count, and `instances` is the app's count.
  */
 export type Placed = { counts: Counts; unsure: number; instances: number };
 
@@ -41,8 +42,7 @@ const MAX_TEXT = 100;
 const JAVA_MAX_INT = 2 ** 31 - 1;
 
 export function constraintText({ field, operator, value }: Constraint): string {
-  const text = [field, operator, value].filter(Boolean).join(':');
-  return text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)}...` : text;
+  return shorten([field, operator, value].filter(Boolean).join(':'), MAX_TEXT);
 }
 
 /** Gives the constraint's rule, or a doubt. */
@@ -174,7 +174,7 @@ function inFixedGroups(groups: number, placed: Placed): Spread {
       const all = [...used, ...roomiestUnused];
       const present = sum([...counts.values()]) + unsure;
 
-      // An order places no more than a larger one does, so the counts in between can be skipped.
+      // If only `launched` of an order fit, no order between the two fits whole, so we try that next.
       for (let ordered = wanted; ; ) {
         const launched = launchedAt(Math.max(instances, present + ordered), groups, all);
         if (launched >= ordered) return ordered;

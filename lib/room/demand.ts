@@ -8,14 +8,14 @@ import { type Accepts, isPortFree } from './resources.js';
 export type Obstacle = 'closed' | 'maintenance' | 'region' | 'gpus' | 'role';
 
 /** The cluster as one app finds it. */
-export type Setting = {
+export type Surroundings = {
   capacity: Capacity;
   now: number;
   patterns: Patterns;
   agent(id: string): AgentCapacity | undefined;
-  /** The agents of the app's tasks that exist only on paper, once for each task. */
+  /** The agent of each task that this pass has booked for the app, and not yet ordered. */
   booked: readonly AgentCapacity[];
-  /** The ids of tasks that are gone on paper. */
+  /** The ids of the tasks that this pass plans to stop. */
   released: ReadonlySet<string>;
 };
 
@@ -39,9 +39,9 @@ export class Demand {
 
   constructor(
     readonly placement: Placement,
-    private readonly setting: Setting,
+    private readonly surroundings: Surroundings,
   ) {
-    const { capacity, patterns } = setting;
+    const { capacity, patterns } = surroundings;
     const { needs, constraints, gpuBehavior, tasks } = placement;
     this.needs = needs;
     this.accepts = acceptsOf(placement, capacity);
@@ -54,7 +54,7 @@ export class Demand {
       else this.rules.push(rule);
     }
 
-    const homes = tasks.flatMap((task) => (task.current && setting.agent(task.agentId)) || []);
+    const homes = tasks.flatMap((task) => (task.current && surroundings.agent(task.agentId)) || []);
     const isRestricted = gpuBehavior ? gpuBehavior === 'restricted' : capacity.sparesGpus;
     // Marathon's flag is not visible, but a task on an agent with GPUs shows that it may be off.
     this.avoidsGpus =
@@ -65,7 +65,7 @@ export class Demand {
   }
 
   obstacleOn(agent: AgentCapacity): Obstacle | undefined {
-    const { now } = this.setting;
+    const { now } = this.surroundings;
     const { takesTasks, maintenance } = agent;
     if (!takesTasks) return 'closed';
     if (maintenance && maintenance.start <= now && now < (maintenance.end ?? Infinity)) {
@@ -111,12 +111,12 @@ export class Demand {
    * Marathon may or may not count a task that is unreachable or being killed when an offer comes.
    */
   private placedBy(field: string): Placed {
-    const { booked, released } = this.setting;
+    const { booked, released } = this.surroundings;
     const counts: Counts = new Map();
     let unsure = 0;
     for (const task of this.placement.tasks) {
       if (!task.current || released.has(task.id)) continue;
-      const value = this.setting.agent(task.agentId)?.fields.get(field);
+      const value = this.surroundings.agent(task.agentId)?.fields.get(field);
       if (value === undefined || task.beingKilled || task.state === 'TASK_UNREACHABLE') unsure++;
       else increase(counts, value);
     }

@@ -1,3 +1,4 @@
+import { plural } from '../base/text.js';
 import type { Amounts, Placement } from '../cluster/placement.js';
 import type { Obstacle } from './demand.js';
 import type { Limit, Tally } from './fit.js';
@@ -13,14 +14,11 @@ const OBSTACLES: Record<Obstacle, string> = {
   role: 'without resources for its roles',
 };
 
-const counted = (count: number, noun: string): string =>
-  `${count} ${noun}${count === 1 ? '' : 's'}`;
-
 export function amountText(resource: Resource, amount: number): string {
   const value = rounded(amount);
   if (resource === 'mem') return `${value} MiB of memory`;
   if (resource === 'disk') return `${value} MiB of disk`;
-  return counted(value, { cpus: 'CPU', gpus: 'GPU', ports: 'port' }[resource]);
+  return plural(value, { cpus: 'CPU', gpus: 'GPU', ports: 'port' }[resource]);
 }
 
 function listed(parts: readonly string[]): string {
@@ -54,16 +52,16 @@ export function fitLines(
   const lines = [needsLine(placement), `Usable agents: ${tally.usable} of ${among}${why}.`];
   if (tally.usable > 0 && tally.byResources < Infinity) {
     const free = neededOf(tally.free, placement);
-    const tasks = counted(tally.byResources, 'task');
+    const tasks = plural(tally.byResources, 'task');
     lines.push(`Free on them: ${free}. Agent by agent, that holds ${tasks}.`);
   }
   const quota = tally.byQuota();
   if (quota) lines.push(`The quota of role ${quota.role} allows ${quota.count} more.`);
-  if (!limit) return [...lines, `There is room for the ${counted(wanted, 'task')} wanted.`];
+  if (!limit) return [...lines, `There is room for the ${plural(wanted, 'task')} wanted.`];
   const cause =
     limit.kind === 'constraint'
       ? `the limit is ${limit.text}`
       : `the rest lack ${listed(limit.short.map(({ resource, amount }) => amountText(resource, amount)))}`;
-  const share = `${tally.count()} of the ${counted(wanted, 'task')} wanted`;
+  const share = `${tally.count()} of the ${plural(wanted, 'task')} wanted`;
   return [...lines, `There is room for ${share}: ${cause}.`];
 }

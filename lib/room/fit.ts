@@ -14,10 +14,11 @@ import {
   times,
 } from './resources.js';
 
-export type Shortage = { resource: Resource; amount: number };
+export type ShortResource = { resource: Resource; amount: number };
 
 export type Limit =
-  { kind: 'resources'; short: Shortage[]; quota?: string } | { kind: 'constraint'; text: string };
+  | { kind: 'resources'; short: ShortResource[]; quota?: string }
+  | { kind: 'constraint'; text: string };
 
 /** Counts the tasks of one app that fit, agent by agent. More agents never lower the count. */
 export class Tally {
@@ -95,11 +96,11 @@ export class Tally {
     return bounds.filter(({ count }) => count < Infinity).sort((a, b) => a.count - b.count)[0];
   }
 
-  /** What keeps the count below `wanted`. A constraint does if more would fit without it. */
+  /** Why fewer than `wanted` fit. A constraint is the cause if more would fit without it. */
   limit(): Limit {
     const { wanted } = this;
     const count = this.count();
-    const shortOf = (names: Resource[]): Shortage[] =>
+    const shortOf = (names: Resource[]): ShortResource[] =>
       names.map((resource) => ({
         resource,
         amount: rounded((wanted - count) * this.demand.needs[resource]),

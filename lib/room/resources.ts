@@ -1,4 +1,4 @@
-import type { Pool, PortRange } from '../cluster/agent-resources.js';
+import { type Pool, type PortRange, rounded } from '../cluster/agent-resources.js';
 import type { AgentCapacity } from '../cluster/capacity.js';
 import type { Amounts, PlacedTask, Placement } from '../cluster/placement.js';
 
@@ -14,8 +14,7 @@ export const RESOURCES = ['cpus', 'mem', 'disk', 'gpus', 'ports'] as const;
 
 export const noAmounts = (): Amounts => ({ cpus: 0, mem: 0, disk: 0, gpus: 0, ports: 0 });
 
-/** Mesos keeps three decimals. */
-export const rounded = (value: number): number => Math.round(value * 1000) / 1000;
+export { rounded };
 
 /** How many times `need` goes into `free`. Whole thousandths keep 0.3 / 0.1 from giving 2. */
 export function times(free: number, need: number): number {

@@ -39,7 +39,7 @@ type Shared = { indexOf: Map<string, number>; patterns: Patterns };
 /** A cluster of up to this many agents is always counted whole, for a full explanation. */
 const FIRST_LOOK = 64;
 
-/** The cluster's free resources, on paper, for the orders of one pass to share. */
+/** A model of the cluster's free resources, in which the orders of one pass book their tasks. */
 export class Room {
   private agents: AgentCapacity[];
   private quotas: Quota[];
@@ -109,7 +109,7 @@ export class Room {
       }
       return booked.length > before;
     };
-    // A task in one group can open another that was passed over.
+    // Once a smaller group has grown, GROUP_BY may allow an agent that was skipped, so we repeat.
     let progressed = true;
     while (progressed) progressed = fill(spreadsAllow);
     // Another order of offers may place more than this one did, and those need their room too.

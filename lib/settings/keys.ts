@@ -47,8 +47,8 @@ type GeneralSettings = {
 export type AppSettings = GeneralSettings &
   SignalSettings & {
     /**
-     * Where `min` was stored with `--for`, the count up to which it raises a schedule's ceiling:
-     * `max` if that is timed too, or else `min`. It is not a setting that anyone can type.
+     * A `min` that was stored with `--for` raises a schedule's ceiling to this count. It is `max` if
+     * that is timed too, and otherwise `min`. Pacer derives it, and nobody can type it.
      */
     timedUpTo?: number;
   };

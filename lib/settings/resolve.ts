@@ -1,4 +1,11 @@
-import { EXTERNAL_SIGNALS, SIGNALS, targetOf, unitOf, uses } from '../signals/registry.js';
+import {
+  EXTERNAL_SIGNALS,
+  measuresLoad,
+  SIGNALS,
+  targetOf,
+  unitOf,
+  uses,
+} from '../signals/registry.js';
 import type { Signal } from '../signals/signal.js';
 import { cite, type Entry, InvalidSettings, labelOf, parseEntry } from './entry.js';
 import type { AppSettings, Key } from './keys.js';
@@ -25,9 +32,6 @@ const DEFAULT_ENTRIES = Object.fromEntries(
 const DEFAULT_VALUES = Object.fromEntries(
   Object.values(DEFAULT_ENTRIES).map((entry) => [entry.key, parseEntry(entry)]),
 );
-
-const measuresLoad = (signal: Signal): boolean =>
-  signal.source === 'external' || signal.followsLoad;
 
 /** The setting that turns the signal on, if one is given. */
 const targetKeyIn = (given: object, { name, otherTarget }: Signal): string | undefined =>

@@ -1,3 +1,4 @@
+import { dateAndMinute } from '../base/format.js';
 import { byText, groupBy } from '../base/lists.js';
 import { type Entry, entriesOfLabels, keyOf } from './entry.js';
 import type { Pause } from './keys.js';
@@ -52,12 +53,9 @@ export const pausesIn = (stored: Stored | Error, now: number): StoredPause[] =>
       );
 
 export function describeNote({ until, reason }: Note): string {
-  const expiry = until === undefined ? '' : ` until ${utcMinute(until)} UTC`;
+  const expiry = until === undefined ? '' : ` until ${dateAndMinute(until)} UTC`;
   return reason ? `${expiry}: ${reason}` : expiry;
 }
-
-const utcMinute = (instant: number): string =>
-  new Date(instant).toISOString().slice(0, 16).replace('T', ' ');
 
 /** Describes the values that apply again once this one has expired. */
 export const describeLater = (value: StoredValue | undefined): string =>

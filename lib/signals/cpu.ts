@@ -119,10 +119,9 @@ export function cpuUse(
 }
 
 /**
- * Mesos sometimes reports more CPU time than a task can have used. Such a value is dropped,
- * unless most of the app's healthy tasks agree: then the load is real. Unhealthy tasks have no say,
- * since a balancer sends them nothing. A lone task has no others to agree with it, so the next pass
- * must.
+ * Mesos sometimes reports more CPU time than a task can have used. Such a value is dropped, unless
+ * most of the app's healthy tasks show one too. Unhealthy tasks don't count, since a balancer sends
+ * them nothing. If the app has only one task, its value is believed once the next pass repeats it.
  */
 export function replaceImpossible(
   samples: readonly Sample[],

@@ -245,7 +245,7 @@ export function summarizeExternal(
   const total = sum(answers.map(({ value }) => value));
   const partial = answers.find((answer) => answer.partial)?.partial;
   const gap = commonestGap(sources.filter((source): source is Missing => !hasValue(source)));
-  // All the work may be in the part that is missing, so a zero from the rest says nothing.
+  // If some sources are missing, they may have all the work, so a total of zero is not believed.
   const saysNothing = total === 0 && (answers.length === 0 || gap || partial);
   const partialGap = partial ? ({ kind: 'no-data', why: partial } as const) : undefined;
   return {

@@ -63,6 +63,10 @@ export function whyNothingWakes(settings: SignalSettings, app: App): string | un
 export const uses = (settings: SignalSettings, signal: Signal): boolean =>
   targetOf(signal, settings) !== undefined;
 
+/** False for a signal that more instances may not lower, such as memory. */
+export const measuresLoad = (signal: Signal): boolean =>
+  signal.source === 'external' || signal.followsLoad;
+
 export const scalesOnQueue = (settings: SignalSettings): boolean =>
   EXTERNAL_SIGNALS.some((signal) => signal.isQueue && uses(settings, signal));
 

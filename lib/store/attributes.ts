@@ -18,21 +18,13 @@ export function toAttributes(item: StoredItem): Attributes {
   return attributes;
 }
 
-export const fromAttributes = ({
-  pk,
-  sk,
-  format,
-  body,
-  details,
-  revision,
-  expiresAt,
-}: Attributes): StoredItem => ({
-  pk: pk?.S ?? '',
-  sk: sk?.S ?? '',
-  format: Number(format?.N ?? 1),
+export const fromAttributes = (item: Attributes): StoredItem => ({
+  pk: item.pk?.S ?? '',
+  sk: item.sk?.S ?? '',
+  format: Number(item.format?.N ?? 1),
   // A body that is missing or of another type is damage, and must not pass for an absent item.
-  body: body?.B ?? body?.S ?? '',
-  details: details?.S,
-  revision: revision?.S,
-  expiresAt: expiresAt?.N === undefined ? undefined : Number(expiresAt.N),
+  body: item.body?.B ?? item.body?.S ?? '',
+  details: item.details?.S,
+  revision: item.revision?.S,
+  expiresAt: item.expiresAt?.N === undefined ? undefined : Number(item.expiresAt.N),
 });

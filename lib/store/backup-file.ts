@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
-import { open, rename, rm, stat } from 'node:fs/promises';
+import { rename, rm, stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
 import * as z from 'zod';
 import { codeOf, UsageError } from '../base/errors.js';
-import { fileFault } from '../base/files.js';
+import { fileFault, syncToDisk } from '../base/files.js';
 import { tryJson } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
 import type { StoredItem } from './store.js';
@@ -56,8 +56,7 @@ export async function writeBackup(
   const draft = `${path}.${randomUUID()}.part`;
   try {
     await pipeline(text, createGzip(), createWriteStream(draft, { mode: 0o600 }));
-    const file = await open(draft);
-    await file.sync().finally(() => file.close());
+    await syncToDisk(draft);
     await rename(draft, path);
   } catch (error) {
     await rm(draft, { force: true });

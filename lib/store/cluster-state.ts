@@ -35,7 +35,7 @@ const lastPassSchema = z.object({
   wholeAt: instant.optional(),
   /** The cluster's room, from the last pass that read it. */
   room: roomSchema.optional().catch(undefined),
-  /** Items that expired by `until` may be deleted. `next` is what `until` becomes an hour after it. */
+  /** Items that expired by `until` may be deleted. An hour after `next`, `until` moves up to it. */
   sweep: z.object({ until: z.number(), next: z.number() }).optional().catch(undefined),
   /** A copy, so that the hold for an outage outlasts damage to its own item. */
   outage: outageSchema.optional().catch(undefined),
@@ -71,6 +71,8 @@ export const CLUSTER_ITEMS = [
   [FAILURE, failureSchema],
   [DEPLOYED, deployedSchema],
 ] as const;
+
+type Written = Promise<Item | undefined>;
 
 export type ClusterState = {
   lastPass?: LastPass;
@@ -128,34 +130,26 @@ export function failureSinceLastPass({ failure, lastPass }: ClusterState): Failu
   return isLater ? failure : undefined;
 }
 
-export const writeFailure = async (
-  table: Table,
-  seen: ClusterState,
-  body: Failure,
-): Promise<boolean> =>
-  (await table.compareAndSet(seen.failureItem, { ...FAILURE, body })) !== undefined;
+/** Like the writes below, it gives nothing if someone else wrote the item first. */
+export const writeFailure = (table: Table, seen: ClusterState, body: Failure): Written =>
+  table.compareAndSet(seen.failureItem, { ...FAILURE, body });
 
 export const lastPassItem = (body: LastPass): ItemToWrite => ({ ...LAST_PASS, body });
 
-/** False if someone else wrote it first. */
-export const writeOutage = async (
-  table: Table,
-  seen: ClusterState,
-  body: Outage,
-): Promise<boolean> =>
-  (await table.compareAndSet(seen.outageItem, { ...OUTAGE, body })) !== undefined;
+export const writeOutage = (table: Table, seen: ClusterState, body: Outage): Written =>
+  table.compareAndSet(seen.outageItem, { ...OUTAGE, body });
 
 export const lastResume = (resumes: Resumes, id: string): number =>
   Math.max(0, ...Object.entries(resumes).map(([pattern, at]) => (matches(pattern, id) ? at : 0)));
 
-/** False if someone else wrote it first. No hold outlasts a day, so older entries are dropped. */
-export async function writeResume(
+/** No hold outlasts a day, so older entries are dropped. */
+export function writeResume(
   table: Table,
   seen: ClusterState,
   pattern: string,
   now: number,
-): Promise<boolean> {
+): Written {
   const recent = Object.entries(seen.resumes).filter(([, at]) => Math.abs(now - at) < 2 * DAY);
   const body = { ...Object.fromEntries(recent), [pattern]: now };
-  return (await table.compareAndSet(seen.resumesItem, { ...RESUMES, body })) !== undefined;
+  return table.compareAndSet(seen.resumesItem, { ...RESUMES, body });
 }

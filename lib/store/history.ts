@@ -94,7 +94,7 @@ export function pointsItem(id: string, points: Point[], periods?: Period[]): Ite
   };
 }
 
-/** A pass makes one change of a kind, so recording it again after a crash does no harm either. */
+/** Its key is the pass's time and the kind of change, so writing it again adds no second copy. */
 export const changeItem = (id: string, change: Change): ItemToWrite => ({
   pk: partitionOf(change.kind === 'settings' ? SETTINGS : id),
   sk: `${timeKey(change.at)}#change#${change.kind === 'settings' ? randomUUID().slice(0, 8) : change.kind}`,

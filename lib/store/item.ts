@@ -58,27 +58,20 @@ export function bytesOf(item: Item | undefined): Buffer | undefined {
     : undefined;
 }
 
-/**
- * Returns the item's body, checked against its schema.
- * Throws a StoreError that names a damaged item.
- */
-export function jsonOf<Body>(item: Item | undefined, schema: z.ZodType<Body>): Body | undefined {
-  const content = contentOf(item);
-  if (content === undefined) return undefined;
-  const parsed = schema.safeParse(typeof content === 'string' ? tryJson(content) : undefined);
-  if (parsed.success) return parsed.data;
-  throw new StoreError(`stored item ${item?.pk}/${item?.sk} is damaged: restore or delete it`);
-}
-
-/** Reads an item that Pacer can do without, so a damaged one counts as absent. */
+/** The item's body, if it fits the schema. A damaged item counts as absent. Throws NewerFormat. */
 export function jsonUnlessDamaged<Body>(
   item: Item | undefined,
   schema: z.ZodType<Body>,
 ): Body | undefined {
+  const content = contentOf(item);
+  return typeof content === 'string' ? tryParse(schema, tryJson(content)) : undefined;
+}
+
+export function tryParse<Body>(schema: z.ZodType<Body>, json: unknown): Body | undefined {
   try {
-    return jsonOf(item, schema);
-  } catch (error) {
-    if (error instanceof NewerFormat) throw error;
+    return schema.safeParse(json).data;
+  } catch {
+    // Values that are nested deeply enough overflow the stack.
     return undefined;
   }
 }

@@ -4,7 +4,7 @@ import { tryJson } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
 import type { StoredValue } from '../settings/stored.js';
 import { CLUSTER, pausesIn, type Stored, StoredSettings, stackOf } from '../settings/stored.js';
-import { type Item, instant, isNewer, jsonUnlessDamaged, NewerFormat } from './item.js';
+import { type Item, instant, isNewer, jsonUnlessDamaged, NewerFormat, tryParse } from './item.js';
 import { SETTINGS_PARTITION, StoreError } from './store.js';
 import type { Table } from './table.js';
 
@@ -48,24 +48,17 @@ function readablePart(json: unknown): Stored {
   const { values, timed, pause, earlierPauses } = Object(json);
   const wholeValues = (layer: unknown): Record<string, StoredValue> =>
     Object.fromEntries(
-      Object.entries<StoredValue>(Object(layer)).filter(([, value]) => fits(valueSchema, value)),
+      Object.entries<StoredValue>(Object(layer)).filter(([, value]) =>
+        tryParse(valueSchema, value),
+      ),
     );
-  const pauses = [earlierPauses, pause].flat().filter((one) => fits(pauseSchema, one));
+  const pauses = [earlierPauses, pause].flat().filter((one) => tryParse(pauseSchema, one));
   return {
     values: wholeValues(values),
     timed: wholeValues(timed),
     pause: pauses.at(-1),
     earlierPauses: pauses.slice(0, -1),
   };
-}
-
-function fits(schema: z.ZodType, json: unknown): boolean {
-  try {
-    return schema.safeParse(json).success;
-  } catch {
-    // Values that are nested deeply enough overflow the stack.
-    return false;
-  }
 }
 
 function storedIn(item: Item): Stored | Error {

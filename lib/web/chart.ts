@@ -3,8 +3,6 @@ import { printable } from '../base/text.js';
 import type { Chart } from './browser/chart-data.js';
 import { type Html, html, jsonScript } from './html.js';
 
-export type { Chart } from './browser/chart-data.js';
-
 /** An app's load against its instances. */
 export type LoadByMinute = {
   start: number;

@@ -1,5 +1,5 @@
 import { MINUTE } from '../base/clock.js';
-import { dateTime } from '../base/format.js';
+import { dateAndMinute } from '../base/format.js';
 import { sum } from '../base/lists.js';
 import { SATURATION } from '../decision/load.js';
 
@@ -59,7 +59,7 @@ export function historyPage(id: string, { points, changes }: History): Page {
 
   return {
     title: id,
-    subtitle: `What happened from ${dateTime(start).slice(0, 16)} to ${dateTime(points.at(-1)?.at ?? 0).slice(0, 16)} UTC`,
+    subtitle: `What happened from ${dateAndMinute(start)} to ${dateAndMinute(points.at(-1)?.at ?? 0)} UTC`,
     scores: [
       { name: 'What happened', ...actual },
       { name: `Fixed at ${fixed.count}`, ...fixed },

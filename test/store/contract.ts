@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { systemClock } from '../../lib/base/clock.js';
 import { hashOf } from '../../lib/signals/snapshots.js';
 import { callsOver, DynamoStore } from '../../lib/store/dynamo.js';
-import { jsonOf, NewerFormat } from '../../lib/store/item.js';
+import { jsonUnlessDamaged, NewerFormat } from '../../lib/store/item.js';
 import { claimScaling, releaseLease, takeLease } from '../../lib/store/lease.js';
 import { Records } from '../../lib/store/records.js';
 import { loadSnapshots, saveSnapshots } from '../../lib/store/snapshots.js';
@@ -25,7 +25,7 @@ export function storeContract(openStore) {
     expect(await table.compareAndSet(undefined, { ...key, body: 2 })).toBeUndefined();
     await table.compareAndSet(first, { ...key, body: 3 });
     expect(await table.compareAndSet(first, { ...key, body: 4 })).toBeUndefined();
-    expect(jsonOf(await table.get(key), z.number())).toBe(3);
+    expect(jsonUnlessDamaged(await table.get(key), z.number())).toBe(3);
   });
 
   it('lets one of many writers at once win', async () => {
@@ -74,8 +74,8 @@ export function storeContract(openStore) {
     await table.compareAndSet(undefined, { ...key, body: 1, expiresAt: Date.now() - 2000 });
     const seen = await table.get(key);
     expect([
-      jsonOf(seen, z.number()),
-      jsonOf(await table.compareAndSet(seen, { ...key, body: 2 }), z.number()),
+      jsonUnlessDamaged(seen, z.number()),
+      jsonUnlessDamaged(await table.compareAndSet(seen, { ...key, body: 2 }), z.number()),
     ]).toEqual([undefined, 2]);
   });
 
@@ -161,6 +161,6 @@ export function dynamoContract(endpoint) {
     const store = new DynamoStore(name, { ...calls, putItem });
     const table = new Table(store, systemClock, Date.now() + 50_000);
     const written = await table.compareAndSet(undefined, { pk: 'a', sk: 'b', body: 1 });
-    expect(jsonOf(written, z.number())).toBe(1);
+    expect(jsonUnlessDamaged(written, z.number())).toBe(1);
   });
 }

@@ -112,12 +112,12 @@ function compare(
   const changeFor = (wanted: number): ReturnType<typeof countWithin> | undefined => {
     const result = countWithin(after, wanted, instances);
     const { to: without } = countWithin(before, wanted, instances);
-    // A count that stays is worth a word only if it would have grown without the edit.
+    // An unchanged count is reported only if the edit keeps it from growing.
     return result.to < without || (result.to > without && result.to !== instances)
       ? result
       : undefined;
   };
-  // A new bound can force a step that the load would have led to anyway, only later.
+  // The second try finds a new bound that forces at once what the load would have led to later.
   return changeFor(needed ?? instances) ?? changeFor(instances);
 }
 

@@ -1,6 +1,6 @@
 // An edit's effects on counts, in words.
 
-import { dateTime } from '../../base/format.js';
+import { dateAndMinute } from '../../base/format.js';
 import { plural } from '../../base/text.js';
 import type { CountEffect } from './count-effects.js';
 
@@ -29,7 +29,7 @@ const STRANDED = {
 function describeWhen({ when }: CountEffect): string {
   if (when === 'now') return '';
   if (when === 'resumed') return ' once it is resumed';
-  return ` from ${dateTime(Date.parse(when)).slice(0, -3)} UTC`;
+  return ` from ${dateAndMinute(Date.parse(when))} UTC`;
 }
 
 /** An app that is raised to a lower bound is free to grow further. */

@@ -68,8 +68,8 @@ function overridesFor(
 }
 
 /**
- * Settings that only watch an app. Its own bounds give way to one that is asked for. An app with
- * one instance gets no room to grow, since nothing shows that it can run twice.
+ * Proposes settings that put an app in shadow. A `min` or `max` in `wanted` wins over the proposed
+ * one. An app with one instance gets `max=1`, since nothing shows that it can run twice.
  */
 export function proposalFor(app: Candidate, wanted: readonly Entry[]): Entry[] {
   const { instances } = app;

@@ -12,13 +12,11 @@ import { editSettings } from '../../store/settings.js';
 import type { Context } from '../../store/table.js';
 import { locateConflicts } from '../check/check-file.js';
 import { editResult } from '../look/status.js';
-import { commit, openSession, tryListApps } from '../session.js';
+import { commit, openSession, tryListApps, WRITES_AT_ONCE } from '../session.js';
 import { warningsOnFile } from './apply.js';
 import { type CountedEdit, type EditingWithRoom, withCounts } from './edit-counts.js';
 import { type Edit, replaceValues } from './edits.js';
 import { faultOf, findConflicts } from './validate.js';
-
-const WRITES_AT_ONCE = 8;
 
 /** Where someone has departed from the file. There is no `text` if they unset the key. */
 type HandEdit = { scope: string; key: string; text?: string; isKept: boolean };
@@ -28,8 +26,8 @@ export type FileResult = CountedEdit & { byHand: HandEdit[] };
 type FileEntry = NonNullable<Stored['fileEntry']>;
 
 /**
- * With no record of the entry, as after `pacer apply`, the values tell: all that came from a file
- * agree with it, and each of its other keys has been set by hand since.
+ * Whether this entry of the file is already stored. `pacer apply` leaves no `fileEntry`. Then the
+ * entry counts as stored if each of its keys has the file's value, or one that was set by hand.
  */
 function isApplied({ fileEntry, values = {} }: Stored, entry: FileEntry): boolean {
   if (fileEntry) return isDeepStrictEqual(fileEntry, entry);
@@ -141,7 +139,7 @@ function handEdits(scope: string, before: Stored, after: Stored): HandEdit[] {
   });
 }
 
-/** At the first reading, nothing says whether these were once in this file, or in another. */
+/** When the file is first read, stored ids that it lacks may be another file's, so they stay. */
 function warnOfOtherScopes(stored: StoredSettings): string[] {
   const others = readableScopes(stored).filter(
     ([, { fileEntry, values = {} }]) =>

@@ -97,14 +97,14 @@ export async function resume(context: EditingWithRoom, scope: string): Promise<C
   return withCounts(editResult(session, changes, warnings), context, session, stored, apps);
 }
 
-/** A hold on scale-in that Pacer began by itself. `end` is false if its item changed meanwhile. */
-type Hold = { text: string; end(): Promise<boolean> };
+/** A hold on scale-in that Pacer began by itself. `end` gives nothing if its item changed meanwhile. */
+type Hold = { text: string; end(): Promise<unknown> };
 
 async function findHolds({ table, state, now }: OperatorSession, scope: string): Promise<Hold[]> {
   const holds: Hold[] = [];
   const { outage, resumes } = state;
   if (scope === CLUSTER && outage && now < outage.until) {
-    const end = (): Promise<boolean> => writeOutage(table, state, { ...outage, until: now });
+    const end = (): Promise<unknown> => writeOutage(table, state, { ...outage, until: now });
     holds.push({ text: 'hold for an outage', end });
   }
   const pattern = scope === CLUSTER ? '/*' : scope;

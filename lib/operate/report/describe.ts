@@ -1,6 +1,6 @@
 // The figures and words that a report's text and its page share.
 
-import { dateTime, percent } from '../../base/format.js';
+import { dateAndMinute, percent } from '../../base/format.js';
 import { groupBy } from '../../base/lists.js';
 import { plural } from '../../base/text.js';
 import type { AppReview } from './app.js';
@@ -30,10 +30,9 @@ export function against(use: Use, base: Use): string {
 }
 
 export function describeSpan({ from, to, apps }: FleetReport): string {
-  const minute = (at: number): string => dateTime(at).slice(0, 16);
   const inShadow = apps.filter(({ shadow }) => shadow).length;
   const shadow = inShadow > 0 ? `, ${inShadow} in shadow` : '';
-  return `${plural(apps.length, 'app')}${shadow}, from ${minute(from)} to ${minute(to)} UTC`;
+  return `${plural(apps.length, 'app')}${shadow}, from ${dateAndMinute(from)} to ${dateAndMinute(to)} UTC`;
 }
 
 export const APP_HEADINGS = [

@@ -21,7 +21,7 @@ export type Evidence = {
   keepsData?: boolean;
 };
 
-/** The share of the time from which something is worth a word. */
+/** A finding is reported if it holds for more than this share of the time. */
 const WORTH_SAYING = { atMax: 0.02, heldUp: 0.25, doubt: 0.01 };
 const THROTTLED_SHARE = 0.1;
 /** Advice on `mem` is given below this use, and leaves this much above the peak. */

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { chownSync, existsSync, statSync } from 'node:fs';
-import { chmod, chown, link, open, readdir, rm, stat, writeFile } from 'node:fs/promises';
+import { chmod, chown, link, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite';
+import { syncToDisk } from '../../base/files.js';
 import type { StoredItem } from '../store.js';
 import { rowOf, SCHEMA, SCHEMA_VERSION, TABLES, tableOf, upsertInto } from './rows.js';
 
@@ -82,7 +83,7 @@ export async function createDatabase(
   try {
     await fill(draft, pages);
     await giveToOwnerOf(dir, draft);
-    await sync(draft);
+    await syncToDisk(draft);
     await link(draft, path);
   } catch (error) {
     if (existsSync(path)) return false;
@@ -91,7 +92,7 @@ export async function createDatabase(
     await rm(draft, { force: true });
   }
   await writeFile(join(dir, MARKER), '');
-  await sync(dir);
+  await syncToDisk(dir);
   // Any other draft is left from a kill, or has just lost the race.
   const drafts = (await readdir(dir)).filter((name) => name.startsWith(draftPrefix));
   for (const name of drafts) await rm(join(dir, name), { force: true });
@@ -140,9 +141,4 @@ function shareWithGroup(path: string, gid: number): void {
   } catch {
     // The file is another user's, or this user is not in the group. Then it is not ours to share.
   }
-}
-
-async function sync(path: string): Promise<void> {
-  const file = await open(path);
-  await file.sync().finally(() => file.close());
 }

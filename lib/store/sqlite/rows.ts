@@ -45,15 +45,8 @@ export const upsertInto = (table: TableName): string => `
     (:format, :body, :details, :revision, :expiresAt, :checksum)`;
 
 /** SQLite checks its own structure, but would not notice a changed byte inside a value. */
-function checksumOf({
-  pk,
-  sk,
-  format,
-  body,
-  details,
-  revision,
-  expiresAt,
-}: Omit<Row, 'checksum'>): number {
+function checksumOf(row: Omit<Row, 'checksum'>): number {
+  const { pk, sk, format, body, details, revision, expiresAt } = row;
   const fields = [pk, sk, format, typeof body, revision, expiresAt, details].join('\n');
   return crc32(body, crc32(fields));
 }
@@ -81,19 +74,8 @@ export const isIntact = (row: Row): boolean =>
   (typeof row.body === 'string' || row.body instanceof Uint8Array) &&
   row.checksum === checksumOf(row);
 
-export const itemOf = ({
-  pk,
-  sk,
-  format,
-  body,
-  details,
-  revision,
-  expiresAt,
-}: Row): StoredItem => ({
-  pk,
-  sk,
-  format,
-  body,
+export const itemOf = ({ checksum, details, revision, expiresAt, ...item }: Row): StoredItem => ({
+  ...item,
   details: details ?? undefined,
   revision: revision ?? undefined,
   expiresAt: expiresAt ?? undefined,
