@@ -1,57 +1,88 @@
-// Runs the fault simulation on every core: a million app-passes of fleets, and then the smaller runs.
+// Runs the fault simulation on every core. It fails if a check is broken, or if one never applied.
 import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
 import { isMainThread, parentPort, Worker } from 'node:worker_threads';
-import { RUNS } from '../test/simulation/runs.js';
+import { CHECKS } from '../test/simulation/checks.js';
+import { INCIDENTS, RUNS } from '../test/simulation/runs.js';
+import { SCENARIOS } from '../test/simulation/scenarios.js';
 
-const APP_PASSES = { fleet: 1_000_000, incidents: 200_000, small: 200_000, workers: 200_000 };
+/** How many seeds each kind gets. A fleet has about 6,000 app-passes, and a small run 1,000. */
+const FULL = {
+  fleet: 160,
+  incidents: 32 * INCIDENTS.length,
+  small: 200,
+  workers: 200,
+  scenarios: 16 * SCENARIOS.length,
+};
+const SHORT = {
+  fleet: 8,
+  incidents: INCIDENTS.length,
+  small: 12,
+  workers: 8,
+  scenarios: 4 * SCENARIOS.length,
+};
 
-async function soak(
-  kind,
-  { seed, from = 1, passes = APP_PASSES[kind], threads = availableParallelism() },
-) {
-  const totals = { runs: 0, appPasses: 0 };
-  let next = Number(seed ?? from);
-  let isBroken = false;
-  const isOver = () => (seed ? next > Number(seed) : totals.appPasses >= Number(passes));
+function addTo(totals, counts) {
+  for (const [name, count] of Object.entries(counts)) totals[name] = (totals[name] ?? 0) + count;
+}
 
-  async function work() {
-    const worker = new Worker(new URL(import.meta.url), {
-      resourceLimits: { maxYoungGenerationSizeMb: 192 },
-    });
-    while (!isOver()) {
-      const runSeed = next++;
-      worker.postMessage([kind, runSeed]);
-      const [{ violations, ...counts }] = await once(worker, 'message');
+/** Gives how many times each check applied. */
+async function soak(kind, seeds, workers) {
+  const totals = {};
+  const allApplied = {};
+  let broken = 0;
+  async function work(worker) {
+    while (seeds.length > 0) {
+      const seed = seeds.shift();
+      worker.postMessage([kind, seed]);
+      const [{ violations, applied, ...counts }] = await once(worker, 'message');
       if (violations.length > 0) {
         console.log(violations.slice(0, 3).join('\n'));
-        console.log(`Replay it with: npm run soak -- --kind ${kind} --seed ${runSeed}`);
-        isBroken = true;
+        console.log(`Replay it with: npm run soak -- --kind ${kind} --seed ${seed}`);
+        broken++;
       }
-      for (const [name, count] of Object.entries({ ...counts, runs: 1 })) {
-        totals[name] = (totals[name] ?? 0) + count;
-      }
-      if (totals.runs % 10 === 0) console.error(`${totals.appPasses} app-passes`);
+      addTo(totals, { runs: 1, ...counts });
+      addTo(allApplied, applied);
+      if (totals.runs % 50 === 0) console.error(`${kind}: ${seeds.length} runs to go`);
     }
-    await worker.terminate();
   }
-  await Promise.all(Array.from({ length: seed ? 1 : Number(threads) }, work));
-  console.log(
-    `${kind}: ${isBroken ? 'rules were' : 'no rule was'} broken.`,
-    JSON.stringify(totals),
-  );
-  if (isBroken) process.exitCode = 1;
+  await Promise.all(workers.map(work));
+  console.log(`${kind}: ${broken} of ${totals.runs} runs broke a check.`, JSON.stringify(totals));
+  if (broken > 0) process.exitCode = 1;
+  return allApplied;
 }
 
-if (isMainThread) {
-  const text = { type: 'string' } as const;
+async function main() {
+  const [text, flag] = [{ type: 'string' }, { type: 'boolean' }] as const;
   const { values } = parseArgs({
-    options: { kind: text, seed: text, from: text, passes: text, threads: text },
+    options: { kind: text, seed: text, from: text, runs: text, threads: text, short: flag },
   });
-  if (values.kind && !(values.kind in RUNS))
-    throw new Error(`--kind is one of ${Object.keys(RUNS).join(', ')}`);
-  for (const kind of values.kind ? [values.kind] : Object.keys(RUNS)) await soak(kind, values);
-} else {
-  parentPort.on('message', async ([kind, seed]) => parentPort.postMessage(await RUNS[kind](seed)));
+  const { kind, seed, from = seed ?? 1, runs = seed && 1, short } = values;
+  if (kind && !(kind in RUNS)) throw new Error(`--kind is one of ${Object.keys(RUNS).join(', ')}`);
+  const kinds = kind ? [kind] : Object.keys(RUNS);
+  const workers = Array.from(
+    { length: Number(values.threads ?? (seed ? 1 : availableParallelism())) },
+    () =>
+      new Worker(new URL(import.meta.url), { resourceLimits: { maxYoungGenerationSizeMb: 192 } }),
+  );
+
+  const applied = {};
+  for (const one of kinds) {
+    const length = Number(runs ?? (short ? SHORT : FULL)[one]);
+    const seeds = Array.from({ length }, (_, index) => Number(from) + index);
+    addTo(applied, await soak(one, seeds, workers));
+  }
+  await Promise.all(workers.map((worker) => worker.terminate()));
+
+  // One seed is a replay, and can't be expected to meet everything.
+  if (seed) return;
+  for (const check of kinds.flatMap((one) => CHECKS[one])) {
+    console.log(`${String(applied[check] ?? 'NEVER APPLIED').padStart(13)}  ${check}`);
+    if (!applied[check]) process.exitCode = 1;
+  }
 }
+
+if (isMainThread) await main();
+else
+  parentPort.on('message', async ([kind, seed]) => parentPort.postMessage(await RUNS[kind](seed)));

@@ -64,6 +64,6 @@ const v1_11 = {
 
 /** What differs between the versions of Marathon, each with a Mesos of its time. */
 export const TRAITS = { 1.4: v1_4, 1.7: v1_7, '1.10': v1_10, 1.11: v1_11 };
-/** The versions that the simulation's seeds take in turn. Marathon's repository has a tag for each. */
+/** Marathon's repository has a tag for each of these. */
 export const VERSIONS = ['1.4', '1.7', '1.10'];
 export const ALL_VERSIONS = [...VERSIONS, '1.11'];

@@ -1,3 +1,4 @@
+import { ALL_CHECKS } from './checks.js';
 import { MINUTE } from './world.js';
 
 const timeOf = (at) => new Date(at).toISOString();
@@ -17,10 +18,18 @@ export class Court {
   /** The timed `max` that has left each app above its own, even if it is no longer stored. */
   expiredMax = new Map();
   latestReports = new Map();
+  /** The deployments that Pacer's orders began, even if it never learnt their ids. */
+  deploymentsBegun = new Set();
+  /** When the model last saw the cluster keep each app from growing. */
+  heldUpAt = new Map();
+  /** When an app that `low` ones must give way to last lacked room. */
+  wayNeededAt = -Infinity;
   /** When each app last gave way. */
   gaveWayAt = new Map();
   /** When an item, the `records` or the `clock` last went wrong. */
   damagedAt = new Map();
+  /** How many times each check applied. */
+  applied = {};
   counts = {
     appPasses: 0,
     orders: 0,
@@ -36,7 +45,10 @@ export class Court {
     Object.assign(this, { world, isFleet, maxDeployments, items: new Map(), clock: world.clock });
   }
 
+  /** Call this only where the rule applies, since each call counts as a time that it did. */
   require(holds, rule, detail = '') {
+    if (!ALL_CHECKS.has(rule)) throw new Error(`checks.ts does not list "${rule}"`);
+    this.applied[rule] = (this.applied[rule] ?? 0) + 1;
     if (holds) return;
     const reports = this.latestReports.get(String(detail).split(' ')[0]) ?? [];
     const lines = reports.map(
@@ -50,6 +62,10 @@ export class Court {
   noteReport(report) {
     const earlier = this.latestReports.get(report.id) ?? [];
     this.latestReports.set(report.id, [...earlier.slice(-4), { ...report, at: this.clock.now() }]);
+  }
+
+  verdict(passes) {
+    return { passes, ...this.counts, applied: this.applied, violations: this.violations };
   }
 
   wasDamaged(minutes, ...keys) {

@@ -26,7 +26,7 @@ export function endpointsFor(world, witness, meanwhile, clock = world.clock) {
       const forOffers = apps.filter(
         (app) => app.waiting > 0 && model.runOf(app.listed).backOffUntil <= model.now(),
       );
-      return () => witness.sawWaiting(forOffers.map(({ id }) => id));
+      return witness.listingQueue(apps, forOffers);
     }
     const app = world.apps.get(route.slice('/v2/apps'.length));
     return app && witness.look(app);
@@ -106,12 +106,18 @@ export function endpointsFor(world, witness, meanwhile, clock = world.clock) {
         : clock.now() + (isMarathon && chance.fault(0.03) ? chance.whole(1, 25) * 1000 : LATENCY);
     await clock.sleep(Math.min(arrivesAt, giveUpAt) - clock.now());
     if (arrivesAt > giveUpAt) throw silence();
+    if (reply.status >= 500) witness.failedToRead(request.path);
     reply.received?.();
     return reply;
   }
 
   return (request) =>
-    exchange(request).finally(() => {
-      if (!witness.calledScale) witness.measuredAt = clock.now();
-    });
+    exchange(request)
+      .catch((error) => {
+        witness.failedToRead(request.path);
+        throw error;
+      })
+      .finally(() => {
+        if (!witness.calledScale) witness.measuredAt = clock.now();
+      });
 }

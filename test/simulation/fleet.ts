@@ -1,12 +1,13 @@
 import { readConfig } from '../../lib/config/config.js';
-import { VERSIONS } from '../model/versions.js';
+import { ALL_VERSIONS } from '../model/versions.js';
+import { beginCalm } from './calm.js';
 import { chanceFrom } from './chance.js';
 import { Court } from './court.js';
 import { VARIABLES } from './endpoints.js';
 import { requireIsolation } from './isolation.js';
 import { makeMischief } from './mischief.js';
 import { runPass } from './pass.js';
-import { requireEveryAppAtItsNeed, requireNoSeeSaw } from './settled.js';
+import { requireSettled } from './settled.js';
 import { SIGNALS } from './signals.js';
 import { PATTERN, recordedIds, storeEvents } from './stored.js';
 import { virtualClock } from './virtual-clock.js';
@@ -15,13 +16,13 @@ import { MINUTE, World } from './world.js';
 
 const FAULTY_MINUTES = 60;
 const CALM_MINUTES = 50;
-const STEADY_MINUTES = 8;
 const AGENT_CPUS = 16;
 /** About what an app needs. */
 const CPUS_AN_APP = 4.5;
-const CONSTRAINTS = [
+/** From Marathon 1.11, a GROUP_BY without a number launches nothing. */
+const constraintsOf = ({ traits }) => [
   ['hostname', 'UNIQUE'],
-  ['rack', 'GROUP_BY'],
+  traits.hasGroupQuotas ? ['rack', 'GROUP_BY', '3'] : ['rack', 'GROUP_BY'],
   ['rack', 'LIKE', 'a|b'],
   ['hostname', 'MAX_PER', '2'],
 ];
@@ -38,7 +39,7 @@ function addAnyApp(world, signals) {
     cpus: chance.pick([0.5, 1, 1, 2]),
     priority: chance.pick(['high', 'normal', undefined, 'low', 'low']),
     shadow: chance.of(0.06),
-    constraint: chance.of(0.25) ? chance.pick(CONSTRAINTS) : undefined,
+    constraint: chance.of(0.25) ? chance.pick(constraintsOf(world.model)) : undefined,
     readiness: chance.of(0.15) ? chance.whole(10, 200) * 1000 : undefined,
     floor: chance.of(0.15) ? { from, to: from + chance.whole(5, 20), min: 3 } : undefined,
   });
@@ -55,16 +56,8 @@ function addAppsToLeaveAlone({ model, stored }) {
   model.addApp({ id: '/team/by-hand', cpus: 0.5, labels: { PACER_MANAGED: 'false' } });
 }
 
-function endAllFaults({ chance, apps, agents, stored, model }) {
-  chance.faultiness = 0;
-  model.enforcedGroups.clear();
-  for (const agent of agents) agent.until = 0;
-  for (const app of apps.values()) app.crashingUntil = 0;
-  for (const [scope, settings] of stored) if (typeof settings === 'string') stored.delete(scope);
-}
-
 /** Small fleets are the more common. */
-export const drawSize = (chance) => Math.round(20 * 10 ** (chance.between(0, 1) ** 2));
+const drawSize = (chance) => Math.round(20 * 10 ** (chance.between(0, 1) ** 2));
 
 function setUp(seed, size) {
   const chance = chanceFrom(seed);
@@ -76,7 +69,7 @@ function setUp(seed, size) {
     cpus: AGENT_CPUS,
     attributes: { rack: 'abc'[index % 3] },
   }));
-  const world = new World(clock, chance, VERSIONS[seed % VERSIONS.length], agents);
+  const world = new World(clock, chance, ALL_VERSIONS[seed % ALL_VERSIONS.length], agents);
   const maxDeployments = chance.pick([3, 10, 25]) + Math.floor(apps / 10);
   const court = new Court(world, { isFleet: true, maxDeployments });
   chance.faultiness = chance.pick([0.3, 0.6, 1]);
@@ -103,12 +96,12 @@ export async function simulateFleet(seed, size?) {
   const { court, config, mischief } = run;
   const { world, clock } = court;
   const { chance } = world;
-  const outageAt = seed % 4 === 2 ? chance.whole(20, 35) : undefined;
+  const outageAt = seed % 3 === 0 ? chance.whole(20, 35) : undefined;
   const isBroken = () => court.violations.length > 0;
   let passes = 0;
 
   for (let minute = 0; minute < FAULTY_MINUTES + CALM_MINUTES && !isBroken(); minute++) {
-    if (minute === FAULTY_MINUTES) endAllFaults(world);
+    if (minute === FAULTY_MINUTES) void beginCalm(world, minute);
     if (minute === outageAt) world.outage = { from: clock.now(), until: clock.now() + 12 * MINUTE };
     if (minute % 25 === 10) await requireIsolation(court, config, minute === 10 ? 0.85 : 0.5);
     mischief();
@@ -128,14 +121,13 @@ export async function simulateFleet(seed, size?) {
   }
 
   if (!isBroken()) {
-    requireEveryAppAtItsNeed(court);
-    requireNoSeeSaw(court, clock.now() - STEADY_MINUTES * MINUTE);
+    requireSettled(court);
     const gone = recordedIds(court.items).filter((id) => !world.model.app(id));
     court.require(
       gone.length === 0,
-      'stored items stay bounded',
+      "a gone app's record is removed",
       `${gone} is gone, and still recorded`,
     );
   }
-  return { passes, ...court.counts, violations: court.violations };
+  return court.verdict(passes);
 }

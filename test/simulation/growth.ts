@@ -1,3 +1,4 @@
+import { isHeldUp } from './sharing.js';
 import { TARGET, usableShare, WAIT_GOAL } from './signals.js';
 import { lacksSource } from './timing.js';
 import { MINUTE } from './world.js';
@@ -51,40 +52,43 @@ function isOverloaded(witness, app) {
 }
 
 function mayGrow(court, app) {
-  const { id, instances, max, suspends, paused, shadow, group, hasRoom, deployment } = app;
+  const { id, instances, max, suspends, paused, shadow, group, deployment } = app;
   const isLocked =
     deployment && (app.readiness || court.storedOrder(id).deployment?.id !== deployment);
   const isSuspended = instances === 0 && (suspends || app.stoppedByOwner);
-  return hasRoom && instances < max && !paused && !shadow && !group && !isSuspended && !isLocked;
+  return instances < max && !paused && !shadow && !group && !isSuspended && !isLocked;
 }
 
-/** Other checks judge whether these are true. */
-const SHARING = ['cluster-full', 'constraint', 'giving-way', 'deployment-limit'];
-
 /** Judges a pass that ran to its end. An order counts even if Marathon refuses it. */
-export function judgeGrowth(court, witness, reports) {
-  const { startedAt } = witness;
+export function judgeGrowth(witness) {
+  const { court, startedAt } = witness;
+  // What a pass under a wrong clock recorded is dropped, so every wait begins anew.
+  if (court.wasDamaged(2, 'clock')) court.overloads.clear();
   for (const app of witness.listed.values()) {
     const { id, version } = app;
     const last = court.overloads.get(id);
     court.overloads.delete(id);
     const needsFallback = lacksSource(witness, app) && app.instances < app.fallback;
-    if (witness.orders.has(id) || !mayGrow(court, app)) continue;
-    if (!needsFallback && !isOverloaded(witness, app)) continue;
-    if (court.isFleet && SHARING.some((code) => reports.get(id)?.codes.includes(code))) continue;
+    const mayWantMore = needsFallback || app.instances < Math.max(app.min, app.load / app.target);
+    const isPressed = needsFallback || isOverloaded(witness, app);
+    if ((mayWantMore || isPressed) && isHeldUp(witness, app)) {
+      court.heldUpAt.set(id, startedAt);
+      continue;
+    }
+    if (!isPressed || !mayGrow(court, app)) continue;
+    const rule = needsFallback
+      ? 'an app without its source grows to its fallback'
+      : 'an overloaded app with room grows within five minutes';
     // A pass that went missing may have been the one to order.
     const goesOn =
       last?.version === version &&
       last.needsFallback === needsFallback &&
       startedAt - last.seenAt < 2 * MINUTE;
     const since = goesOn ? last.since : startedAt;
-    court.overloads.set(id, { version, needsFallback, since, seenAt: startedAt });
-    court.require(
-      startedAt - since < LONGEST_WAIT + (needsFallback ? WAIT_FOR_FALLBACK : app.upWindow),
-      needsFallback
-        ? 'an app without its source grows to its fallback'
-        : 'an overloaded app with room grows within five minutes',
-      `${id} has ${app.instances} for a load of ${app.load}`,
-    );
+    const patience = LONGEST_WAIT + (needsFallback ? WAIT_FOR_FALLBACK : app.upWindow);
+    const isOrdered = witness.orders.has(id);
+    if (!isOrdered) court.overloads.set(id, { version, needsFallback, since, seenAt: startedAt });
+    if (!isOrdered && startedAt - since < patience) continue;
+    court.require(isOrdered, rule, `${id} has ${app.instances} for a load of ${app.load}`);
   }
 }

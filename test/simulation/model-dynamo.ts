@@ -4,7 +4,7 @@ const fault = (name) => Object.assign(new Error(name), { name });
 const keyOf = ({ pk, sk }) => `${pk.S}|${sk.S}`;
 
 /** DynamoDB's five calls over `items`, as one pass meets them: throttled, slow, partial, and with replies that get lost. */
-export function modelDynamo(items, { clock, chance, stored }, witness) {
+export function modelDynamo(items, { clock, chance, stored, throttlesBatches }, witness) {
   const operation = (isWrite, run) => async (input, deadline) => {
     await (isWrite ? witness.beforeWrite() : witness.whileAlive());
     if (chance.fault(0.01)) {
@@ -21,8 +21,13 @@ export function modelDynamo(items, { clock, chance, stored }, witness) {
     witness.stores(keyOf(item), (item.body.S ?? item.body.B).length);
     items.set(keyOf(item), item);
   }
+  const refused = new Set();
+  const isThrottled = (part) => {
+    const key = keyOf(part.PutRequest?.Item ?? part);
+    return throttlesBatches && !refused.delete(key) && refused.add(key);
+  };
   function split(parts) {
-    const unprocessed = parts.filter(() => chance.fault(0.03));
+    const unprocessed = parts.filter((part) => chance.fault(0.03) || isThrottled(part));
     return [parts.filter((part) => !unprocessed.includes(part)), unprocessed];
   }
 

@@ -1,5 +1,4 @@
 // Incidents that come of schedules, of what people do, and of how Pacer is run.
-import { freeOf } from '../model/offers.js';
 import { scheduleOf } from './labels.js';
 import { isNearNeed, isOverloaded, POLICIES } from './scene.js';
 import { MINUTE } from './world.js';
@@ -41,8 +40,7 @@ async function scheduleAfterSuspension(scene) {
 }
 
 /** Many apps reach their ceiling together. Two others then need fewer, and nothing may hold them. */
-async function nightCeiling(scene) {
-  const max = scene.chance.pick([0, 1]);
+async function nightCeiling(scene, max = 1) {
   const ceiling = { from: 20, to: 40, max };
   // A balancer counts no requests for an app that has no tasks.
   const apps = addMany(scene, 'dev', 10, { ceiling, signal: max === 0 ? 'haproxy' : 'cpu' });
@@ -70,12 +68,11 @@ async function nightCeiling(scene) {
 
 /** The cluster is full, and a queue grows while all requests stay away. */
 async function outageInFullCluster(scene) {
-  const { world } = scene;
   const low = scene.addApps('batch', 8, { priority: 'low' });
   const apps = [...addMany(scene, 'web', 3), ...low];
   const worker = scene.addApp('worker', 3, { signal: 'sqs' });
   await scene.play(20);
-  for (const agent of world.agents) agent.cpus -= freeOf(agent, '*', 'cpus');
+  scene.fillCluster();
   for (const app of apps) app.share = 0.02;
   const full = await scene.play(4);
   worker.share = 2;
@@ -210,6 +207,7 @@ async function helplessOverload(scene) {
 export const OPERATING_INCIDENTS = {
   scheduleAfterSuspension,
   nightCeiling,
+  nightAsleep: (scene) => nightCeiling(scene, 0),
   outageInFullCluster,
   twoPacers,
   releaseBeforeOrder,

@@ -30,23 +30,24 @@ export function judgeOrder(witness, id, count, force) {
     court.wasDamaged(1, `app#${id}|order`, 'clock') ||
     court.clock.now() > witness.startedAt + MINUTE, 'the intent is stored first');
   require(court.clock.now() < witness.startedAt + MINUTE, 'no order comes late');
-  require(!app.paused &&
-    (app.instances > 0 ||
-      app.canWake ||
-      court.asleep.has(id)), 'a paused or suspended app is left alone');
-  require(![...witness.listed.values()].some(
-    (other) =>
-      other !== app &&
-      app.group &&
-      other.group === app.group &&
-      (other.instances > 0 || witness.orders.has(other.id)),
-  ), 'a blue/green pair is held');
-  require(!force ||
-    court.deploymentsOfPacer.has(look?.deployment), "no one else's deployment is cancelled");
+  require(!app.paused, 'a paused app is left alone');
+  if (app.instances === 0)
+    require(app.canWake || court.asleep.has(id), 'a suspended app is left alone');
+  if (app.group) {
+    const isLive = (other) => other.instances > 0 || witness.orders.has(other.id);
+    const twins = [...witness.listed.values()].filter(
+      (other) => other !== app && other.group === app.group,
+    );
+    require(!twins.some(isLive), 'a blue/green pair is held');
+  }
+  if (force)
+    require(court.deploymentsOfPacer.has(
+      look?.deployment,
+    ), "no one else's deployment is cancelled");
   if (!isScaleOut) return judgeScaleIn(witness, app, count, force);
 
   // Up to Marathon 1.7, a task that is slow to stop still counts, and another would die for it.
-  require(!app.stopsIdle || count >= look?.taskIds.length, 'no count below the running workers');
+  if (app.stopsIdle) require(count >= look?.taskIds.length, 'no count below the running workers');
   // A queue entry for an app that has all its tasks is a leftover.
   require(!witness.waiting.includes(id) ||
     app.taskIds.length >= app.instances, 'no scale-out while instances wait for offers');
@@ -56,10 +57,8 @@ export function judgeOrder(witness, id, count, force) {
       other.deployment &&
       court.storedOrder(other.id).deployment?.id === other.deployment,
   );
-  require(force ||
-    app.deployment ||
-    running.length < court.maxDeployments ||
-    witness.leaseIsVoid(), 'deployments stay within their limit');
+  if (force || app.deployment || witness.leaseIsVoid() || court.maxDeployments === Infinity) return;
+  require(running.length < court.maxDeployments, 'deployments stay within their limit');
 }
 
 /** Called just before Marathon gets an order. Gives what to call if Marathon accepts it. */
@@ -73,6 +72,7 @@ export function watchLanding(witness, id, named, glance) {
   const running = apps.get(id)?.tasks.filter((task) => counts(task) && isRunning(task)) ?? [];
   return () => {
     const after = model.app(id) ?? {};
+    for (const deployment of after.deployments ?? []) court.deploymentsBegun.add(deployment.id);
     const killed = running.filter((task) => !counts(task) || !task.agent.instances.has(task));
     if (after.instances < before.instances) judgeKills(witness, id, before, killed);
     if (app?.stopsIdle && glance) judgeStopped(witness, app, named, killed, glance);

@@ -11,7 +11,7 @@ import { Witness } from './witness.js';
 export function contextFor(config, witness, { clock = witness.court.clock, meanwhile = () => {} }) {
   const { ahead, court } = witness;
   const { world, items } = court;
-  const ownClock = { now: () => clock.now() + ahead, sleep: clock.sleep };
+  const ownClock = { ...clock, now: () => clock.now() + ahead };
   const network = endpointsFor(world, witness, meanwhile, clock);
   const send = (request) => network({ ...request, deadline: request.deadline - ahead });
   const calls = Object.entries(modelDynamo(items, { ...world, clock }, witness)).map(
@@ -26,10 +26,12 @@ export function contextFor(config, witness, { clock = witness.court.clock, meanw
 /** One pass, which may crash, and whose call of `scale` may come late or twice. */
 export async function runPass(
   { court, config, mischief, beforeRequest },
-  { dryRun = false, ahead = 0 } = {},
+  { dryRun = false, ahead = 0, crashesAfter = Infinity } = {},
 ) {
   const { chance, clock } = court.world;
-  const writesBeforeCrash = chance.fault(0.04) ? chance.whole(0, court.isFleet ? 30 : 9) : Infinity;
+  const writesBeforeCrash = chance.fault(0.04)
+    ? chance.whole(0, court.isFleet ? 30 : 9)
+    : crashesAfter;
   const witness = new Witness(court, { dryRun, ahead, writesBeforeCrash });
   if (ahead) court.damagedAt.set('clock', clock.now());
   // People also act between two requests of one pass.

@@ -1,5 +1,3 @@
-import { mayLackRoom } from './sharing.js';
-
 /** What a slip in Pacer's own code leaves in a message. */
 const SLIP = /undefined|NaN(?!")|Cannot read|is not a function|is not iterable/;
 
@@ -22,27 +20,15 @@ const POSSIBLE = {
 };
 
 export function judgeReport(court, witness, { apps, error = '' }) {
-  court.require(!SLIP.test(error), 'a pass fails only for a cause outside Pacer', error);
+  if (witness.dryRun) court.require(!witness.hasWritten, 'no write in a dry run');
+  if (error) court.require(!SLIP.test(error), 'a pass fails only for a cause outside Pacer', error);
   for (const { id, signals, reasons } of apps) {
     const why = reasons.map(({ text }) => text).join('; ');
     court.require(why && !SLIP.test(why), 'every app has its reasons', `${id} ${why}`);
-    // One that was launched between the list and the queue looks as if it waited.
     const listed = witness.listed.get(id);
-    const isNew = ({ task, agent }) => !agent.unreachable && !listed?.taskIds.includes(task.id);
-    const waited =
-      listed?.waiting > 0 ||
-      witness.waiting.includes(id) ||
-      court.world.apps.get(id)?.tasks.some(isNew);
-    court.require(
-      waited ||
-        !reasons.some(({ code }) => code === 'cluster-full') ||
-        mayLackRoom(witness, listed),
-      'the cluster is called full only if an instance waits or room is short',
-      `${id} ${why}`,
-    );
-    for (const { name, value } of signals) {
+    for (const { name, value } of signals.filter(({ value }) => value !== null)) {
       court.require(
-        value === null || POSSIBLE[name](value, listed),
+        POSSIBLE[name](value, listed),
         'no impossible value is believed',
         `${id} ${name} ${value}`,
       );

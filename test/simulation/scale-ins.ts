@@ -1,11 +1,8 @@
 // Judges a scale-in by what its pass, and the passes before it, had been shown.
-import { TARGET } from './signals.js';
 import { MINUTE } from './world.js';
 
 const WINDOW = 5 * MINUTE;
 const LONGEST_GAP = 3 * MINUTE;
-/** A fleet of this size has enough apps with good data to show an outage. */
-const SHOWS_OUTAGE = 60;
 
 /** Instances that wait for offers carry no load. */
 const placedOf = (witness, app) =>
@@ -28,23 +25,17 @@ export function judgeScaleIn(witness, app, count, force) {
     detail,
   );
   if (count >= app.max) return;
+  witness.shrunk.push(id);
 
-  const { from, until } = court.world.outage;
-  const isInOutage = witness.startedAt > from + 3 * MINUTE && witness.startedAt < until;
-  // This holds for an app that gives way too.
-  court.require(
-    !isInOutage || witness.listed.size < SHOWS_OUTAGE,
-    'no scale-in during an outage',
-    detail,
-  );
-  const broken = Object.entries({
+  const peak = Math.min(instances, peakNeed(witness, app));
+  const checks = Object.entries({
     'no scale-in on missing data': covers(witness, app),
     'no scale-in before its window': hasWatchedWindow(witness, app),
-    'no scale-in below a need of its window': count >= Math.min(instances, peakNeed(witness, app)),
+    ...(peak > 0 && { [`no scale-in below a need of its window (${app.shownBy})`]: count >= peak }),
     'no scale-in into overload': count >= Math.min(...app.served),
-  }).flatMap(([rule, holds]) => (holds ? [] : rule));
-  if (broken.length > 0 && app.priority === 'low') witness.gaveWay.push(id);
-  else for (const rule of broken) court.require(false, rule, detail);
+  });
+  if (app.priority === 'low' && checks.some(([, holds]) => !holds)) witness.gaveWay.push(id);
+  else for (const [rule, holds] of checks) court.require(holds, rule, detail);
 }
 
 /** `killed` are the running tasks that the order took. One launched since the look is no loss. */
@@ -56,10 +47,11 @@ export function judgeKills(witness, id, before, killed) {
   const isGrouped = before.constraints?.some(([, operator]) => operator === 'GROUP_BY');
   const allowed = app.max - (isGrouped ? unreachable : 0);
   const lost = killed.filter(({ task }) => taskIds.includes(task.id)).length;
+  if (lost === 0) return;
   const left = taskIds.length - lost;
   const needed = Math.max(app.min, Math.min(...app.served), peakNeed(witness, app, 0));
   witness.court.require(
-    lost === 0 || left >= Math.min(needed, allowed),
+    left >= Math.min(needed, allowed),
     'no order kills a task that the app needs',
     `${id} keeps ${left} and needs ${needed}`,
   );
@@ -90,9 +82,38 @@ function hasWatchedWindow(witness, { id, instances }) {
   return false;
 }
 
+/**
+ * The least CPU use that a pass can have worked out for a task, from its row and one of those that
+ * the last recorded passes were shown. One that may have had no value counts at target.
+ */
+function leastCpuUse(witness, app, taskId) {
+  const row = witness.rows.get(taskId);
+  const { witnesses } = witness.court;
+  let least = app.target;
+  let recorded = 0;
+  for (const other of witnesses.slice(0, witnesses.indexOf(witness)).reverse()) {
+    const earlier = other.rows.get(taskId);
+    const used = row?.cpus_user_time_secs - earlier?.cpus_user_time_secs;
+    const seconds = row?.timestamp - earlier?.timestamp;
+    if (!(used >= 0 && seconds > 0)) continue;
+    least = Math.min(least, used / seconds / app.cpus);
+    if (other.recorded && ++recorded === 2) break;
+  }
+  return least;
+}
+
+function valuesShown(witness, app) {
+  if (app.shownBy === 'rows') {
+    const ids = app.taskIds.filter((id) => witness.rows.has(id));
+    return ids.map((id) => leastCpuUse(witness, app, id));
+  }
+  const sources = app.shownBy === 'probe' ? app.taskIds : [app.id];
+  return sources.flatMap((source) => witness.values.get(source) ?? []);
+}
+
 /** The least that the recorded passes of the window can have needed. */
 function peakNeed(witness, { id, shownBy }, window = WINDOW) {
-  if (shownBy !== 'probe' && shownBy !== 'total') return 0;
+  if (!['rows', 'probe', 'total'].includes(shownBy)) return 0;
   const recent = witness.court.witnesses.filter(
     (other) =>
       other === witness || (other.recorded && witness.startedAt - other.startedAt < window),
@@ -101,11 +122,11 @@ function peakNeed(witness, { id, shownBy }, window = WINDOW) {
     const seen = other.listed.get(id);
     if (!seen) return 0;
     const placed = placedOf(other, seen);
-    const sources = shownBy === 'probe' ? seen.taskIds : [id];
-    const shown = sources.flatMap((source) => other.values.get(source) ?? []);
-    const unknown = Math.max(0, Math.min(sources.length, placed) - shown.length);
-    const load = shown.reduce((sum, value) => sum + value, unknown * TARGET);
-    return covers(other, seen) ? Math.min(placed, Math.ceil(load / TARGET - 1e-6)) : placed;
+    const sources = shownBy === 'total' ? 1 : seen.taskIds.length;
+    const shown = valuesShown(other, seen);
+    const unknown = Math.max(0, Math.min(sources, placed) - shown.length);
+    const load = shown.reduce((sum, value) => sum + value, unknown * seen.target);
+    return covers(other, seen) ? Math.min(placed, Math.ceil(load / seen.target - 1e-6)) : placed;
   });
   return Math.max(...needs);
 }

@@ -1,12 +1,16 @@
 import { readConfig } from '../../lib/config/config.js';
 import { troublesOf } from '../../lib/decision/trouble.js';
+import { freeOf } from '../model/offers.js';
+import { ALL_VERSIONS } from '../model/versions.js';
+import { chanceFrom } from './chance.js';
 import { Court } from './court.js';
 import { VARIABLES } from './endpoints.js';
 import { runPass } from './pass.js';
 import { DEFAULT_CPU, TARGET } from './signals.js';
-import { MINUTE } from './world.js';
+import { virtualClock } from './virtual-clock.js';
+import { MINUTE, World } from './world.js';
 
-const config = readConfig(VARIABLES);
+const AGENTS = Array(4).fill({ cpus: 128 });
 
 export const POLICIES = ['target', 'predictive'];
 
@@ -18,15 +22,18 @@ export function isNearNeed({ policy, target }, { instances, load }) {
   return instances <= (policy === 'target' ? need : 1.25 * need + 2);
 }
 
-/** Where one incident plays out. No request fails, so each rule can be held to the minute. */
-export class Scene {
+/** Where one incident or scenario plays out. No request fails, so each rule can be held to the minute. */
+class Scene {
   /** Minutes since midnight, when the scene began. */
   minute = 0;
   passes = 0;
+  config = readConfig(VARIABLES);
   /** How many rules were judged. */
   judged = 0;
   /** When the passes of each minute start, in milliseconds. */
   passTimes;
+  /** How far the clock of the next passes is ahead. */
+  ahead = 0;
   /** Called just before Marathon gets a request. */
   beforeRequest = (_request) => {};
 
@@ -64,6 +71,24 @@ export class Scene {
     this.world.stored.set(app.id, { ...this.world.stored.get(app.id), ...settings });
   }
 
+  limitDeployments(most) {
+    this.court.maxDeployments = most;
+    this.config = readConfig({ ...VARIABLES, PACER_MAX_DEPLOYMENTS: String(most) });
+  }
+
+  /** Starts a pass whose clock is `ahead`, and which crashes once it holds the lease. */
+  dieWithLease(ahead) {
+    void runPass(
+      { court: this.court, config: this.config, beforeRequest() {} },
+      { ahead, crashesAfter: 1 },
+    );
+  }
+
+  /** Takes away all the room that is free. */
+  fillCluster() {
+    for (const agent of this.world.agents) agent.cpus -= freeOf(agent, '*', 'cpus');
+  }
+
   /** Lets time pass. Gives a function from an app to what the model knew of it in each minute. */
   async play(minutes, eachMinute = (_elapsed) => {}) {
     const { world, chance } = this;
@@ -82,7 +107,7 @@ export class Scene {
       ]);
       world.update();
       for (const app of apps) {
-        const report = passes[0].report.apps.find(({ id }) => id === app.id);
+        const report = passes[0].report?.apps.find(({ id }) => id === app.id);
         rows.get(app).push({
           minute: this.minute,
           load: app.load,
@@ -93,7 +118,7 @@ export class Scene {
           deployment: app.deployment,
           hasRoom: world.model.hasRoomFor(app.listed),
           // These are what Pacer told people, to be compared with the facts above.
-          troubles: troublesOf(report),
+          troubles: report ? troublesOf(report) : [],
           outageDeclared: passes[0].outageUntil !== undefined,
           report,
         });
@@ -105,7 +130,10 @@ export class Scene {
   async #passAfter(delay) {
     await this.world.clock.sleep(delay);
     this.passes++;
-    const pass = await runPass({ court: this.court, config, beforeRequest: this.beforeRequest });
+    const pass = await runPass(
+      { court: this.court, config: this.config, beforeRequest: this.beforeRequest },
+      { ahead: this.ahead },
+    );
     return {
       ...pass,
       counts: new Map([...this.world.apps].map(([id, app]) => [id, app.instances])),
@@ -118,7 +146,7 @@ export class Scene {
       rule,
       app,
       rows,
-      rows.findIndex((row) => !holds(row)),
+      rows.findIndex((row, at) => !holds(row, at)),
     );
   }
 
@@ -139,4 +167,21 @@ export class Scene {
 
 const describe = ({ minute, load, serving, before, instances, report }) =>
   `\n  minute ${minute}: load ${load.toFixed(2)} on ${serving}, ${before} -> ${instances}: ` +
-  report.reasons.map(({ text }) => text).join('; ');
+  (report?.reasons.map(({ text }) => text).join('; ') ?? 'no decision');
+
+/** Drives the real pass through one of `plays`. Seeds take them in turn, and each meets every version. */
+export async function playScene(plays, seed) {
+  const [name, play] = plays[seed % plays.length];
+  const turn = Math.floor(seed / plays.length) + (seed % plays.length);
+  const clock = virtualClock(Date.UTC(2026, 2, 2));
+  const version = ALL_VERSIONS[turn % ALL_VERSIONS.length];
+  const scene = new Scene(new World(clock, chanceFrom(seed), version, AGENTS));
+  let isOver = false;
+  const played = play(scene).finally(() => {
+    isOver = true;
+  });
+  await Promise.all([played, clock.runUntil(() => isOver)]);
+  const { court, passes, judged } = scene;
+  if (judged === 0) court.violations.push(`${name}: no rule was judged`);
+  return { judged, ...court.verdict(passes) };
+}

@@ -1,18 +1,32 @@
 import { leastCapacity, TARGET, UWSGI_WORKERS } from './signals.js';
 import { settingsInForce } from './stored.js';
 import { wasSentToSleep } from './timing.js';
+import { MINUTE } from './world.js';
 
 /** The five minutes that begin a hold, the default `collapse_hold`, and the steps down after it. */
 export const MINUTES_TO_COME_DOWN = 85;
+
+/** The longest `up_window`, a start-up, and the steps up. */
+const TIME_TO_GROW = 8 * MINUTE;
+/** By the end of a run, every load has been steady for much longer than this. */
+const STEADY_FOR = 15 * MINUTE;
+
+/** What forecasts keeps headroom for its misses, which the last hours' moves of the load bound. */
+function headroomOf({ policy, signal, loads }) {
+  if (policy === 'target' && signal !== 'wait') return 0;
+  const moves = loads
+    .slice(-120)
+    .map((load, at, recent) => Math.abs(load - (recent[at - 1] ?? load)));
+  return 3 + moves.reduce((sum, move) => sum + move, 0) / 4;
+}
 
 /** Whether the true load fell to about half so lately that a hold may remain. A backlog gets none. */
 const mayBeHeld = ({ canWake, load, loads }) =>
   !canWake && load <= 0.55 * Math.max(...loads.slice(-MINUTES_TO_COME_DOWN));
 
 /** After the calm, each app has its need, as far as there is room and no one else's deployment waits for some. */
-export function requireEveryAppAtItsNeed(court) {
-  const { apps, stored, clock, model } = court.world;
-  const mostHeadroom = court.isFleet ? Infinity : 3;
+function requireEveryAppAtItsNeed(court) {
+  const { apps, stored, clock } = court.world;
   for (const app of apps.values()) {
     const { id, instances, load, policy, signal } = app;
     const {
@@ -28,40 +42,36 @@ export function requireEveryAppAtItsNeed(court) {
     const rounding = signal === 'uwsgi' ? instances / UWSGI_WORKERS / 2 : 0;
     const fewest = signal === 'wait' ? leastCapacity(app) : (load - rounding) / (1.1 * TARGET);
     const least = Math.min(max, Math.max(min, fewest));
-    // What forecasts keeps headroom until it has forgotten its misses.
-    const headroom = policy !== 'target' || signal === 'wait' ? mostHeadroom : 0;
-    const need = Math.ceil((load + rounding + 0.01) / (0.9 * TARGET)) + headroom;
+    const need = Math.ceil((load + rounding + 0.01) / (0.9 * TARGET)) + headroomOf(app);
     const busy = app.stopsIdle ? Math.ceil(load / TARGET) : 0;
     const most = Math.min(Math.max(max, expiredMax, busy), Math.max(min, need));
-    const latest = court.latestReports.get(id)?.at(-1);
-    // Room may have come free since the last pass. Other checks judge whether its report was true.
-    const lackedRoom = latest?.reasons.some(({ code }) => code === 'cluster-full');
-    const mayLack =
-      court.isFleet && (app.priority === 'low' || lackedRoom || !model.hasRoomFor(app.listed));
+    const detail = `${id} has ${instances} for a load of ${load}`;
+    const wasHeldUp = court.isFleet && clock.now() - court.heldUpAt.get(id) < TIME_TO_GROW;
+    if (!wasHeldUp) court.require(instances >= least - 1e-9, 'every app grows to its need', detail);
     // An app that waited for room until late may still be on its way down, a step a pass.
-    const comesDown = court.isFleet && latest?.to < latest?.from;
-    court.require(
-      (mayLack || instances >= least - 1e-9) && (instances <= most || comesDown || mayBeHeld(app)),
-      'every app reaches its need',
-      `${id} has ${instances} for a load of ${load}`,
-    );
+    const { orders, listed } = court.witnesses.at(-1);
+    const comesDown = court.isFleet && orders.get(id) < listed.get(id)?.instances;
+    if (comesDown || mayBeHeld(app)) continue;
+    court.require(instances <= most, `every app comes down to its need (${policy})`, detail);
   }
 }
 
 /** Under a steady load, no app's count goes down and then up again. */
-export function requireNoSeeSaw(court, since) {
+function requireNoSeeSaw(court) {
+  const since = court.clock.now() - STEADY_FOR;
   const shrunk = new Set();
   for (const { orders, listed } of court.witnesses.filter(({ startedAt }) => startedAt >= since)) {
-    for (const [id, count] of orders) {
-      const { instances, policy } = listed.get(id);
-      if (count < instances) shrunk.add(id);
-      else {
-        court.require(
-          !shrunk.has(id) || policy !== 'target',
-          'nothing see-saws',
-          `${id} grows again`,
-        );
-      }
+    for (const { id, instances, policy } of listed.values()) {
+      const count = orders.get(id) ?? instances;
+      const detail = `${id} grows again, to ${count}`;
+      if (shrunk.has(id)) court.require(count <= instances, `nothing see-saws (${policy})`, detail);
+      // An app that gave way takes its room back once no other needs it.
+      if (count < instances && !(court.gaveWayAt.get(id) >= since)) shrunk.add(id);
     }
   }
+}
+
+export function requireSettled(court) {
+  requireEveryAppAtItsNeed(court);
+  requireNoSeeSaw(court);
 }

@@ -1,12 +1,12 @@
 import { readConfig } from '../../lib/config/config.js';
-import { VERSIONS } from '../model/versions.js';
+import { ALL_VERSIONS } from '../model/versions.js';
 import { chanceFrom } from './chance.js';
 import { COINCIDENCE_MINUTES, stageCoincidence } from './coincidences.js';
 import { Court } from './court.js';
 import { VARIABLES } from './endpoints.js';
 import { finishBlueGreen, makeMischief } from './mischief.js';
 import { runPass } from './pass.js';
-import { requireEveryAppAtItsNeed } from './settled.js';
+import { requireSettled } from './settled.js';
 import { virtualClock } from './virtual-clock.js';
 import { drawTiming, workerEvents } from './workers.js';
 import { MINUTE, World } from './world.js';
@@ -26,7 +26,7 @@ function drawWorker(chance, { signal = chance.pick(['cpu', 'http', 'uwsgi', 'sqs
 export async function simulate(seed, { workers = false } = {}) {
   const chance = chanceFrom(seed);
   const clock = virtualClock(Date.UTC(2026, 2, 2));
-  const world = new World(clock, chance, VERSIONS[seed % VERSIONS.length]);
+  const world = new World(clock, chance, ALL_VERSIONS[seed % ALL_VERSIONS.length]);
   const court = new Court(world);
   chance.faultiness = chance.pick([0.5, 1, 2]);
   if (workers) world.drawSettings = (given) => drawWorker(chance, given);
@@ -69,6 +69,6 @@ export async function simulate(seed, { workers = false } = {}) {
   void schedule();
   await clock.runUntil(() => isOver || court.violations.length > 0);
 
-  if (isOver) requireEveryAppAtItsNeed(court);
-  return { passes, ...court.counts, violations: court.violations };
+  if (isOver) requireSettled(court);
+  return court.verdict(passes);
 }

@@ -1,37 +1,25 @@
 import { expect, it } from 'vitest';
 import { simulateFleet } from './fleet.js';
-import { INCIDENTS, simulateIncident } from './incidents.js';
-import { simulate } from './simulate.js';
+import { RUNS } from './runs.js';
+import { SCENARIOS } from './scenarios.js';
 
-const VERSION_SEEDS = [1, 2, 3];
+/** Every fleet stages these, so a Pacer that misjudges room or never moves an app fails each one. */
+const IN_EVERY_FLEET = [
+  'an overloaded app with room grows within five minutes',
+  'nothing is ordered that cannot fit',
+  'every app grows to its need',
+  'every app comes down to its need (target)',
+  'every app comes down to its need (predictive)',
+  'every app comes down to its need (seasonal)',
+];
 
-it.each(VERSION_SEEDS)(
-  '500 passes keep every rule (npm run soak -- --kind small --seed %i)',
-  async (seed) => {
-    const { violations, passes, orders, crashes } = await simulate(seed);
-    expect(violations).toEqual([]);
-    expect(passes).toBeGreaterThan(450);
-    expect(Math.min(orders, crashes)).toBeGreaterThan(0);
-  },
-);
-
-it.each([2])('workers keep every rule (npm run soak -- --kind workers --seed %i)', async (seed) => {
-  const { violations, stoppedByName } = await simulate(seed, { workers: true });
+it.each([4, 5, 7])('a fleet of 8 apps keeps every rule (seed %i)', async (seed) => {
+  const { violations, applied } = await simulateFleet(seed, 8);
   expect(violations).toEqual([]);
-  expect(stoppedByName).toBeGreaterThan(0);
+  expect(IN_EVERY_FLEET.filter((check) => !applied[check])).toEqual([]);
 });
 
-it.each([4, 5, 9])('a fleet of 20 apps keeps every rule (seed %i)', async (seed) => {
-  const { violations, appPasses, orders } = await simulateFleet(seed, 20);
-  expect(violations).toEqual([]);
-  expect(appPasses).toBeGreaterThan(1500);
-  expect(orders).toBeGreaterThan(20);
-});
-
-it.each(INCIDENTS.map(([name], seed) => [name, seed]))(
-  '%s does no harm (npm run soak -- --kind incidents --seed %i)',
-  async (_name, seed) => expect((await simulateIncident(seed)).violations).toEqual([]),
+it.each(SCENARIOS.map(([name], seed) => [name, seed]))(
+  '%s (npm run soak -- --kind scenarios --seed %i)',
+  async (_name, seed) => expect((await RUNS.scenarios(seed)).violations).toEqual([]),
 );
-
-it('replays exactly from its seed', async () =>
-  expect(await simulateFleet(11, 3)).toEqual(await simulateFleet(11, 3)));

@@ -54,5 +54,5 @@ export function judgeStopped(witness, app, named, killed, justBefore) {
   const isSurplus = justBefore.counted + justBefore.waiting > justBefore.instances;
   if (isSurplus && witness.orders.get(app.id) > justBefore.instances) return;
   const busy = killed.map(({ task }) => task.id).filter((id) => !wasSeenIdle(witness, app, id));
-  court.require(!isAsSeen || busy.length === 0, 'no task seen busy is stopped', `${busy}`);
+  if (isAsSeen) court.require(busy.length === 0, 'no task seen busy is stopped', `${busy}`);
 }

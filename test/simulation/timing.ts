@@ -30,11 +30,15 @@ export const lacksSource = (witness, app) => app.fallback > 0 && !witness.values
 export const floorOf = (witness, app) =>
   Math.max(app.min, lacksSource(witness, app) ? app.fallback : 0);
 
-export function judgeUpWindow(witness, reports) {
+export function judgeUpWindow(witness) {
   const { court, listed, startedAt } = witness;
   for (const [id, count] of witness.orders) {
     const app = listed.get(id);
-    if (app?.shownBy !== 'total' || count <= Math.max(app.instances, floorOf(witness, app))) {
+    if (
+      app?.shownBy !== 'total' ||
+      !app.upWindow ||
+      count <= Math.max(app.instances, floorOf(witness, app))
+    ) {
       continue;
     }
     const neededNoMore = (other) =>
@@ -46,8 +50,16 @@ export function judgeUpWindow(witness, reports) {
     const hasGrown = (other) =>
       other !== witness && other.orders.get(id) > other.listed.get(id)?.instances;
     const sinceGrowth = court.witnesses.slice(Math.max(0, court.witnesses.findLastIndex(hasGrown)));
+    // A count that a deploy lowered is restored at once.
+    if (
+      court.witnesses.some(
+        (other) =>
+          other.listed.get(id)?.instances >= count && other.listed.get(id).release !== app.release,
+      )
+    )
+      continue;
     court.require(
-      !sinceGrowth.some(neededNoMore) || reports.get(id).codes.includes('restored'),
+      !sinceGrowth.some(neededNoMore),
       'no scale-out before its up_window',
       `${id} ${app.instances} -> ${count}`,
     );

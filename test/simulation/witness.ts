@@ -1,7 +1,9 @@
 import { counts } from '../model/instances.js';
 import { judgeGrowth, pressureOn } from './growth.js';
 import { judgeOrder, watchLanding } from './orders.js';
-import { judgeGivingWay, judgeRoom, judgeSlots, roomShownBy } from './sharing.js';
+import { seesOutage } from './outage.js';
+import { roomShownBy } from './room.js';
+import { judgeSharing } from './sharing.js';
 import { judgeNamed } from './stops.js';
 import { settingsInForce } from './stored.js';
 import { judgeUpWindow, noteExpiredMax, noteSleep } from './timing.js';
@@ -36,6 +38,11 @@ export class Witness {
   seenLaunched = [];
   /** The scale-ins that the app's own load does not explain. */
   gaveWay = [];
+  /** The apps that were lowered by more than `max` asks. */
+  shrunk = [];
+  /** The apps that had a deployment of Pacer's when the pass began. */
+  ownDeployments = [];
+  launchedMeanwhile = new Set();
 
   /** `ahead` is how far the pass's clock is wrong. */
   constructor(court, { dryRun, writesBeforeCrash, ahead = 0 }) {
@@ -47,7 +54,8 @@ export class Witness {
   }
 
   beforeWrite() {
-    this.court.require(!this.dryRun, 'no write in a dry run');
+    this.hasWritten = true;
+    if (this.dryRun) this.court.require(false, 'no write in a dry run');
     if (this.writesBeforeCrash-- === 0) {
       this.crashed = true;
       this.court.counts.crashes++;
@@ -92,7 +100,10 @@ export class Witness {
       court.witnesses = [...court.witnesses.slice(-30), this];
     }
     return () => {
-      if (this.listed.size === 0) this.listed = glances;
+      if (this.listed.size > 0) return;
+      this.listed = glances;
+      const isOwn = (id) => court.deploymentsBegun.has(glances.get(id).deployment);
+      this.ownDeployments = [...glances.keys()].filter(isOwn);
     };
   }
 
@@ -109,11 +120,29 @@ export class Witness {
 
   sawValue = (taskId, value) => this.values.set(taskId, value);
   sawRows = (rows) => rows.map((row) => this.rows.set(row.executor_id, row.statistics));
-  sawWaiting = (ids) => this.waiting.push(...ids);
   askedVersion = () => Object.assign(this, { wasDeniedVersion: true });
   sawVersion = () => Object.assign(this, { wasDeniedVersion: false });
   owns = (deploymentId, mayBeReleased) =>
     this.court.deploymentsOfPacer.set(deploymentId, mayBeReleased);
+
+  /** Gives what to call if the queue's reply arrives. */
+  listingQueue(apps, forOffers) {
+    const hasNewTask = ({ id, tasks }) =>
+      tasks.some(
+        ({ task, agent }) => !agent.unreachable && !this.listed.get(id)?.taskIds.includes(task.id),
+      );
+    const launched = apps.filter(hasNewTask);
+    return () => {
+      this.waiting.push(...forOffers.map(({ id }) => id));
+      for (const { id } of launched) this.launchedMeanwhile.add(id);
+    };
+  }
+
+  /** Without the master's replies and a new list of apps, orders go out unchecked. */
+  failedToRead(path) {
+    const isForRoom = this.calledScale && this.orders.size === 0;
+    if (isForRoom && !path.startsWith('/v2/apps/')) this.roomInDoubt = true;
+  }
 
   cancelled(deploymentId, force) {
     this.cancellations.add(deploymentId);
@@ -135,21 +164,17 @@ export class Witness {
     const wasShownWaiting = this.listed.get(app.id)?.waiting > 0 || this.orders.has(app.id);
     // A scale-in that has no slot is worth an emptied queue.
     const isForScaleIn = this.listings > 0 && this.waiting.includes(app.id) && this.court.isFleet;
-    this.court.require(
-      model.traits.schedulesInstances ||
-        this.wasDeniedVersion ||
-        isForScaleIn ||
+    if (!model.traits.schedulesInstances && !this.wasDeniedVersion && !isForScaleIn) {
+      this.court.require(
         this.seenLaunched.includes(deploymentId) ||
-        !(wasShownWaiting && app.waiting > 0 && app.instances > 0),
-      'no release empties the queue',
-      app.id,
-    );
+          !(wasShownWaiting && app.waiting > 0 && app.instances > 0),
+        'no release empties the queue',
+        app.id,
+      );
+    }
+    if (!app.readiness || this.waiting.includes(app.id)) return;
     const age = this.startedAt + this.ahead - this.court.storedOrder(app.id).deployment?.at;
-    this.court.require(
-      !(app.readiness && age < 15 * MINUTE) || this.waiting.includes(app.id),
-      'readiness checks are left to run',
-      app.id,
-    );
+    this.court.require(!(age < 15 * MINUTE), 'readiness checks are left to run', app.id);
   }
 
   ordered(id, count, force) {
@@ -187,50 +212,44 @@ export class Witness {
       noteSleep(this.court, app);
       noteExpiredMax(this.court, app);
     }
+    this.isInOutage = !this.dryRun && seesOutage(this);
   }
 
   /** Called when `scale` has answered. */
-  finishedScaling({ error, apps, room }) {
+  finishedScaling({ error, apps }) {
     const { court } = this;
     this.scaled = true;
-    // What a pass under a wrong clock recorded is undone.
+    // What a pass under a wrong clock recorded is dropped.
     this.recorded ||= !error && !this.ahead;
+    if (this.isInOutage)
+      court.require(this.shrunk.length === 0, 'no scale-in during an outage', this.shrunk[0]);
     if (this.dryRun || error) return;
+    this.took = court.clock.now() - this.startedAt;
     const reports = new Map(
       apps.map((app) => [app.id, { ...app, codes: app.reasons.map(({ code }) => code) }]),
     );
     for (const app of apps) court.noteReport(app);
-    judgeGrowth(court, this, reports);
-    judgeUpWindow(this, reports);
-    if (room) judgeRoom(this, reports);
-    judgeGivingWay(this, reports);
-    judgeSlots(this, reports);
+    judgeSharing(this, reports);
+    judgeGrowth(this);
+    judgeUpWindow(this);
     for (const { id, deployment, instances, taskIds, waiting } of this.listed.values()) {
       const wouldEmptyQueue =
         !court.world.model.traits.schedulesInstances &&
         (taskIds.length < instances || waiting > 0 || this.waiting.includes(id));
       if (wouldEmptyQueue || !court.deploymentsOfPacer.get(deployment)) continue;
       const stored = court.storedOrder(id).deployment;
-      court.require(
-        this.ahead ||
-          stored?.id !== deployment ||
-          stored.at < this.startedAt + 3 * MINUTE ||
-          court.wasDamaged(1, 'clock'),
-        'a deployment from the future can grow old',
-        id,
-      );
-      const mayNeverEnd = stored?.scaleOut || this.waiting.includes(id);
+      const isStored = stored?.id === deployment;
+      if (isStored && !this.ahead && !court.wasDamaged(1, 'clock')) {
+        const rule = 'a deployment from the future can grow old';
+        court.require(stored.at < this.startedAt + 3 * MINUTE, rule, id);
+      }
       const isOverdue =
-        mayNeverEnd &&
-        deployment &&
-        stored?.id === deployment &&
+        isStored &&
+        (stored.scaleOut || this.waiting.includes(id)) &&
         this.startedAt + this.ahead - stored.at > 16 * MINUTE &&
         !court.wasDamaged(3, 'clock');
-      court.require(
-        !isOverdue || this.cancellations.has(deployment),
-        "Pacer's deployment is released",
-        id,
-      );
+      const isReleased = this.cancellations.has(deployment);
+      if (isOverdue || isReleased) court.require(isReleased, "Pacer's deployment is released", id);
     }
   }
 }

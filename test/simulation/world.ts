@@ -20,6 +20,8 @@ export class World {
   stored = new Map();
   /** While it lasts, all apps lose nearly all their load. */
   outage = { from: 0, until: 0 };
+  /** Whether DynamoDB leaves each item of a batch unprocessed at the first try. */
+  throttlesBatches = false;
   fullUntil = 0;
   leaderlessUntil = 0;
   leader = 0;
@@ -69,6 +71,8 @@ export class World {
       ...fields,
       served: [],
       loads: [],
+      /** The part of each minute's load that the tasks could show. */
+      carried: [],
       get load() {
         return app.demand * (world.clock.now() < world.outage.until ? 0.02 : 1);
       },
@@ -128,7 +132,8 @@ export class World {
 
   redeploy(app, { instances = app.instances, ...settings }) {
     Object.assign(app, settings);
-    const env = { RELEASE: String(++this.serial) };
+    app.release = String(++this.serial);
+    const env = { RELEASE: app.release };
     this.model.change(app.listed, { instances, env, labels: labelsOf(app) });
   }
 
@@ -199,6 +204,7 @@ export class World {
   noteLoadServed() {
     for (const app of this.apps.values()) {
       app.loads.push(app.load);
+      app.carried.push(Math.min(app.load, app.tasks.filter(this.isServing).length));
       app.served = [
         ...app.served.slice(-15),
         Math.min(leastCapacity(app), app.tasks.filter(this.isServing).length) * usableShare(app),
