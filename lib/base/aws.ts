@@ -1,6 +1,7 @@
 import { Agent as HttpAgent } from 'node:http';
 import { Agent as HttpsAgent } from 'node:https';
 import { HOUR, SECOND } from './clock.js';
+import { codeOf } from './errors.js';
 import { hasProxy, TunnellingAgent, trusting } from './proxy.js';
 
 type RequestHandler = {
@@ -78,6 +79,11 @@ async function refuseMfa(): Promise<never> {
 export function dropAwsConnections(): void {
   for (const agent of keepingAgents) agent.destroy();
 }
+
+export const describeAwsError = (error: Error): string =>
+  /^(Abort|Timeout)Error$/.test(error.name)
+    ? 'no answer in time'
+    : error.message || String(codeOf(error));
 
 /** Options for an AWS call that abort it at the deadline, or after an hour at most. */
 export const sendBy = (deadline: number): { abortSignal: AbortSignal } => ({

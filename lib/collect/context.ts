@@ -4,8 +4,7 @@ import { scale } from '../scale/scale.js';
 import type { Snapshots } from '../signals/snapshots.js';
 import type { Store } from '../store/store.js';
 import type { Context } from '../store/table.js';
-import type { ReadJob, ReadResults } from './read.js';
-import { readEndpoints } from './read.js';
+import { type ReadJob, type ReadResults, readEndpoints } from './read.js';
 import type { DeliveryListener } from './webhook.js';
 
 /**

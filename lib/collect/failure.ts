@@ -4,7 +4,6 @@ import { RECOVERY_NOTIFICATION, REPEAT_AFTER } from '../scale/notifications.js';
 import { failureSinceLastPass, loadClusterState, writeFailure } from '../store/cluster-state.js';
 import { storable } from '../store/item.js';
 import { type Context, Table } from '../store/table.js';
-
 import { type DeliveryListener, notify } from './webhook.js';
 
 const TIME_FOR_STORE = 2 * SECOND;

@@ -1,8 +1,7 @@
 import { plural } from '../base/text.js';
 import { EPSILON } from '../decision/load.js';
 import type { IdleTasks } from '../decision/types.js';
-import type { Reading } from '../signals/reading.js';
-import { hasValue, isExternal } from '../signals/reading.js';
+import { hasValue, isExternal, type Reading } from '../signals/reading.js';
 import { EXTERNAL_SIGNALS, signalsOfIdleness } from '../signals/registry.js';
 import type { MeasuredApp } from './measure.js';
 

@@ -1,6 +1,5 @@
 import type { Connection } from '../cluster/cluster.js';
-import type { Reading, Sample } from '../signals/reading.js';
-import { summarizeExternal } from '../signals/reading.js';
+import { type Reading, type Sample, summarizeExternal } from '../signals/reading.js';
 import { EXTERNAL_SIGNALS, targetOf, unitOf, uses } from '../signals/registry.js';
 import type { ExternalSignal } from '../signals/signal.js';
 import { ANY_AGE, lacksSnapshots, SECOND_LOOK_AFTER, snapshotAges } from '../signals/snapshots.js';

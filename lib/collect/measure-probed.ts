@@ -1,6 +1,5 @@
 import { interleave } from '../base/lists.js';
-import type { ProbeResult } from '../signals/probed.js';
-import { interpretTimeouts } from '../signals/probed.js';
+import { interpretTimeouts, type ProbeResult } from '../signals/probed.js';
 import type { Missing } from '../signals/reading.js';
 import { PROBED_SIGNALS, uses } from '../signals/registry.js';
 import type { Probe, TaskMeasurement } from '../signals/signal.js';

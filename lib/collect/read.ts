@@ -4,7 +4,6 @@ import type { Connection } from '../cluster/cluster.js';
 import type { Agent } from '../cluster/master.js';
 import type { ProbeResult } from '../signals/probed.js';
 import type { Probe } from '../signals/signal.js';
-
 import { probeTask } from './probe.js';
 
 export type AgentRead = { agent: Agent; taskIds: string[] };

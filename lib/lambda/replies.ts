@@ -5,7 +5,6 @@ import { MIB } from '../base/limits.js';
 import type { Pass } from '../collect/collect.js';
 import { notify } from '../collect/webhook.js';
 import type { AppReport, Report } from '../decision/report.js';
-
 import type { Send } from '../http/request.js';
 import type { ClusterSample } from '../monitor/monitor.js';
 import { deadlineOf } from './deadline.js';

@@ -3,11 +3,8 @@ import { messageOf } from '../base/errors.js';
 import { MasterNotLookedUp } from '../cluster/cluster.js';
 import type { Snapshot } from '../cluster/metrics.js';
 import { deniesAccess } from '../http/service.js';
-import type { Counters } from '../store/master-counters.js';
-import { replaceCounters } from '../store/master-counters.js';
-import type { Context } from '../store/table.js';
-
-import { Table } from '../store/table.js';
+import { type Counters, replaceCounters } from '../store/master-counters.js';
+import { type Context, Table } from '../store/table.js';
 import { readAgents } from './agents.js';
 import {
   aggregateFigures,

@@ -9,8 +9,7 @@ import { changeItem } from '../store/history.js';
 import type { ItemToWrite } from '../store/item.js';
 import { Records } from '../store/records.js';
 import { DamagedSettings, editSettings, loadSettings } from '../store/settings.js';
-import type { Context } from '../store/table.js';
-import { Table } from '../store/table.js';
+import { type Context, Table } from '../store/table.js';
 import { differences, dropExpired, type Edit } from './edit/edits.js';
 import type { AppOutline } from './outline.js';
 

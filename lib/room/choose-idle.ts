@@ -1,9 +1,7 @@
 import { sum } from '../base/lists.js';
 import type { PlacedTask, Placement } from '../cluster/placement.js';
-import type { Counts } from './constraints.js';
-import { increase } from './constraints.js';
-import type { FieldOf } from './kill-order.js';
-import { killOrder } from './kill-order.js';
+import { type Counts, increase } from './constraints.js';
+import { type FieldOf, killOrder } from './kill-order.js';
 
 export type IdleTask = { id: string; healthy: boolean };
 

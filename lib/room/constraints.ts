@@ -95,7 +95,7 @@ export function ruleOf(
   return `its constraint ${text} is not understood`;
 }
 
-export function increase(counts: Counts, value: string, by = 1): void {
+export function increase<Key>(counts: Map<Key, number>, value: Key, by = 1): void {
   counts.set(value, (counts.get(value) ?? 0) + by);
 }
 
@@ -103,11 +103,7 @@ function atMost(limit: number, { counts }: Placed): Spread {
   const mostOn = (value: string): number => Math.max(0, limit - (counts.get(value) ?? 0));
   return {
     mostOn,
-    most(room) {
-      let total = 0;
-      for (const [value, tasks] of room) total += Math.min(tasks, mostOn(value));
-      return total;
-    },
+    most: (room) => sum([...room].map(([value, tasks]) => Math.min(tasks, mostOn(value)))),
     allows: (value) => mostOn(value) > 0,
     add: (value) => increase(counts, value),
   };

@@ -8,7 +8,7 @@ import { type Accepts, isPortFree } from './resources.js';
 export type Obstacle = 'closed' | 'maintenance' | 'region' | 'gpus' | 'role';
 
 /** The cluster as one app finds it. */
-export type Surroundings = {
+export type ClusterView = {
   capacity: Capacity;
   now: number;
   patterns: Patterns;
@@ -39,9 +39,9 @@ export class Demand {
 
   constructor(
     readonly placement: Placement,
-    private readonly surroundings: Surroundings,
+    private readonly cluster: ClusterView,
   ) {
-    const { capacity, patterns } = surroundings;
+    const { capacity, patterns } = cluster;
     const { needs, constraints, gpuBehavior, tasks } = placement;
     this.needs = needs;
     this.accepts = acceptsOf(placement, capacity);
@@ -54,7 +54,7 @@ export class Demand {
       else this.rules.push(rule);
     }
 
-    const homes = tasks.flatMap((task) => (task.current && surroundings.agent(task.agentId)) || []);
+    const homes = tasks.flatMap((task) => (task.current && cluster.agent(task.agentId)) || []);
     const isRestricted = gpuBehavior ? gpuBehavior === 'restricted' : capacity.sparesGpus;
     // Marathon's flag is not visible, but a task on an agent with GPUs shows that it may be off.
     this.avoidsGpus =
@@ -65,7 +65,7 @@ export class Demand {
   }
 
   obstacleOn(agent: AgentCapacity): Obstacle | undefined {
-    const { now } = this.surroundings;
+    const { now } = this.cluster;
     const { takesTasks, maintenance } = agent;
     if (!takesTasks) return 'closed';
     if (maintenance && maintenance.start <= now && now < (maintenance.end ?? Infinity)) {
@@ -79,8 +79,7 @@ export class Demand {
 
   /** The first constraint that rules the agent out. */
   ruleAgainst(agent: AgentCapacity): Rule | undefined {
-    for (const rule of this.rules) if (!rule.admits(agent)) return rule;
-    return undefined;
+    return this.rules.find((rule) => !rule.admits(agent));
   }
 
   /** A fixed port allows one task on an agent, and must be free there. */
@@ -111,12 +110,12 @@ export class Demand {
    * Marathon may or may not count a task that is unreachable or being killed when an offer comes.
    */
   private placedBy(field: string): Placed {
-    const { booked, released } = this.surroundings;
+    const { booked, released } = this.cluster;
     const counts: Counts = new Map();
     let unsure = 0;
     for (const task of this.placement.tasks) {
       if (!task.current || released.has(task.id)) continue;
-      const value = this.surroundings.agent(task.agentId)?.fields.get(field);
+      const value = this.cluster.agent(task.agentId)?.fields.get(field);
       if (value === undefined || task.beingKilled || task.state === 'TASK_UNREACHABLE') unsure++;
       else increase(counts, value);
     }

@@ -62,7 +62,7 @@ export class Tally {
     this.seen++;
     const obstacle = demand.obstacleOn(agent);
     if (obstacle) {
-      this.obstacles.set(obstacle, (this.obstacles.get(obstacle) ?? 0) + 1);
+      increase(this.obstacles, obstacle);
       return;
     }
     const free = freeOn(agent, demand.accepts);
@@ -70,7 +70,7 @@ export class Tally {
     const tasks = leastOf(each);
     const against = demand.ruleAgainst(agent);
     if (against) {
-      this.ruledOut.set(against, (this.ruledOut.get(against) ?? 0) + 1);
+      increase(this.ruledOut, against);
       if (tasks > 0) increase(this.keptOff, against.text, tasks);
       return;
     }

@@ -3,8 +3,7 @@ import type { PlacedTask, Placement } from '../cluster/placement.js';
 import { acceptsOf, Demand } from './demand.js';
 import { type Limit, Tally } from './fit.js';
 import { doubtLines, fitLines } from './fit-lines.js';
-import type { FieldOf } from './kill-order.js';
-import { hostOnly, killOrder } from './kill-order.js';
+import { type FieldOf, hostOnly, killOrder } from './kill-order.js';
 import { Patterns } from './patterns.js';
 import {
   addTo,

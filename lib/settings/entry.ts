@@ -48,8 +48,7 @@ const normalize = (name: string): string =>
 const lettersOf = (name: string): string => name.replaceAll('_', '');
 const KEYS_BY_LETTERS = new Map(KEYS.map((key) => [lettersOf(key), key]));
 
-export const isPacerLabel = (name: string): boolean =>
-  /pacer/i.test(name) && normalize(name).startsWith('pacer_');
+export const isPacerLabel = (name: string): boolean => normalize(name).startsWith('pacer_');
 
 /**
  * Finds the key that a label or a typed name stands for. For an unknown name, the error suggests a

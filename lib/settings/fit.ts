@@ -1,11 +1,9 @@
 import type { App } from '../cluster/app.js';
 import { SIGNALS, uses } from '../signals/registry.js';
 import type { AppShape } from '../signals/signal.js';
-import type { Entry } from './entry.js';
-import { cite, parseEntry } from './entry.js';
+import { cite, type Entry, parseEntry } from './entry.js';
 import type { Key } from './keys.js';
-import type { Resolved } from './resolve.js';
-import { faultIn } from './resolve.js';
+import { faultIn, type Resolved } from './resolve.js';
 
 type MaybeStateful = Pick<App, 'labels' | 'stateful' | 'hostVolume'> & { instances?: number };
 

@@ -9,10 +9,8 @@ import {
   oneOf,
   shareSetting,
 } from '../base/values.js';
-import type { SignalSettings } from '../signals/registry.js';
-import { SIGNALS } from '../signals/registry.js';
-import type { ScheduleEntry } from './schedule.js';
-import { parseSchedule } from './schedule.js';
+import { SIGNALS, type SignalSettings } from '../signals/registry.js';
+import { parseSchedule, type ScheduleEntry } from './schedule.js';
 
 export const POLICY_NAMES = ['target', 'predictive', 'seasonal'] as const;
 

@@ -8,8 +8,7 @@ import {
 } from '../signals/registry.js';
 import type { Signal } from '../signals/signal.js';
 import { cite, type Entry, InvalidSettings, labelOf, parseEntry } from './entry.js';
-import type { AppSettings, Key } from './keys.js';
-import { DEFAULT_TARGET, SETTINGS } from './keys.js';
+import { type AppSettings, DEFAULT_TARGET, type Key, SETTINGS } from './keys.js';
 
 export type Resolved = {
   settings: AppSettings;

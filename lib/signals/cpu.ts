@@ -1,10 +1,8 @@
 import { SECOND } from '../base/clock.js';
 import { amount, BadValue, oneOf, shareSetting, tidy } from '../base/values.js';
-import type { Missing, Sample } from './reading.js';
-import { hasValue } from './reading.js';
+import { hasValue, type Missing, type Sample } from './reading.js';
 import type { AgentSignal, TaskStatistics } from './signal.js';
-import type { CounterPair, CounterSnapshot, SnapshotAges } from './snapshots.js';
-import { hashOf } from './snapshots.js';
+import { type CounterPair, type CounterSnapshot, hashOf, type SnapshotAges } from './snapshots.js';
 
 type Burst = number | 'unlimited';
 

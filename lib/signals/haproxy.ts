@@ -4,18 +4,14 @@ import { LIMITS } from '../base/limits.js';
 import { groupBy, sum } from '../base/lists.js';
 import { shorten } from '../base/text.js';
 import type { App } from '../cluster/app.js';
-import type { Variable } from '../config/config.js';
-import { readVariable } from '../config/config.js';
+import { readVariable, type Variable } from '../config/config.js';
 import type { Endpoint } from '../http/address.js';
 import { describeAddress, endpointOf, parseUrl, splitList } from '../http/address.js';
-import type { Backend } from './haproxy-stats.js';
-import { backendStem, readBackends, stemOf } from './haproxy-stats.js';
-import type { Missing, Sample } from './reading.js';
-import { hasValue } from './reading.js';
+import { type Backend, backendStem, readBackends, stemOf } from './haproxy-stats.js';
+import { hasValue, type Missing, type Sample } from './reading.js';
 import type { AppToMeasure, ExternalContext, ExternalSignal } from './signal.js';
 import { amountPerInstance } from './signal.js';
-import type { CounterSnapshot, SnapshotAges } from './snapshots.js';
-import { hashOf } from './snapshots.js';
+import { type CounterSnapshot, hashOf, type SnapshotAges } from './snapshots.js';
 
 type Values = { haproxy?: number; haproxy_backend?: string };
 

@@ -1,8 +1,7 @@
 import { LIMITS } from '../base/limits.js';
 import { quote } from '../base/text.js';
 import { shareSetting } from '../base/values.js';
-import type { PortChoice } from './probed.js';
-import { findPortMisfit, parsePath, portSetting, probeAddress } from './probed.js';
+import { findPortMisfit, type PortChoice, parsePath, portSetting, probeAddress } from './probed.js';
 import type { Sample } from './reading.js';
 import type { ProbedSignal } from './signal.js';
 

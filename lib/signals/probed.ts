@@ -1,10 +1,8 @@
 import { LIMITS } from '../base/limits.js';
-import type { Setting } from '../base/values.js';
-import { BadValue } from '../base/values.js';
+import { BadValue, type Setting } from '../base/values.js';
 import type { App, Task } from '../cluster/app.js';
 import { findPort, taskAddress } from '../cluster/ports.js';
-import type { Sample } from './reading.js';
-import { hasValue } from './reading.js';
+import { hasValue, type Sample } from './reading.js';
 import type { AppShape, Misfit } from './signal.js';
 
 /** What the signals that ask each task on its own port have in common. */

@@ -3,17 +3,13 @@ import { messageOf } from '../base/errors.js';
 import { tryJson } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
 import { quote, shorten } from '../base/text.js';
-import type { Setting } from '../base/values.js';
-import { formatNumber, formatShare, shareSetting } from '../base/values.js';
-import type { Variable } from '../config/config.js';
-import { readVariable } from '../config/config.js';
-import type { Address } from '../http/address.js';
-import { parseAddresses } from '../http/address.js';
+import { formatNumber, formatShare, type Setting, shareSetting } from '../base/values.js';
+import { readVariable, type Variable } from '../config/config.js';
+import { type Address, parseAddresses } from '../http/address.js';
 import { readJson, type Service } from '../http/service.js';
 import { askOncePerQuery } from './queries.js';
 import type { Sample } from './reading.js';
-import type { ExternalSignal, ShareTarget } from './signal.js';
-import { amountPerInstance } from './signal.js';
+import { amountPerInstance, type ExternalSignal, type ShareTarget } from './signal.js';
 
 const PROMETHEUS_URL: Variable<Address[]> = {
   name: 'PACER_PROMETHEUS_URL',

@@ -165,7 +165,6 @@ const DROPPED_BELOW = 1 / 4;
  * A task without a health result counts as unhealthy if it has far less load than the healthy ones.
  */
 function findDropped(tasks: readonly TaskSample[], offset: number): Set<TaskSample> {
-  if (!tasks.some(({ unchecked }) => unchecked)) return new Set();
   const loadOf = ({ sample }: TaskSample): number =>
     hasValue(sample) ? Math.max(0, sample.value - offset) : 0;
   const healthy = tasks.filter((task) => task.healthy && hasValue(task.sample));

@@ -1,7 +1,6 @@
 import type { Settings } from '../base/values.js';
 import type { App } from '../cluster/app.js';
-import type { Config, Variables } from '../config/config.js';
-import { readConfig, readVariable } from '../config/config.js';
+import { type Config, readConfig, readVariable, type Variables } from '../config/config.js';
 import { cpu } from './cpu.js';
 import { haproxy } from './haproxy.js';
 import { http } from './http.js';

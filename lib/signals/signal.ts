@@ -1,5 +1,4 @@
-import type { Setting, Settings } from '../base/values.js';
-import { amount, BadValue } from '../base/values.js';
+import { amount, BadValue, type Setting, type Settings } from '../base/values.js';
 import type { Statistics } from '../cluster/agent.js';
 import type { App, Task } from '../cluster/app.js';
 import type { Connection } from '../cluster/cluster.js';

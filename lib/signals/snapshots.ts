@@ -1,7 +1,6 @@
 import { hash } from 'node:crypto';
 import { SECOND } from '../base/clock.js';
-import type { Sample } from './reading.js';
-import { hasValue } from './reading.js';
+import { hasValue, type Sample } from './reading.js';
 
 /** A rising counter at one moment: a task's CPU seconds, or a backend's requests. */
 export type CounterSnapshot = {

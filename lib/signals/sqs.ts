@@ -3,8 +3,7 @@ import type { Setting } from '../base/values.js';
 import { BadValue, boolean, clean, count, duration, formatDuration } from '../base/values.js';
 import { askOncePerQuery } from './queries.js';
 import { hasValue, type Sample, type WaitGoal } from './reading.js';
-import type { ExternalSignal } from './signal.js';
-import { amountPerInstance } from './signal.js';
+import { amountPerInstance, type ExternalSignal } from './signal.js';
 
 type SqsSettings = {
   sqs?: number;

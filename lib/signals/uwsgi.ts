@@ -1,7 +1,6 @@
 import { LIMITS } from '../base/limits.js';
 import { oneOf, shareSetting } from '../base/values.js';
-import type { PortChoice } from './probed.js';
-import { findPortMisfit, parsePath, portSetting, probeAddress } from './probed.js';
+import { findPortMisfit, type PortChoice, parsePath, portSetting, probeAddress } from './probed.js';
 import type { Sample } from './reading.js';
 import type { ProbedSignal } from './signal.js';
 

@@ -1,28 +1,21 @@
 import {
   BatchGetItemCommand,
   type BatchGetItemInput,
-  type BatchGetItemOutput,
   BatchWriteItemCommand,
   type BatchWriteItemInput,
-  type BatchWriteItemOutput,
   DynamoDBClient,
   type DynamoDBClientConfig,
   GetItemCommand,
   type GetItemInput,
-  type GetItemOutput,
   PutItemCommand,
   type PutItemInput,
-  type PutItemOutput,
   QueryCommand,
   type QueryInput,
-  type QueryOutput,
   ScanCommand,
   type ScanInput,
-  type ScanOutput,
   type WriteRequest,
 } from '@aws-sdk/client-dynamodb';
-import { awsClientConfig, sendBy } from '../base/aws.js';
-import { codeOf, messageOf } from '../base/errors.js';
+import { awsClientConfig, describeAwsError, sendBy } from '../base/aws.js';
 import { chunks, mapAtOnce } from '../base/lists.js';
 import { type Attributes, fromAttributes, keyAttributes, toAttributes } from './attributes.js';
 import {
@@ -38,29 +31,19 @@ const BATCHES_AT_ONCE = 8;
 const KEYS_A_READ = 100;
 const ITEMS_A_WRITE = 25;
 
-type Operation<Input, Output> = (input: Input, deadline: number) => Promise<Output>;
-
-/** The DynamoDB calls that Pacer makes. */
-type Calls = {
-  getItem: Operation<GetItemInput, GetItemOutput>;
-  putItem: Operation<PutItemInput, PutItemOutput>;
-  batchGetItem: Operation<BatchGetItemInput, BatchGetItemOutput>;
-  batchWriteItem: Operation<BatchWriteItemInput, BatchWriteItemOutput>;
-  query: Operation<QueryInput, QueryOutput>;
-  scan: Operation<ScanInput, ScanOutput>;
-  close?(): void;
-};
-
 export const dynamoClient = (config?: DynamoDBClientConfig): DynamoDBClient =>
   new DynamoDBClient({ ...awsClientConfig({ keepAlive: true }), maxAttempts: 5, ...config });
 
-export const callsOver = (client: DynamoDBClient): Calls => ({
-  getItem: (input, by) => client.send(new GetItemCommand(input), sendBy(by)),
-  putItem: (input, by) => client.send(new PutItemCommand(input), sendBy(by)),
-  batchGetItem: (input, by) => client.send(new BatchGetItemCommand(input), sendBy(by)),
-  batchWriteItem: (input, by) => client.send(new BatchWriteItemCommand(input), sendBy(by)),
-  query: (input, by) => client.send(new QueryCommand(input), sendBy(by)),
-  scan: (input, by) => client.send(new ScanCommand(input), sendBy(by)),
+/** The DynamoDB calls that Pacer makes, each by a deadline. */
+export const callsOver = (client: DynamoDBClient) => ({
+  getItem: (input: GetItemInput, by: number) => client.send(new GetItemCommand(input), sendBy(by)),
+  putItem: (input: PutItemInput, by: number) => client.send(new PutItemCommand(input), sendBy(by)),
+  batchGetItem: (input: BatchGetItemInput, by: number) =>
+    client.send(new BatchGetItemCommand(input), sendBy(by)),
+  batchWriteItem: (input: BatchWriteItemInput, by: number) =>
+    client.send(new BatchWriteItemCommand(input), sendBy(by)),
+  query: (input: QueryInput, by: number) => client.send(new QueryCommand(input), sendBy(by)),
+  scan: (input: ScanInput, by: number) => client.send(new ScanCommand(input), sendBy(by)),
   close: () => client.destroy(),
 });
 
@@ -69,7 +52,7 @@ export class DynamoStore implements Store {
 
   constructor(
     private readonly name: string,
-    private readonly calls: Calls = callsOver(dynamoClient()),
+    private readonly calls = callsOver(dynamoClient()),
   ) {
     this.description = `DynamoDB table ${name}`;
   }
@@ -191,9 +174,8 @@ export class DynamoStore implements Store {
         `${this.description} does not exist: check PACER_TABLE, the AWS region and the account`,
       );
     }
-    const cause = /^(Abort|Timeout)Error$/.test(error.name)
-      ? 'no answer in time'
-      : messageOf(error) || codeOf(error);
+    const cause = describeAwsError(error);
+    // The SDK gives this error no name or code of its own.
     const fix = cause === 'Region is missing' ? ': set AWS_REGION' : '';
     throw new StoreError(`cannot use ${this.description}: ${cause}${fix}`, { cause: error });
   };

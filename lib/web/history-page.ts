@@ -2,7 +2,6 @@ import { MINUTE } from '../base/clock.js';
 import { dateAndMinute } from '../base/format.js';
 import { sum } from '../base/lists.js';
 import { SATURATION } from '../decision/load.js';
-
 import { cheapestFixed } from '../replay/model.js';
 import type { Change, History, Point } from '../store/history.js';
 import { withDurations } from '../store/timeline.js';

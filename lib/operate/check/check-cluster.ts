@@ -1,8 +1,7 @@
 import { MINUTE } from '../../base/clock.js';
 import { messageOf } from '../../base/errors.js';
 import { plural } from '../../base/text.js';
-import type { ListedApp } from '../../cluster/app.js';
-import { isReadable } from '../../cluster/app.js';
+import { isReadable, type ListedApp } from '../../cluster/app.js';
 import type { Connection } from '../../cluster/cluster.js';
 import { type ManagedApp, selectManagedApps } from '../../collect/managed-apps.js';
 import { measureExternalSignals } from '../../collect/measure-external.js';

@@ -3,15 +3,13 @@ import { LIMITS } from '../../base/limits.js';
 import { shorten } from '../../base/text.js';
 import type { Finding } from '../../settings/document.js';
 import { finderFor } from '../../settings/pattern.js';
-import type { FileScope } from '../../settings/settings-file.js';
-import { readSettingsFile, warningsOn } from '../../settings/settings-file.js';
+import { type FileScope, readSettingsFile, warningsOn } from '../../settings/settings-file.js';
 import { CLUSTER, type StoredSettings } from '../../settings/stored.js';
 import { locateConflicts, readWithFindings } from '../check/check-file.js';
 import { editResult } from '../look/status.js';
 import { commit, type OperatorSession, openSession, preview, tryListApps } from '../session.js';
 import { type CountedEdit, type EditingWithRoom, withCounts } from './edit-counts.js';
-import type { Edit } from './edits.js';
-import { replaceValues } from './edits.js';
+import { type Edit, replaceValues } from './edits.js';
 import { findConflicts, warnIfStateful, warningsWithoutMarathon } from './validate.js';
 
 export async function loadSettingsFile(

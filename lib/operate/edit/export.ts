@@ -1,8 +1,7 @@
 import { MINUTE } from '../../base/clock.js';
 import { byText } from '../../base/lists.js';
 import { plural } from '../../base/text.js';
-import type { ListedApp } from '../../cluster/app.js';
-import { type App, isReadable, keepsData } from '../../cluster/app.js';
+import { type App, isReadable, keepsData, type ListedApp } from '../../cluster/app.js';
 import { cite, type Entry, InvalidSettings } from '../../settings/entry.js';
 import { checkFit, isHeldAsStateful } from '../../settings/fit.js';
 import type { Key } from '../../settings/keys.js';

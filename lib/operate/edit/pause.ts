@@ -2,13 +2,11 @@ import { messageOf, UsageError } from '../../base/errors.js';
 import { plural } from '../../base/text.js';
 import { parseEntry } from '../../settings/entry.js';
 import { matches } from '../../settings/pattern.js';
-import type { StoredPause } from '../../settings/stored.js';
-import { CLUSTER, pausesIn, type StoredSettings } from '../../settings/stored.js';
+import { CLUSTER, pausesIn, type StoredPause, type StoredSettings } from '../../settings/stored.js';
 import { lastResume, writeOutage, writeResume } from '../../store/cluster-state.js';
 import { Records } from '../../store/records.js';
 import { loadSettings } from '../../store/settings.js';
-import type { EditResult } from '../look/status.js';
-import { editResult } from '../look/status.js';
+import { type EditResult, editResult } from '../look/status.js';
 import type { AppOutline } from '../outline.js';
 import type { Editing, OperatorSession, ScopeChange } from '../session.js';
 import {
@@ -21,8 +19,7 @@ import {
   tryListApps,
 } from '../session.js';
 import { type CountedEdit, type EditingWithRoom, withCounts } from './edit-counts.js';
-import type { Edit } from './edits.js';
-import { pauseScope, resumeScope } from './edits.js';
+import { type Edit, pauseScope, resumeScope } from './edits.js';
 import { whyNoApp, whyNotSeen } from './validate.js';
 
 /**

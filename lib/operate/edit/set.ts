@@ -2,8 +2,7 @@ import { UsageError } from '../../base/errors.js';
 import { dateTime } from '../../base/format.js';
 import { byText } from '../../base/lists.js';
 import { plural } from '../../base/text.js';
-import type { Entry } from '../../settings/entry.js';
-import { cite, InvalidSettings } from '../../settings/entry.js';
+import { cite, type Entry, InvalidSettings } from '../../settings/entry.js';
 import { findDoubts } from '../../settings/fit.js';
 import type { Key } from '../../settings/keys.js';
 import { matches } from '../../settings/pattern.js';
@@ -21,8 +20,7 @@ import {
   tryListApps,
 } from '../session.js';
 import { type CountedEdit, type EditingWithRoom, withCounts } from './edit-counts.js';
-import type { Edit } from './edits.js';
-import { setValues, unsetValues } from './edits.js';
+import { type Edit, setValues, unsetValues } from './edits.js';
 import { findConflicts, warnIfStateful, warningsWithoutMarathon, whyNoApp } from './validate.js';
 
 const MAX_WARNINGS = 10;

@@ -1,11 +1,8 @@
 import { SECOND } from '../../base/clock.js';
 import type { Connection } from '../../cluster/cluster.js';
 import type { Agent } from '../../cluster/master.js';
-
-import type { AgentMetrics } from '../../monitor/agents.js';
-import { readAgents } from '../../monitor/agents.js';
-import type { Kpi, Level } from '../../monitor/kpis.js';
-import { readKpis } from '../../monitor/kpis.js';
+import { type AgentMetrics, readAgents } from '../../monitor/agents.js';
+import { type Kpi, type Level, readKpis } from '../../monitor/kpis.js';
 
 const TIME_TO_READ = 30 * SECOND;
 

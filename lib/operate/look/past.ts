@@ -1,12 +1,10 @@
 import { timeSpan } from '../../base/format.js';
 import { CLUSTER } from '../../settings/stored.js';
-import type { Change } from '../../store/history.js';
-import { HISTORY_KEPT, type History, loadHistory } from '../../store/history.js';
+import { type Change, HISTORY_KEPT, type History, loadHistory } from '../../store/history.js';
 import { NewerFormat } from '../../store/item.js';
 import { type AppRecord, Records } from '../../store/records.js';
 import type { Context } from '../../store/table.js';
-import type { OperatorSession } from '../session.js';
-import { openSession } from '../session.js';
+import { type OperatorSession, openSession } from '../session.js';
 import { storeStatus } from './status.js';
 
 /** What the store knows of one app, back to `since`. */

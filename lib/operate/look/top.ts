@@ -73,20 +73,11 @@ export async function takeMoment(reader: Reader, only: string | undefined): Prom
   const apps = listed.filter(
     ({ id }) => !only || only === '/' || id === only || id.startsWith(`${only}/`),
   );
-  if (only && apps.length === 0) {
-    throw new Error(
-      noSuchApp(
-        only,
-        listed.map(({ id }) => id),
-      ),
-    );
-  }
+  const ids = listed.map(({ id }) => id);
+  if (only && apps.length === 0) throw new Error(noSuchApp(only, ids));
 
-  const statisticsOf = await readTaskStatistics(
-    reader,
-    apps.flatMap(({ tasks }) => tasks),
-    deadline,
-  );
+  const running = apps.flatMap(({ tasks }) => tasks);
+  const statisticsOf = await readTaskStatistics(reader, running, deadline);
   const at = reader.clock.now();
   const moment: Moment = new Map();
   for (const app of apps) {
