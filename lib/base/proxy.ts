@@ -77,7 +77,7 @@ export class TunnellingAgent extends Agent {
     this.protocol = protocol;
   }
 
-  /** The library would look for the https module in the stack trace, which the command shortens. */
+  /** The library would look for the https module in a stack trace, which may be cut short. */
   override isSecureEndpoint(): boolean {
     return this.protocol === 'https:';
   }

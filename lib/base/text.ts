@@ -57,3 +57,10 @@ export function nearestWord(typed: string, known: readonly string[]): string | u
 /** Shortens the UUID in a task's id to its first eight digits. */
 export const shortTaskId = (id: string): string =>
   id.replace(/(\p{AHex}{8})(-\p{AHex}{4}){3}-\p{AHex}{12}/u, '$1');
+
+const shellWord = (word: string): string =>
+  /^[\w%+,./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+
+/** A command that can be pasted into a shell. */
+export const pacerCommand = (...words: string[]): string =>
+  ['pacer', ...words].map(shellWord).join(' ');

@@ -1,14 +1,13 @@
 #!/usr/bin/env node
 import { systemClock } from '../base/clock.js';
 import { caughtBugs, messageOf } from '../base/errors.js';
+import { sourceLines } from '../base/source-lines.js';
 import { printable } from '../base/text.js';
-import { keepStacksOfBugs, sourceLines } from './bugs.js';
 import { runPacer } from './program.js';
 
 const EXIT_GRACE_MS = 250;
 const { argv, env, stdout, stderr } = process;
 
-keepStacksOfBugs();
 caughtBugs.subscribe((bug) => stderr.write(sourceLines(bug)));
 
 // Node's own report would print the error's properties, which may hold a URL with its password.

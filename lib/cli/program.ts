@@ -1,7 +1,7 @@
 import { Command, CommanderError } from '@commander-js/extra-typings';
 import manifest from '../../package.json' with { type: 'json' };
 import { messageOf, UsageError } from '../base/errors.js';
-import { sourceLines } from './bugs.js';
+import { sourceLines } from '../base/source-lines.js';
 import { addAgents } from './commands/agents.js';
 import { addApply } from './commands/apply.js';
 import { addBackup, addRestore } from './commands/backup.js';

@@ -2,9 +2,9 @@
 // and its cluster through `inspect`.
 
 import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
-import { awsClientConfig, sendBy } from '../base/aws.js';
+import { awsClientConfig, describeAwsError, sendBy } from '../base/aws.js';
 import { SECOND } from '../base/clock.js';
-import { codeOf, messageOf, UsageError } from '../base/errors.js';
+import { UsageError } from '../base/errors.js';
 import type { InspectReply } from '../lambda/inspect.js';
 import { invoke } from '../lambda/invoke.js';
 import type { Ask, Question } from '../operate/questions.js';
@@ -17,11 +17,6 @@ const TIME_FOR_EDIT = 20 * SECOND;
 
 const stackOf = (stage: string): string => `pacer-${stage}`;
 
-function causeOf(error: Error): string {
-  if (/^(Abort|Timeout)Error$/.test(error.name)) return 'no answer in time';
-  return messageOf(error) || String(codeOf(error));
-}
-
 export async function tableOf(stage: string): Promise<string> {
   const StackName = stackOf(stage);
   const client = new CloudFormationClient(awsClientConfig());
@@ -29,7 +24,7 @@ export async function tableOf(stage: string): Promise<string> {
     .send(new DescribeStacksCommand({ StackName }), sendBy(Date.now() + TIME_FOR_STACK))
     .catch(async (error) => {
       if (!/does not exist/.test(error.message)) {
-        throw new Error(`cannot read the stack ${StackName}: ${causeOf(error)}`);
+        throw new Error(`cannot read the stack ${StackName}: ${describeAwsError(error)}`);
       }
       throw new Error(
         `there is no stack ${StackName} in ${await client.config.region()}: check --stage, --region and the AWS account`,
@@ -50,7 +45,9 @@ function explainFailure(stage: string, question: Question, error: Error): never 
     );
   }
   const isTooLarge = /payload size/i.test(error.message) && question !== 'apps';
-  throw new Error(`${name} failed: ${causeOf(error)}${isTooLarge ? '; name fewer apps' : ''}`);
+  throw new Error(
+    `${name} failed: ${describeAwsError(error)}${isTooLarge ? '; name fewer apps' : ''}`,
+  );
 }
 
 export const askingInspect =

@@ -61,13 +61,13 @@ const cut = (text: string, width: number): string =>
 
 /**
  * Gives each row one line, by cutting its last column short. If even the others don't fit, the
- * column `spare` goes, and then the first is cut.
+ * column `leastNeeded` goes, and then the first is cut.
  */
 export function renderBriefTable(
   head: readonly string[],
   rows: readonly (readonly Cell[])[],
   screen: Screen,
-  spare: number,
+  leastNeeded: number,
 ): string {
   const { width = Infinity } = screen;
   const roomIn = (table: readonly (readonly Cell[])[]): number =>
@@ -78,7 +78,7 @@ export function renderBriefTable(
         .map((column) => column + GAP.length),
     );
   let all = [head, ...rows];
-  if (roomIn(all) < 0) all = all.map((row) => row.toSpliced(spare, 1));
+  if (roomIn(all) < 0) all = all.map((row) => row.toSpliced(leastNeeded, 1));
 
   const room = roomIn(all);
   const firstWidth = Math.max(MIN_CUT_WIDTH, (widthsOf(all)[0] ?? 0) + Math.min(0, room));

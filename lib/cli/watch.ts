@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { messageOf, UsageError } from '../base/errors.js';
-import { sourceLines } from './bugs.js';
+import { sourceLines } from '../base/source-lines.js';
 import type { Shell } from './shell.js';
 
 /**

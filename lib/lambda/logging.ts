@@ -4,18 +4,18 @@ import { Logger } from '@aws-lambda-powertools/logger';
 import { injectLambdaContext } from '@aws-lambda-powertools/logger/middleware';
 import type { MiddlewareObj } from '@middy/core';
 import { caughtBugs, messageOf, UsageError } from '../base/errors.js';
+import { stackWithSourceLines } from '../base/source-lines.js';
 import type { Pass } from '../collect/collect.js';
 import { troublesOf } from '../decision/trouble.js';
 import type { ClusterSample } from '../monitor/monitor.js';
 import { serviceName } from './runtime.js';
-import { withSourceLines } from './source-lines.js';
 
 export const logger = new Logger({ serviceName });
 
 /** A usage error's message says everything, so only other errors are logged with their stack. */
 function logError(error: unknown): void {
-  const stack = error instanceof Error && !(error instanceof UsageError) ? error.stack : undefined;
-  logger.error(messageOf(error), { stack: stack && withSourceLines(stack) });
+  const hasStack = error instanceof Error && !(error instanceof UsageError);
+  logger.error(messageOf(error), { stack: hasStack ? stackWithSourceLines(error) : undefined });
 }
 
 // An error thrown in a callback ends the process without passing through middy.

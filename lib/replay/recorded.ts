@@ -143,7 +143,7 @@ export function replayPasses(passes: readonly RecordedPass[], pair: SettingsPair
     const min = Math.min(tried.max, Math.max(tried.min, ceil(memory ?? 0)));
 
     if (found && (ready > 0 || found.signal.atTarget)) {
-      const settings = { ...tried, min };
+      const settings = min === tried.min ? tried : { ...tried, min };
       const reading = readingOf(inTermsOf(firstSignal, found), ready, instances);
       count = decideOn({ settings, instances, ready, reading, now, interval }).count;
     } else {

@@ -10,14 +10,15 @@ const NEIGHBOURS = 3;
 
 /** Points must be in order. Each lasts until the next, or for one interval if a gap follows. */
 export function withDurations(points: readonly Point[], now: number): TimedPoint[] {
-  return points.map((point, index) => {
+  // A report has millions of points, and a spread here would double its time.
+  return points.map(({ at, load, instances, serving, atTarget, signal }, index) => {
     const next = points[index + 1];
-    let lasts = Math.max(0, (next?.at ?? now) - point.at);
+    let lasts = Math.max(0, (next?.at ?? now) - at);
     if (!next || lasts > longestStep(MINUTE)) {
       const interval = intervalAround(points, index);
       if (!next || lasts > longestStep(interval)) lasts = Math.min(lasts, interval);
     }
-    return { ...point, lasts };
+    return { at, load, instances, serving, atTarget, signal, lasts };
   });
 }
 

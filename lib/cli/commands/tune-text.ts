@@ -1,5 +1,6 @@
 import { percent } from '../../base/format.js';
 import { groupBy } from '../../base/lists.js';
+import { pacerCommand } from '../../base/text.js';
 import { describeModel, precisePercent, runName } from '../../replay/describe.js';
 import { cheapestFixed } from '../../replay/model.js';
 import type { Setup } from '../../replay/setup.js';
@@ -114,10 +115,5 @@ export function setCommand(
   const given = entries
     .filter(({ key }) => key !== 'cpu' && key !== 'policy')
     .map((entry) => `${entry.key}=${canonical(entry)}`);
-  return ['pacer', 'set', app, `${signal}=${percent(target)}`, `policy=${policy}`, ...given]
-    .map(quoteForShell)
-    .join(' ');
+  return pacerCommand('set', app, `${signal}=${percent(target)}`, `policy=${policy}`, ...given);
 }
-
-const quoteForShell = (word: string): string =>
-  /^[\w%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;

@@ -1,5 +1,6 @@
 // The command that a survey ends with.
 
+import { pacerCommand } from '../../base/text.js';
 import type { Entry } from '../../settings/entry.js';
 import { isPattern } from '../../settings/pattern.js';
 import { proposalFor } from '../edit/export.js';
@@ -17,11 +18,6 @@ type Seen = {
   hazards: readonly Hazard[];
 };
 
-const forShell = (word: string): string =>
-  /^[\w%+,./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-
-const pacer = (...words: string[]): string => ['pacer', ...words].map(forShell).join(' ');
-
 const pairsOf = (entries: readonly Entry[]): string[] =>
   entries.map(({ key, text }) => `${key}=${text}`);
 
@@ -34,10 +30,10 @@ export function nextStep(
 ): NextStep {
   const running = apps.filter(({ instances }) => instances > 0);
   if (apps.length === 0) {
-    return { why: 'To see Pacer at work on a made-up cluster', command: pacer('demo') };
+    return { why: 'To see Pacer at work on a made-up cluster', command: pacerCommand('demo') };
   }
   if (running.length > 0 && running.every(({ needed }) => needed === null)) {
-    return { why: "No app's need is known. To find out why", command: pacer('check') };
+    return { why: "No app's need is known. To find out why", command: pacerCommand('check') };
   }
 
   const [candidate] = running.filter(({ managed, scalable }) => scalable && !managed);
@@ -47,11 +43,11 @@ export function nextStep(
     const settings = pairsOf(proposalFor({ ...candidate, keepsData }, overrides));
     return {
       why: `To watch ${candidate.id} ${IN_SHADOW}`,
-      command: pacer('set', candidate.id, ...settings),
+      command: pacerCommand('set', candidate.id, ...settings),
     };
   }
   if (candidate) {
-    const write = pacer('export', '--all', ...pairsOf(overrides));
+    const write = pacerCommand('export', '--all', ...pairsOf(overrides));
     const command = `${write} > pacer.yml && pacer apply pacer.yml`;
     // The settings go into the file for the managed apps too, and those may be live.
     if (overrides.length > 0 && apps.some(({ managed }) => managed)) {
@@ -62,11 +58,14 @@ export function nextStep(
   }
   if (!apps.some(({ managed }) => managed)) {
     return scope
-      ? { why: 'To look at the other apps', command: pacer('survey') }
-      : { why: 'Pacer would leave these apps alone. To see it at work', command: pacer('demo') };
+      ? { why: 'To look at the other apps', command: pacerCommand('survey') }
+      : {
+          why: 'Pacer would leave these apps alone. To see it at work',
+          command: pacerCommand('demo'),
+        };
   }
   return {
     why: 'To see what Pacer would do now',
-    command: isOneApp ? pacer('explain', scope) : pacer('run', '--dry-run'),
+    command: isOneApp ? pacerCommand('explain', scope) : pacerCommand('run', '--dry-run'),
   };
 }

@@ -28,7 +28,7 @@ export function hoursWhen(
   passes: readonly RecordedPass[],
   test: (pass: RecordedPass, index: number) => boolean,
 ): number {
-  return sum(passes.filter(test).map(({ lasts }) => lasts)) / HOUR;
+  return passes.reduce((total, pass, at) => total + (test(pass, at) ? pass.lasts : 0), 0) / HOUR;
 }
 
 /** `fallback` is the reservation of the passes that have no period. */
