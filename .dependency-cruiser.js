@@ -7,6 +7,7 @@ const ROWS = [
   ['lib/operate'],
   ['lib/collect'],
   ['lib/scale', 'lib/monitor', 'lib/replay'],
+  ['lib/orders'],
   ['lib/store'],
   ['lib/decision'],
   ['lib/settings', 'lib/room'],
@@ -21,6 +22,7 @@ const PURE_FOLDERS = '^lib/(decision|room)/';
 
 /** The only files of other folders whose code those two may run. */
 const PURE_FILES = [
+  '^lib/cluster/standing\\.ts$',
   '^lib/signals/reading\\.ts$',
   '^lib/settings/schedule\\.ts$',
   '^lib/base/(clock|format|lists|text|limits)\\.ts$',

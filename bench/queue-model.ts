@@ -1,4 +1,5 @@
 // An M/M/c queue, first in first out, whose workers are ordered by the real decision.
+import { steadyAt } from '../lib/cluster/standing.js';
 import { decide } from '../lib/decision/decide.js';
 import { entriesOfPairs } from '../lib/settings/entry.js';
 import { resolveSettings } from '../lib/settings/resolve.js';
@@ -121,15 +122,12 @@ export function runQueue({
       const decision = decide(
         {
           settings,
-          instances,
-          launched: instances,
-          unreachable: 0,
+          ...steadyAt(instances),
           reserved: { cpus: 0, mem: 0 },
           serving,
           healthy: instances,
           unhealthy: 0,
           readings: [summarizeExternal(sqs.name, targetOf(sqs, settings), [sample])],
-          deployments: [],
           now: START + (second + step) * 1000,
           interval: interval * 1000,
         },

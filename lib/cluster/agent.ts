@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { getEither, readJson, type Service } from '../http/service.js';
 import type { Agent } from './master.js';
+import { mesosTraits } from './traits.js';
 
 /**
  * One task's resource usage at one moment. A field that the agent did not report is absent, never
@@ -29,8 +30,7 @@ const nonNegative = (value: unknown): number | undefined =>
 /** Mesos has only the `.json` name up to 0.24, and only the plain one from 1.8. */
 function statisticsPaths({ version }: Agent): [string, string] {
   const path = '/monitor/statistics';
-  const hasOnlyJsonPath = /^0\.(1\d|2[0-4])\./.test(version ?? '');
-  return hasOnlyJsonPath ? [`${path}.json`, path] : [path, `${path}.json`];
+  return mesosTraits(version).hasOnlyJsonPaths ? [`${path}.json`, path] : [path, `${path}.json`];
 }
 
 /**

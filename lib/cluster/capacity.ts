@@ -5,6 +5,7 @@ import { type AgentResources, domainSchema, parseAgentResources } from './agent-
 import type { Cluster } from './cluster.js';
 import type { Master } from './master.js';
 import type { Amounts } from './placement.js';
+import type { Traits } from './traits.js';
 
 export type MaintenanceWindow = { start: number; end?: number };
 
@@ -14,19 +15,11 @@ export type AgentCapacity = AgentResources & { maintenance?: MaintenanceWindow }
 export type Quota = { role: string; left: Partial<Amounts> };
 
 /** The cluster's resources at one moment. */
-export type Capacity = {
+export type Capacity = Pick<Traits, 'defaultRole' | 'sparesGpus' | 'fixesGroups'> & {
   agents: AgentCapacity[];
   quotas: Quota[];
   /** The master's region. It is read only if the agents are in several. */
   region?: string;
-  /** The role of apps that have none of their own. It is absent if Marathon could not be asked. */
-  defaultRole?: string;
-  /**
-   * Whether Marathon keeps apps without GPUs off agents with GPUs, unless a label says otherwise.
-   */
-  sparesGpus: boolean;
-  /** Whether a GROUP_BY's number is exactly how many groups there are, and not the fewest. */
-  fixesGroups: boolean;
 };
 
 const amountsSchema = z.object({
@@ -76,7 +69,11 @@ type Listed = Record<string, unknown>;
  * Only the list of agents is required. Whatever else can't be read is left out, which can only make
  * the room look larger.
  */
-export async function readCapacity(cluster: Cluster, deadline: number): Promise<Capacity> {
+export async function readCapacity(
+  cluster: Cluster,
+  deadline: number,
+  readTraits = (): Promise<Traits> => cluster.marathon().traits(deadline),
+): Promise<Capacity> {
   const master = await cluster.master(deadline);
   const { slaves, call } = await master.listAgents(deadline);
   const agents = slaves.flatMap((json) => parseAgentResources(json) ?? []);
@@ -87,21 +84,18 @@ export async function readCapacity(cluster: Cluster, deadline: number): Promise<
 
   const optional = <Value>(read: Promise<Value>): Promise<Value | undefined> =>
     read.catch(() => undefined);
-  const [quotas, windows, region, marathon] = await Promise.all([
+  const [quotas, windows, region, traits] = await Promise.all([
     optional(readQuotas(call, slaves, deadline)),
     optional(readMaintenance(call, deadline)),
     optional(readRegion(master, agents, deadline)),
-    optional(cluster.marathon().offerRules(deadline)),
+    readTraits(),
   ]);
-  const honored = marathon?.honorsMaintenance === false ? undefined : windows;
+  const honored = traits.honorsMaintenance ? windows : undefined;
   return {
-    // With the spread last, V8 gives all agents one shape, which halves the time to count them.
-    agents: agents.map((agent) => ({ maintenance: honored?.get(machineKey(agent)), ...agent })),
+    ...traits,
+    agents: agents.map((agent) => ({ ...agent, maintenance: honored?.get(machineKey(agent)) })),
     quotas: quotas ?? [],
     region,
-    defaultRole: marathon?.role,
-    sparesGpus: marathon?.sparesGpus ?? true,
-    fixesGroups: marathon?.fixesGroups ?? false,
   };
 }
 

@@ -5,9 +5,10 @@ import { neverSent } from '../http/request.js';
 import { type Answer, describeRefusal, readJson, type Service } from '../http/service.js';
 import type { App, UnreadableApp } from './app.js';
 import { parseApp } from './parse-app.js';
+import { marathonTraits, type Traits } from './traits.js';
 
-/** An app's entry in Marathon's launch queue: how many instances are waiting, and why. */
-export type Waiting = { count: number; forOffers: boolean; shortOf: string[] };
+/** By app: how many instances are still to be launched, and what they wait for. */
+export type LaunchQueue = Map<string, { count: number; forOffers: boolean; shortOf: string[] }>;
 
 export type ScaleResult =
   | { status: 'accepted'; deploymentId: string; version?: string }
@@ -15,22 +16,13 @@ export type ScaleResult =
   /** With `unknown`, we can't tell whether Marathon applied the order. */
   | { status: 'deployment-cap' | 'refused' | 'unknown'; message: string };
 
-type OfferRules = {
-  role: string;
-  honorsMaintenance: boolean;
-  sparesGpus: boolean;
-  fixesGroups: boolean;
-};
-
 const appsSchema = z.object({ apps: z.array(z.unknown()) });
 const appSchema = z.object({ app: z.looseObject({}) });
 const infoSchema = z.object({
   version: z.string().nullish(),
-  marathon_config: z.object({ mesos_leader_ui_url: z.string().nullish() }).nullish(),
-});
-const roleSchema = z.object({
-  version: z.string().nullish(),
-  marathon_config: z.object({ mesos_role: z.string().nullish() }).nullish(),
+  marathon_config: z
+    .object({ mesos_leader_ui_url: z.string().nullish(), mesos_role: z.string().nullish() })
+    .nullish(),
 });
 const podsSchema = z.array(
   z.object({ id: z.string(), labels: z.record(z.string(), z.unknown()).default({}) }),
@@ -60,9 +52,6 @@ const queueSchema = z.object({
   ),
 });
 
-const versionNumbers = (version: string): number[] =>
-  /(\d+)\.(\d+)(?:\.(\d+))?/.exec(version)?.slice(1).filter(Boolean).map(Number) ?? [];
-
 const appPath = (id: string): string =>
   `/v2/apps${id.split('/').map(encodeURIComponent).join('/')}`;
 
@@ -91,9 +80,9 @@ export class Marathon {
     return app;
   }
 
-  async launchQueue(deadline: number): Promise<Map<string, Waiting>> {
+  async launchQueue(deadline: number): Promise<LaunchQueue> {
     const { queue } = readJson(await this.call({ path: '/v2/queue', deadline }), queueSchema);
-    const waiting = new Map<string, Waiting>();
+    const waiting: LaunchQueue = new Map();
     for (const { app, count, delay, processedOffersSummary } of queue) {
       if (!app || count <= 0) continue;
       // We leave out UnfulfilledRole, because it appears on healthy clusters too.
@@ -121,47 +110,25 @@ export class Marathon {
   }
 
   async mesosLeaderUrl(deadline: number): Promise<string | undefined> {
-    const info = readJson(await this.call({ path: '/v2/info', deadline }), infoSchema);
-    return info.marathon_config?.mesos_leader_ui_url ?? undefined;
+    return (await this.info(deadline)).marathon_config?.mesos_leader_ui_url ?? undefined;
   }
 
-  /** Marathon's own role, and which offers its version declines by default. */
-  async offerRules(deadline: number): Promise<OfferRules> {
-    const info = readJson(await this.call({ path: '/v2/info', deadline }), roleSchema);
-    const version = info.version ?? '';
-    const [major = 0, minor = 0, patch = 0] = versionNumbers(version);
-    return {
-      role: info.marathon_config?.mesos_role ?? '*',
-      honorsMaintenance: !/^v?(0\.|1\.[0-6]\b)/.test(version),
-      sparesGpus: !/^v?(0\.|1\.[0-7]\b)/.test(version),
-      // The rule came with 1.11, and was then added to 1.10.
-      fixesGroups: major > 1 || (major === 1 && (minor > 10 || (minor === 10 && patch >= 34))),
-    };
+  /** Never rejects. A Marathon that does not answer gets the traits that are safest to assume. */
+  traits(deadline: number): Promise<Traits> {
+    return this.info(deadline).then(
+      ({ version, marathon_config }) => marathonTraits(version, marathon_config?.mesos_role ?? '*'),
+      () => marathonTraits(),
+    );
   }
 
-  /**
-   * Up to Marathon 1.7, cancelling a deployment also takes its instances out of the launch queue.
-   */
-  async releaseEmptiesQueue(deadline: number): Promise<boolean> {
-    const [major = 1, minor = Infinity] = await this.version(deadline);
-    return major < 1 || (major === 1 && minor <= 7);
-  }
-
-  /** From 1.9 to 1.10.26, stopping tasks by name rebuilds every group without its `enforceRole`. */
-  async stopClearsEnforceRole(deadline: number): Promise<boolean> {
-    const [major = 1, minor = 9, patch = 0] = await this.version(deadline);
-    return major === 1 && (minor === 9 || (minor === 10 && patch <= 26));
+  private async info(deadline: number): Promise<z.infer<typeof infoSchema>> {
+    return readJson(await this.call({ path: '/v2/info', deadline }), infoSchema);
   }
 
   async groupsThatEnforceRole(deadline: number): Promise<string[]> {
     const answer = await this.call({ path: '/v2/groups?embed=group.groups', deadline });
     const groups = answer.status === 404 ? [] : readJson(answer, groupsSchema).groups;
     return groups.filter(({ enforceRole }) => enforceRole).map(({ id }) => id);
-  }
-
-  private async version(deadline: number): Promise<number[]> {
-    const { version } = readJson(await this.call({ path: '/v2/info', deadline }), infoSchema);
-    return versionNumbers(version ?? '');
   }
 
   /** `app` must be freshly read, since part of its definition is sent back. */

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { type Answer, getEither, listOfReadable, readJson, type Service } from '../http/service.js';
 import { type Availability, availabilityOf } from './availability.js';
 import { parseSnapshot, SNAPSHOT_PATH, type Snapshot } from './metrics.js';
+import { mesosTraits } from './traits.js';
 
 /** A master or an agent: its `host:port`, and the name that its certificate is likely to have. */
 export type MesosHost = { address: string; hostname?: string };
@@ -100,7 +101,7 @@ export class Master {
 
   /** The leader's metrics. Up to Mesos 0.22 they include the old KPIs under their own names. */
   async statistics({ state, call }: Leader, deadline: number): Promise<Snapshot> {
-    const isOld = /^0\.(1\d|2[0-2])\./.test(state.version ?? '');
+    const isOld = mesosTraits(state.version).hasOldStatistics;
     const read = async (from: Service): Promise<Snapshot> =>
       parseSnapshot(
         await (isOld

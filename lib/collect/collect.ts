@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { describeCaught } from '../base/errors.js';
 import { byText } from '../base/lists.js';
+import { timetable } from '../base/timetable.js';
 import type { Report } from '../decision/report.js';
 import type { ScaleReply } from '../scale/request.js';
-import { failAll, REQUEST_VERSION, timetable } from '../scale/request.js';
+import { failAll, REQUEST_VERSION } from '../scale/request.js';
 import { noteDeployedPass } from '../store/cluster-state.js';
 import { releaseLease, releaseUnclaimedLease, takeLease } from '../store/lease.js';
 import { Table } from '../store/table.js';

@@ -3,7 +3,7 @@ import { groupBy } from '../base/lists.js';
 import { nearestWord } from '../base/text.js';
 import type { App, ListedApp, Task } from '../cluster/app.js';
 import { isReadable } from '../cluster/app.js';
-import { isHealthyAt } from '../cluster/instances.js';
+import { isHealthyAt } from '../cluster/standing.js';
 import type { Config } from '../config/config.js';
 import type { Reason } from '../decision/reasons.js';
 import type { AppReport } from '../decision/report.js';

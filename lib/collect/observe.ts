@@ -1,8 +1,9 @@
-import { type App, isReadable, keepsData } from '../cluster/app.js';
-import { isHealthyAt, missingInstances, readinessOf } from '../cluster/instances.js';
-import type { Waiting } from '../cluster/marathon.js';
+import type { Timetable } from '../base/timetable.js';
+import { isReadable, keepsData } from '../cluster/app.js';
+import type { LaunchQueue } from '../cluster/marathon.js';
+import { isHealthyAt, standingOf } from '../cluster/standing.js';
 import { reportApp } from '../decision/report.js';
-import type { ObservedApp, ScaleRequest, Timetable } from '../scale/request.js';
+import type { ObservedApp, ScaleRequest } from '../scale/request.js';
 import { typedSettings } from '../settings/typed.js';
 import { isPerTask } from '../signals/reading.js';
 import { measures, SIGNALS, whyNothingWakes } from '../signals/registry.js';
@@ -26,10 +27,7 @@ export type PassOptions = {
   explain?: boolean;
 };
 
-export type Observations = Pick<
-  ScaleRequest,
-  'apps' | 'failed' | 'unmanaged' | 'deployments' | 'launching'
-> & {
+export type Observations = Pick<ScaleRequest, 'apps' | 'failed' | 'unmanaged' | 'deploying'> & {
   measured: MeasuredApp[];
   /** This pass is in shadow because the scheduled ones are. */
   inheritsShadow: boolean;
@@ -86,9 +84,6 @@ export async function observeApps(
   }
 
   const deploying = listed.filter(isReadable).filter(({ deployments }) => deployments.length > 0);
-  // A task that is slow to stop is still listed, so only the queue shows its successor.
-  const isLaunching = ({ id, launched, instances }: App): boolean =>
-    launched < instances || (queue?.get(id)?.count ?? 0) > 0;
   return {
     measured,
     inheritsShadow,
@@ -99,8 +94,7 @@ export async function observeApps(
       if (one.settings.scale_in === 'idle') observed.idle = findIdleTasks(one, measuredAt);
       return observed;
     }),
-    deployments: Object.fromEntries(deploying.map(({ id, deployments }) => [id, deployments])),
-    launching: deploying.filter(isLaunching).map(({ id }) => id),
+    deploying: Object.fromEntries(deploying.map((app) => [app.id, standingOf(app, queue)])),
   };
 }
 
@@ -111,32 +105,25 @@ function onlyNewerFormat(error: unknown): NewerFormat {
 
 export function observationOf(
   { app, settings, entries, readings, usage, warm, peer, maxExpiredAt, pauseNote }: MeasuredApp,
-  queue: Map<string, Waiting> | undefined,
+  queue: LaunchQueue | undefined,
   now: number,
 ): ObservedApp {
-  const { id, version, instances, launched, deployments, lastScalingAt, lastConfigChangeAt } = app;
-  const { waiting, unreachable, queuedBeyondCount } = missingInstances(app, queue?.get(id));
+  const { id, version, lastScalingAt, lastConfigChangeAt } = app;
   const dropped = Math.max(0, ...readings.filter(isPerTask).map((reading) => reading.dropped ?? 0));
   return {
     id,
     version,
     settings,
     typedSettings: typedSettings({ entries }),
-    instances,
-    launched,
-    unreachable,
-    queuedBeyondCount,
+    ...standingOf(app, queue),
     reserved: { cpus: app.cpus, mem: app.mem },
     serving: warm.filter(({ healthy }) => healthy).length - dropped,
     healthy: app.tasks.filter((task) => isHealthyAt(task, now)).length - dropped,
     unhealthy: app.tasks.filter(({ healthy, unready }) => !healthy && !unready).length + dropped,
-    readiness: readinessOf(app),
     cannotWake: settings.min === 0 ? whyNothingWakes(settings, app) : undefined,
     readings,
     usage,
     keepsData: keepsData(app) || undefined,
-    deployments,
-    waiting: queue ? waiting : 'unknown',
     lastScalingAt,
     lastConfigChangeAt,
     peer,

@@ -1,7 +1,9 @@
+import { withoutWaiting } from '../cluster/standing.js';
 import type { Reading, TaskReading } from '../signals/reading.js';
 import { hasNoValue, isExternal } from '../signals/reading.js';
-import type { LoadTrail } from './fleet/load-trail.js';
+import { type Conditions, clamp, methodFor, spareTasks } from './clamp.js';
 import { holdThroughOutage } from './fleet/outage.js';
+import type { LoadTrail } from './load-trail.js';
 import { allowZero, externalNeed } from './policies/external.js';
 import { POLICIES } from './policies/registry.js';
 import { targetNeed } from './policies/target.js';
@@ -13,7 +15,6 @@ import { holdThroughCollapse } from './rules/collapse.js';
 import { requireEnoughData } from './rules/coverage.js';
 import { holdRecentPeak, recordNeed } from './rules/down-window.js';
 import { earlierAfterScaleOut, goBack } from './rules/going-back.js';
-import { lowerOnlyByIdle, stopsByName } from './rules/idle.js';
 import { mentionUnconfirmed } from './rules/lone-value.js';
 import { capIfNoEffect, memoryAfterScaleOut } from './rules/no-effect.js';
 import { allowForOneThread, threadsAfterScaleOut } from './rules/one-core.js';
@@ -27,16 +28,14 @@ import {
 } from './rules/overload.js';
 import { isPausedOut, isSuspended, obeyPause } from './rules/pause.js';
 import { undoStaleCount } from './rules/restore.js';
-import { holdUnlessSafe } from './rules/safe-to-act.js';
 import { doubleIfStillSaturated, saturatedAfterScaleOut } from './rules/saturation.js';
 import { limitStep, stepAfterOrder } from './rules/steps.js';
 import { growIfStuck } from './rules/stuck.js';
 import { holdBriefPeak, trackUpWindow, upWindowAfterScaleOut } from './rules/up-window.js';
-import { lowerOnlyBySpare, spareTasks, withoutWaiting } from './rules/waiting.js';
 import type { AppState } from './state.js';
 import { stateWhileSuspended, takeStock } from './stock.js';
 import type { Action, DecisionInput, Need, Proposal } from './types.js';
-import { amend, HOLD } from './types.js';
+import { HOLD, remark } from './types.js';
 
 export type Decision = Proposal & {
   action: Action;
@@ -107,10 +106,9 @@ export function decide(given: DecisionInput, previous: AppState, onStep?: OnStep
   proposal = step('outage guard', holdThroughOutage(proposal, wanted.count, input));
   const withinBounds = Math.max(fewest, wanted.count);
   proposal = step('collapse', holdThroughCollapse(proposal, withinBounds, input, state));
-  const spare =
-    placed === input && most > 0
-      ? undefined
-      : spareTasks(applyBounds(proposal, input, state).count, input);
+  // Running tasks are given up for waiting instances only while those lack offers, or to go to sleep.
+  const tradesTasks = placed !== input || most === 0;
+  const spare = tradesTasks ? spareTasks(applyBounds(proposal, input, state).count, input) : 0;
   proposal = step('step limits', limitStep(proposal, input, state));
   proposal = step('going back', goBack(proposal, input, state));
   proposal = step('stale redeploy', undoStaleCount(proposal, input, state));
@@ -122,21 +120,19 @@ export function decide(given: DecisionInput, previous: AppState, onStep?: OnStep
     isPausedOut(input) && proposal.count > instances ? proposal.count : undefined;
   proposal = step('pause', mentionBelowMin(obeyPause(proposal, input), fewest, input));
   proposal = step('blue/green', holdForPeer(proposal, input, state));
-  proposal = lowerOnlyBySpare(proposal, spare ?? 0, input);
-  if (input.idle) proposal = step('idle tasks', lowerOnlyByIdle(proposal, fewest, input));
-  proposal = step('safe to act', holdUnlessSafe(proposal, input, spare));
-  const { count, reasons } = step(
-    'overload',
-    mentionOverload(proposal, wanted.count, input, state),
-  );
+  // A count that `max` or a ceiling has set may be all that the load needs.
+  const margins = { spare, kept: proposal.count >= most ? proposal.count : fewest };
+  const conditions = { ...input, ...margins };
+  proposal = clamp(proposal, conditions, step);
+  proposal = step('overload', mentionOverload(proposal, wanted.count, input, state));
 
+  const { count } = proposal;
   const measured = Math.min(need.count, largestNeed(present).count);
   // The instances that never serve would keep a stuck app's deployment open too.
   const isStuck = need.stuck === true && count > instances;
   return {
-    count,
-    reasons,
-    action: actionFor(count, spare, isStuck, input),
+    ...proposal,
+    action: actionFor(count, isStuck, conditions),
     fewest,
     measuredNeed: Math.max(fewest, Math.min(measured, most)),
     needed: input.readings.every(hasNoValue) ? undefined : measured,
@@ -148,16 +144,13 @@ export function decide(given: DecisionInput, previous: AppState, onStep?: OnStep
   };
 }
 
-function actionFor(
-  count: number,
-  spare: number | undefined,
-  isStuck: boolean,
-  input: DecisionInput,
-): Action {
-  if (count === input.instances) return HOLD;
-  return input.idle && count < input.instances && stopsByName(input)
-    ? { kind: 'stop-tasks', count, spare, idle: input.idle }
-    : { kind: 'set-count', count, spare, releaseAtOnce: isStuck && !input.readiness };
+function actionFor(count: number, isStuck: boolean, conditions: Conditions): Action {
+  const { instances, idle, readiness, spare, kept } = conditions;
+  if (count === instances) return HOLD;
+  const margins = { spare, kept };
+  return idle && methodFor(count, conditions) === 'stop-tasks'
+    ? { kind: 'stop-tasks', count, margins, idle }
+    : { kind: 'set-count', count, margins, releaseAtOnce: isStuck && !readiness };
 }
 
 const presentNeed = (reading: Reading, input: DecisionInput): Need =>
@@ -172,8 +165,8 @@ function adjustNeed(present: Need, input: DecisionInput, state: AppState): Need 
   return POLICIES[input.settings.policy].need(need, input, state);
 }
 
-const mentionUnreachable = (need: Proposal, { unreachable }: DecisionInput): Proposal =>
-  unreachable > 0 ? amend(need, need.count, { code: 'unreachable', count: unreachable }) : need;
+const mentionUnreachable = (need: Proposal, { lost }: DecisionInput): Proposal =>
+  lost > 0 ? remark(need, { code: 'unreachable', count: lost }) : need;
 
 /** The largest need wins. A signal without a value is mentioned even when it loses. */
 function largestNeed(needs: readonly Need[]): Omit<Need, 'reading'> {
@@ -185,9 +178,13 @@ function largestNeed(needs: readonly Need[]): Omit<Need, 'reading'> {
   const winners = withValue.filter((need) => need.count === count);
   // If only a signal without a value holds the count, the others still say what they measured.
   const shown = winners.length > 0 ? winners : withValue;
+  const reasons = [...shown, ...withoutValue].flatMap((need) => need.reasons);
+  const winner = winners[0] ?? withoutValue.find((need) => need.count === count);
+  const settling = winner?.reasons[winner.settledBy ?? 0];
   return {
     count,
-    reasons: [...shown, ...withoutValue].flatMap(({ reasons }) => reasons),
+    reasons,
+    settledBy: settling && reasons.indexOf(settling),
     stuck: shown.some(({ stuck }) => stuck),
   };
 }

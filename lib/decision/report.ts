@@ -4,6 +4,7 @@ import type { Reading } from '../signals/reading.js';
 import { isExternal, isPerTask } from '../signals/reading.js';
 import { wordsFor } from './reason-text.js';
 import type { Reason, ReasonCode } from './reasons.js';
+import type { Proposal } from './types.js';
 
 const signalReportSchema = z.object({
   name: z.string(),
@@ -23,6 +24,8 @@ export const appReportSchema = z.object({
   to: z.number(),
   outcome: z.enum(['scaled', 'would-scale', 'held', 'failed']),
   signals: z.array(signalReportSchema),
+  /** The index of the reason that settled the count, unless that is the first. */
+  settledBy: z.number().optional(),
   reasons: z.array(
     z.object({
       // A stored report may have a code that a later release added.
@@ -74,78 +77,33 @@ export const reportReason = (reason: Reason): AppReport['reasons'][number] => ({
   ...('lasting' in reason && reason.lasting && { lasting: true }),
 });
 
-export function reportApp(
-  app: { id: string; instances: number; readings?: readonly Reading[] },
+type Subject = { id: string; instances: number; readings?: readonly Reading[] };
+
+/** The report of an app that keeps its count. */
+export const reportApp = (app: Subject, outcome: Outcome, reasons: Reason[]): AppReport =>
+  reportDecision(app, outcome, { count: app.instances, reasons });
+
+export const reportDecision = (
+  app: Subject,
   outcome: Outcome,
-  reasons: readonly Reason[],
-  to = app.instances,
-): AppReport {
-  return {
-    id: app.id,
-    from: app.instances,
-    to,
-    outcome,
-    signals: (app.readings ?? []).map(reportSignal),
-    reasons: reasons.map(reportReason),
-  };
-}
+  { count, reasons, settledBy = 0 }: Proposal,
+): AppReport => ({
+  id: app.id,
+  from: app.instances,
+  to: count,
+  outcome,
+  signals: (app.readings ?? []).map(reportSignal),
+  reasons: reasons.map(reportReason),
+  ...(settledBy > 0 && { settledBy }),
+});
 
 export const hasFailure = ({ apps, error }: Report): boolean =>
   error !== undefined || apps.some(({ outcome }) => outcome === 'failed');
 
-/** The rules that put another count in place of the one before them. */
-const SETS_COUNT: readonly ReasonCode[] = [
-  'stuck',
-  'no-effect',
-  'down-window',
-  'up-window',
-  'outage',
-  'collapsed',
-  'step-limit',
-  'restored',
-  'at-min',
-  'at-max',
-  'schedule',
-  'fallback',
-  'cluster-full',
-  'constraint',
-  'giving-way',
-  'paused',
-  'busy',
-];
-
-/** These settle the matter if the count stayed. Beside a change, they are only remarks. */
-const KEEPS_COUNT: readonly ReasonCode[] = [
-  'starting',
-  'first-sample',
-  'no-data',
-  'collection-disabled',
-  'thin-data',
-  'unhealthy',
-  'deploying',
-  'deployment-limit',
-  'changed-meanwhile',
-  'out-of-time',
-  'marathon-error',
-  'store-error',
-  'scale-error',
-];
-
-/** A release shares its code with the holds for a deployment, but has no say in the count. */
-const RELEASED = wordsFor({ code: 'deploying', cause: 'released' });
-
-/**
- * The reasons in words, starting with the one that settled the count. The rules overrule each
- * other in their order, so that is the last one that had a say.
- */
-export function whyText({ reasons, outcome, to }: AppReport): string {
-  const stayed = outcome === 'held' || outcome === 'failed';
-  const settling = reasons.findLast(({ code, text }) => {
-    if (code === 'saturated') return text.endsWith(`doubling to ${to}`);
-    return SETS_COUNT.includes(code) || (stayed && KEEPS_COUNT.includes(code) && text !== RELEASED);
-  });
-  const ordered = settling ? [settling, ...reasons.filter((one) => one !== settling)] : reasons;
-  return ordered.map(({ text }) => text).join('; ');
+/** The reasons in words, starting with the one that settled the count. */
+export function whyText({ reasons, settledBy = 0 }: AppReport): string {
+  const texts = reasons.map(({ text }) => text);
+  return [...texts.splice(settledBy, 1), ...texts].join('; ');
 }
 
 export const SHADOW_NOTICE =

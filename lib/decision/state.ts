@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { slotState } from './fleet/slots.js';
 import { policyState } from './policies/registry.js';
 import { storedStartup } from './policies/startup.js';
 import { waitGoalState } from './policies/wait-goal.js';
@@ -45,7 +44,6 @@ export const appStateSchema = z.object({
   ...upWindowState.shape,
   ...fallbackState.shape,
   ...allotmentState.shape,
-  ...slotState.shape,
   ...policyState.shape,
   ...waitGoalState.shape,
 });

@@ -1,5 +1,5 @@
 import { isExternal, type Reading } from '../signals/reading.js';
-import { extendTrail, type LoadTrail, scaledLevel, scaledTrail } from './fleet/load-trail.js';
+import { extendTrail, type LoadTrail, scaledLevel, scaledTrail } from './load-trail.js';
 import { POLICIES } from './policies/registry.js';
 import { waitGoal } from './policies/wait-goal.js';
 import { recentGivingWay } from './rules/allotment.js';

@@ -1,9 +1,10 @@
 import * as z from 'zod';
-import type { Waiting } from '../cluster/marathon.js';
+import type { Standing } from '../cluster/standing.js';
+import type { Traits } from '../cluster/traits.js';
 import type { IdleTask } from '../room/choose-idle.js';
 import type { AppSettings } from '../settings/keys.js';
 import type { Reading } from '../signals/reading.js';
-import type { LoadTrail } from './fleet/load-trail.js';
+import type { LoadTrail } from './load-trail.js';
 import type { Season } from './policies/season.js';
 import type { Reason } from './reasons.js';
 
@@ -22,15 +23,9 @@ export type IdleTasks = {
 };
 
 /** What a pass saw of one app. */
-export type Observation = {
+export type Observation = Standing & {
   settings: AppSettings;
   version?: string;
-  /** The count in the app's definition. */
-  instances: number;
-  /** How many tasks are running or on their way up. */
-  launched: number;
-  /** How many instances have an unreachable task that Marathon has not replaced. */
-  unreachable: number;
   /** How many tasks are warm and healthy. */
   serving: number;
   /**
@@ -38,21 +33,11 @@ export type Observation = {
    */
   healthy: number;
   unhealthy: number;
-  /** Absent if the app has no readiness checks. */
-  readiness?: 'pending' | 'passed';
   /** Why the app would stay at zero for good, if it would. */
   cannotWake?: string;
   readings: Reading[];
   /** Only for an app with `scale_in=idle`. */
   idle?: IdleTasks;
-  deployments: string[];
-  /**
-   * Absent when nothing waits in Marathon's launch queue,
-   * and `unknown` when the queue could not be read.
-   */
-  waiting?: Waiting | 'unknown';
-  /** How many more instances wait for offers than the count explains. */
-  queuedBeyondCount?: number;
   /** What one instance reserves. Memory is in MiB. */
   reserved: { cpus: number; mem: number };
   lastScalingAt?: number;
@@ -92,6 +77,8 @@ export type DecisionInput = Observation & {
   now: number;
   interval: number;
   ownDeployment?: OwnDeployment;
+  /** Absent if nothing in this pass depends on them. */
+  traits?: Traits;
   outage?: OutageHold;
   allotment?: Allotment;
   /** The loads of the passes before this one. */
@@ -113,11 +100,18 @@ export const lastSeenState = z.object({
   version: z.string().optional(),
   instances: z.number().optional(),
   lastConfigChangeAt: z.number().optional(),
+  /** Since when its order has waited for a deployment slot. */
+  lacksSlotSince: z.number().optional(),
 });
 export type LastSeen = z.infer<typeof lastSeenState>;
 
 /** A count, and the reasons that led to it so far. */
-export type Proposal = { count: number; reasons: Reason[] };
+export type Proposal = {
+  count: number;
+  reasons: Reason[];
+  /** The index of the reason whose rule had the last say. Without it, the readings settled the count. */
+  settledBy?: number;
+};
 
 /** The count that one signal asks for. */
 export type Need<Kind extends Reading = Reading> = Proposal & {
@@ -128,11 +122,27 @@ export type Need<Kind extends Reading = Reading> = Proposal & {
   replacesLost?: boolean;
 };
 
-/** Returns the proposal with a new count, and one more reason. */
-export const amend = (proposal: Proposal, count: number, reason: Reason): Proposal => ({
+/** Returns the proposal with a new count, which this reason settles. */
+export const amend = ({ reasons }: Proposal, count: number, reason: Reason): Proposal => ({
   count,
-  reasons: [...proposal.reasons, reason],
+  reasons: [...reasons, reason],
+  settledBy: reasons.length,
 });
+
+/** Adds a reason that has no say in the count. */
+export const remark = ({ count, reasons, settledBy }: Proposal, reason: Reason): Proposal => ({
+  count,
+  reasons: [...reasons, reason],
+  settledBy,
+});
+
+/** How far a scale-in may go, by what the app needs. */
+export type Margins = {
+  /** How many serving tasks the app can lose to instances that are not launched. */
+  spare: number;
+  /** How many running tasks must stay. */
+  kept: number;
+};
 
 export type Hold = { kind: 'hold' };
 export type SetCount = {
@@ -140,13 +150,14 @@ export type SetCount = {
   count: number;
   /** Set if the deployment is not expected to finish. */
   releaseAtOnce: boolean;
-  /** While instances wait for offers, how many serving tasks the app can lose. */
-  spare?: number;
+  margins: Margins;
 };
 /** Lowers the count to `count` by stopping some of the idle tasks. */
-export type StopTasks = Pick<SetCount, 'count' | 'spare'> & { kind: 'stop-tasks'; idle: IdleTasks };
+export type StopTasks = Pick<SetCount, 'count' | 'margins'> & {
+  kind: 'stop-tasks';
+  idle: IdleTasks;
+};
 export type CountChange = SetCount | StopTasks;
-export type ReleaseDeployment = { kind: 'release'; deploymentId: string };
 
 /** What `scale` is to do about an app's count. Reasons explain an action, and never steer it. */
 export type Action = Hold | CountChange;

@@ -1,7 +1,7 @@
 import { MINUTE } from '../base/clock.js';
 import { hasNoValue, isExternal } from '../signals/reading.js';
-import { type LoadTrail, levelsBetween, loadAt } from './fleet/load-trail.js';
 import { isSaturated, lowLoad, netTarget } from './load.js';
+import { type LoadTrail, levelsBetween, loadAt } from './load-trail.js';
 import { mostInstances } from './rules/bounds.js';
 import { hasLowCoverage } from './rules/coverage.js';
 import type { DecisionInput } from './types.js';

@@ -1,8 +1,9 @@
 import { MINUTE } from '../base/clock.js';
+import { steadyAt } from '../cluster/standing.js';
 import type { Decision } from '../decision/decide.js';
 import { decide } from '../decision/decide.js';
-import type { LoadTrail } from '../decision/fleet/load-trail.js';
 import { ceil } from '../decision/load.js';
+import type { LoadTrail } from '../decision/load-trail.js';
 import { type Seasons, seasonsToFile } from '../decision/policies/seasonal.js';
 import type { AppState } from '../decision/state.js';
 import type { DecisionInput } from '../decision/types.js';
@@ -96,7 +97,6 @@ export const scoresOf = ({
 });
 
 const NOTHING_RESERVED = { cpus: 0, mem: 0 };
-const NO_DEPLOYMENTS: string[] = [];
 
 /** What a modelled app shows a pass. A ready instance is a warm, healthy task. */
 export type ModelledPass = Pick<DecisionInput, 'settings' | 'instances' | 'now' | 'interval'> & {
@@ -115,15 +115,12 @@ export function decider(): (pass: ModelledPass) => Decision {
     const decision = decide(
       {
         settings,
-        instances,
-        launched: instances,
-        unreachable: 0,
+        ...steadyAt(instances),
         reserved: NOTHING_RESERVED,
         serving: ready,
         healthy: instances,
         unhealthy: 0,
         readings: [reading],
-        deployments: NO_DEPLOYMENTS,
         now,
         interval,
         seasons,

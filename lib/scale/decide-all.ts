@@ -1,40 +1,38 @@
-import { merged } from '../base/objects.js';
-import type { Decision, OnStep } from '../decision/decide.js';
+import type { Traits } from '../cluster/traits.js';
+import type { OnStep } from '../decision/decide.js';
 import { decide } from '../decision/decide.js';
 import type { Seasons } from '../decision/policies/seasonal.js';
 import { wordsFor } from '../decision/reason-text.js';
 import type { Reason } from '../decision/reasons.js';
 import type { AppReport } from '../decision/report.js';
 import { reportApp } from '../decision/report.js';
-import type { Allotment, CountChange, OutageHold, OwnDeployment } from '../decision/types.js';
-
+import { type Allotment, type OutageHold, type OwnDeployment, remark } from '../decision/types.js';
+import type { AppDecision } from '../orders/context.js';
+import type { Executed } from '../orders/execute.js';
+import { landedUnrecorded, reasonToReleaseByHand, trackUnproven } from '../orders/ledger.js';
+import type { Release } from '../orders/release.js';
 import { lastResume, type Resumes } from '../store/cluster-state.js';
 import { NewerFormat } from '../store/item.js';
 import type { Order } from '../store/orders.js';
-import type { AppRecord, Records, Unproven } from '../store/records.js';
+import type { Records, Unproven } from '../store/records.js';
 import { throttledShare } from './periods.js';
-import type { Release } from './release.js';
 import type { ObservedApp, ScaleContext, Step } from './request.js';
-import { landedUnrecorded, reasonToReleaseByHand, trackUnproven } from './unrecorded.js';
 
 /** An observed app with its decision, and the stored things that the decision rested on. */
-export type DecidedApp = Decision & {
+export type DecidedApp = AppDecision & {
   app: ObservedApp;
-  ownDeployment?: OwnDeployment;
   outage?: OutageHold;
-  previous?: AppRecord;
   seasons?: Seasons;
   /** An earlier order that was not recorded, and turns out to have landed. */
   landed?: Order;
   /** A deployment that is probably Pacer's, though the reply that would prove it was lost. */
   unproven?: Unproven;
   steps: Step[];
-  allotment?: Allotment;
   /** Decides again, knowing the app's share of the cluster. */
   within(allotment: Allotment): DecidedApp;
 };
 
-export type AppToOrder = DecidedApp & { action: CountChange };
+export type ExecutedApp = DecidedApp & Executed;
 
 /** What the store and this pass already know, beside the readings. */
 export type LoadedState = {
@@ -45,6 +43,7 @@ export type LoadedState = {
   seasons: ReadonlyMap<string, Seasons>;
   outage?: OutageHold;
   resumes: Resumes;
+  traits?: Traits;
 };
 
 /**
@@ -52,7 +51,7 @@ export type LoadedState = {
  */
 export function decideAll(
   { request, config }: ScaleContext,
-  { records, orders, own, releases, seasons: seasonsByApp, outage, resumes }: LoadedState,
+  { records, orders, own, releases, seasons: seasonsByApp, outage, resumes, traits }: LoadedState,
 ): { decided: DecidedApp[]; unreadable: AppReport[] } {
   const now = request.times.startedAt;
   const decided: DecidedApp[] = [];
@@ -72,8 +71,10 @@ export function decideAll(
     const state = landed?.ifLanded?.state ?? previous?.state ?? {};
 
     const seasons = seasonsByApp.get(app.id);
-    const input = merged(app, {
+    const input = {
+      ...app,
       ownDeployment,
+      traits,
       seasons,
       outage,
       trail: previous?.trail,
@@ -81,19 +82,19 @@ export function decideAll(
       throttled: throttledShare(previous?.throttling, app.usage?.throttling),
       now,
       interval: config.interval,
-    });
+    };
 
     const unproven = trackUnproven(app, previous, landed);
     const notes = [release?.reason, reasonToReleaseByHand(unproven, now)];
     const within = (allotment?: Allotment): DecidedApp => {
       const steps: Step[] = [];
       const onStep = request.explain ? recordStepsIn(steps) : undefined;
-      const decision = decide(allotment ? merged(input, { allotment }) : input, state, onStep);
-      const reasons = [...decision.reasons, ...notes.filter((note) => note !== undefined)];
+      const decision = decide({ ...input, allotment }, state, onStep);
+      const noted = notes.filter((note) => note !== undefined).reduce(remark, decision);
       const grounds = { ownDeployment, outage, previous, seasons, landed, unproven, allotment };
       // Reports and history show the readings as the rules took them.
       const asRead = { ...app, readings: decision.readings };
-      return merged(decision, { app: asRead, reasons, steps, within, ...grounds });
+      return { ...decision, ...noted, ...grounds, app: asRead, steps, within };
     };
     decided.push(within());
   }

@@ -9,7 +9,7 @@ import { type Change, changeItem, type Point, pointsItem } from '../store/histor
 import type { ItemToWrite } from '../store/item.js';
 import type { AppRecord } from '../store/records.js';
 
-import type { ExecutedApp } from './execute.js';
+import type { ExecutedApp } from './decide-all.js';
 import { addToPeriods } from './periods.js';
 
 const ITEM_SPAN = 15 * MINUTE;

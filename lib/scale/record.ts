@@ -3,14 +3,14 @@ import type { Outage } from '../decision/fleet/outage.js';
 import type { RoomReport } from '../decision/fleet/share.js';
 import { wordsFor } from '../decision/reason-text.js';
 import type { AppReport } from '../decision/report.js';
+import type { Release } from '../orders/release.js';
 import { type ClusterState, type LastPass, lastPassItem } from '../store/cluster-state.js';
 import { changeItem } from '../store/history.js';
 import { NewerFormat } from '../store/item.js';
 import type { AppRecord, Records } from '../store/records.js';
-import type { ExecutedApp } from './execute.js';
+import type { ExecutedApp } from './decide-all.js';
 import { addToHistory, remainingHistory } from './history.js';
 import { recentTroubles } from './notifications.js';
-import type { Release } from './release.js';
 import type { ScaleContext } from './request.js';
 import { seasonItems } from './seasons.js';
 

@@ -1,45 +1,18 @@
-import { SECOND } from '../base/clock.js';
 import type { RoomReport } from '../decision/fleet/share.js';
-import type { Reason } from '../decision/reasons.js';
 import type { AppReport } from '../decision/report.js';
 import { reportApp } from '../decision/report.js';
 import type { Observation } from '../decision/types.js';
+import type { OrderContext, PassRequest } from '../orders/context.js';
 import type { TypedSettings } from '../settings/typed.js';
 import type { Usage } from '../store/periods.js';
-import type { Context, Table } from '../store/table.js';
 
 /** What `collect` sends to `scale`, and what it gets back. */
-
-/** The instants by which each part of a pass ends. */
-export type Timetable = {
-  startedAt: number;
-  readBy: number;
-  /** No order starts later than this. */
-  actBy: number;
-  /**
-   * An order that was sent gets longer,
-   * since its answer is the only proof of whose deployment it is.
-   */
-  answerBy: number;
-  storeBy: number;
-};
-
-/** A very short interval must not fail a pass over a store that is merely warming up. */
-const MIN_STORE_TIME = 10 * SECOND;
-
-export const timetable = (startedAt: number, interval: number): Timetable => ({
-  startedAt,
-  readBy: startedAt + interval / 2,
-  actBy: startedAt + (interval * 5) / 6,
-  answerBy: startedAt + (interval * 14) / 15,
-  storeBy: startedAt + Math.max(MIN_STORE_TIME, (interval * 59) / 60),
-});
 
 /**
  * Raise this when the request changes shape. During an upgrade, the two functions are
  * from different releases for a moment, and `scale` must not act on what it would misread.
  */
-export const REQUEST_VERSION = 3;
+export const REQUEST_VERSION = 4;
 
 export type ObservedApp = Observation & {
   id: string;
@@ -50,23 +23,15 @@ export type ObservedApp = Observation & {
   keepsData?: boolean;
 };
 
-export type ScaleRequest = {
+export type ScaleRequest = PassRequest & {
   requestVersion: number;
   passId: string;
-  times: Timetable;
-  dryRun: boolean;
-  /** Set when the pass covers only these apps. */
-  only?: string[];
   explain?: boolean;
   apps: ObservedApp[];
   /** Managed apps that failed, or were held as stateful, before they could be measured. */
   failed: AppReport[];
   /** Apps in `only` that don't exist or are not managed. They are reported, but not recorded. */
   unmanaged?: AppReport[];
-  /** The running deployments of every app in the cluster. */
-  deployments: Record<string, string[]>;
-  /** Those of these apps that have instances still to launch. */
-  launching: string[];
 };
 
 /** The count after one rule, and the reasons that the rule added. */
@@ -92,15 +57,7 @@ export type ScaleReply = {
 };
 
 /** What the parts of one `scale` call share. */
-export type ScaleContext = Context & {
-  request: ScaleRequest;
-  table: Table;
-  /**
-   * Whether a deployment may be released before its instances are launched. Marathon is asked once.
-   */
-  mayReleaseEarly(): Promise<boolean>;
-  whyNotStopByName(): Promise<Reason | undefined>;
-};
+export type ScaleContext = OrderContext & { request: ScaleRequest };
 
 export const failAll = (
   { apps, failed, unmanaged = [] }: ScaleRequest,

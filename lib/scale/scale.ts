@@ -1,29 +1,24 @@
 import { describeCaught } from '../base/errors.js';
+import type { Traits } from '../cluster/traits.js';
+import { type AppReport, reportApp, reportReason } from '../decision/report.js';
+import { executeDecisions } from '../orders/execute.js';
+import { ownDeployments } from '../orders/ledger.js';
+import { type Release, releaseOverdue } from '../orders/release.js';
+import { Slots } from '../orders/slots.js';
 import { failureSinceLastPass, loadClusterState } from '../store/cluster-state.js';
 import { claimScaling } from '../store/lease.js';
-import { loadOrders, ownDeployments } from '../store/orders.js';
+import { loadOrders } from '../store/orders.js';
 import { Records } from '../store/records.js';
 import type { Context } from '../store/table.js';
 import { Table } from '../store/table.js';
-import { decideAll } from './decide-all.js';
-import { type ExecutedApp, executeDecisions } from './execute.js';
+import { decideAll, type ExecutedApp } from './decide-all.js';
 import { notificationsFor, OUTAGE_NOTIFICATION, RECOVERY_NOTIFICATION } from './notifications.js';
 import { guardAgainstOutage } from './outage-guard.js';
 import { recordPass } from './record.js';
-import {
-  earlyReleaseCheck,
-  type Release,
-  releaseOverdue,
-  reportDropped,
-  withoutRestarts,
-  withRelease,
-} from './release.js';
 import type { ScaleReply, ScaleRequest } from './request.js';
 import { failAll, REQUEST_VERSION } from './request.js';
 import { seasonsForPass } from './seasons.js';
 import { shareCluster } from './share-cluster.js';
-import { Slots } from './slots.js';
-import { stopObstacleCheck } from './stop-tasks.js';
 
 /** The second half of a pass: decide for each app, place the orders, and record what happened. */
 export async function scale(context: Context, request: ScaleRequest): Promise<ScaleReply> {
@@ -37,13 +32,7 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
     return failAll(request, 'this pass came late or twice, and was ignored');
   }
 
-  const scaling = {
-    ...context,
-    request,
-    table,
-    mayReleaseEarly: earlyReleaseCheck(context, request),
-    whyNotStopByName: stopObstacleCheck(context, request),
-  };
+  const scaling = { ...context, request, table, traits: askingOnce(context, request) };
   const ids = [...request.apps, ...request.failed, ...unmanaged].map(({ id }) => id);
   const [records, clusterState, seasons] = await Promise.all([
     Records.loadForPass(table, request.only && ids, times.startedAt),
@@ -53,7 +42,7 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
   const orders = await loadOrders(table, appsWithRecentOrders(request, records), {
     repair: !dryRun,
   });
-  const own = withoutRestarts(ownDeployments(orders, request.deployments), request.apps);
+  const own = ownDeployments(orders, request.deploying);
 
   const { outage, hold, isNew } = await guardAgainstOutage(scaling, records, clusterState);
   const releases = await releaseOverdue(scaling, own);
@@ -65,12 +54,14 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
     seasons,
     outage: hold,
     resumes: clusterState.resumes,
+    // A quiet pass does not ask. The version matters to a decision only where tasks are stopping.
+    traits: request.apps.some(({ stopping }) => stopping > 0) ? await scaling.traits() : undefined,
   };
   const { decided: alone, unreadable } = decideAll(scaling, loaded);
   const { decided, room, roomLines } = await shareCluster(scaling, alone);
   const slots = new Slots(scaling, own);
   const executed = await executeDecisions(scaling, decided, slots);
-  for (const [id, release] of slots.releasesForSlots) releases.set(id, release);
+  for (const [id, release] of slots.releases) releases.set(id, release);
 
   const failed = request.failed.map((app) => withRelease(app, releases));
   const reports = [...failed, ...executed.map(({ report }) => report)];
@@ -78,7 +69,7 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
     apps: [
       ...reports,
       ...[...unreadable, ...unmanaged].map((app) => withRelease(app, releases)),
-      ...reportDropped(releases, orders, ids),
+      ...reportDropped(releases, request, ids),
     ],
     refusedOrders: countRefusedApps(executed, releases),
     outageUntil: hold?.until,
@@ -115,6 +106,38 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
   }
 }
 
+/** The orders must not wait long for Marathon's version. */
+function askingOnce(
+  { cluster, clock, config }: Context,
+  { times }: ScaleRequest,
+): () => Promise<Traits> {
+  let answer: Promise<Traits> | undefined;
+  return () => {
+    answer ??= cluster.marathon().traits(Math.min(times.actBy, clock.now() + config.interval / 6));
+    return answer;
+  };
+}
+
+/** Adds a release's reason to the report of an app that failed before it was decided. */
+function withRelease(app: AppReport, releases: ReadonlyMap<string, Release>): AppReport {
+  const release = releases.get(app.id);
+  return release ? { ...app, reasons: [...app.reasons, reportReason(release.reason)] } : app;
+}
+
+/** An app that is no longer managed has no other place in the report. */
+const reportDropped = (
+  releases: ReadonlyMap<string, Release>,
+  { deploying }: ScaleRequest,
+  managed: readonly string[],
+): AppReport[] =>
+  [...releases]
+    .filter(([id]) => !managed.includes(id))
+    .map(([id, { reason, refused }]) =>
+      reportApp({ id, instances: deploying[id]?.instances ?? 0 }, refused ? 'failed' : 'held', [
+        reason,
+      ]),
+    );
+
 /** An app counts once even if both its order and its release failed, so that it pages nobody. */
 const countRefusedApps = (
   executed: readonly ExecutedApp[],
@@ -129,9 +152,9 @@ const countRefusedApps = (
  * An app's last order matters only while a deployment runs,
  * or if the count is not the recorded one.
  */
-function appsWithRecentOrders({ apps, deployments }: ScaleRequest, records: Records): string[] {
+function appsWithRecentOrders({ apps, deploying }: ScaleRequest, records: Records): string[] {
   const changed = apps.filter(
     ({ id, instances }) => (records.readable(id)?.state.instances ?? instances) !== instances,
   );
-  return [...Object.keys(deployments), ...changed.map(({ id }) => id)];
+  return [...Object.keys(deploying), ...changed.map(({ id }) => id)];
 }

@@ -2,11 +2,11 @@ import { describeCaught } from '../base/errors.js';
 import type { App } from '../cluster/app.js';
 import { isReadable } from '../cluster/app.js';
 import { readCapacity } from '../cluster/capacity.js';
+import { waitingForOffers } from '../cluster/standing.js';
 import type { PlacedClaimant } from '../decision/fleet/priority.js';
 import { isLow } from '../decision/fleet/priority.js';
 import type { RoomReport } from '../decision/fleet/share.js';
 import { shareRoom, wantsRoom } from '../decision/fleet/share.js';
-import { waitingForOffers } from '../decision/rules/waiting.js';
 import { amountText } from '../room/fit-lines.js';
 import { Room } from '../room/room.js';
 import type { DecidedApp } from './decide-all.js';
@@ -57,7 +57,7 @@ async function checkRoom(
 ): Promise<SharedCluster> {
   const { cluster, clock, config, request } = scaling;
   const deadline = Math.min(request.times.actBy, clock.now() + config.interval * SHARE_OF_INTERVAL);
-  const room = new Room(await readCapacity(cluster, deadline), clock.now());
+  const room = new Room(await readCapacity(cluster, deadline, scaling.traits), clock.now());
   const totals = room.totals();
 
   // Giving way depends on every app's dying tasks and scale-ins.

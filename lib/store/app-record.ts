@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { loadTrailSchema } from '../decision/fleet/load-trail.js';
+import { loadTrailSchema } from '../decision/load-trail.js';
 import { appReportSchema } from '../decision/report.js';
 import { type AppState, appStateSchema } from '../decision/state.js';
 import { pointsSchema } from './history.js';

@@ -2,7 +2,6 @@ import * as z from 'zod';
 import { DAY, isAhead } from '../base/clock.js';
 import { LIMITS } from '../base/limits.js';
 import { appStateSchema } from '../decision/state.js';
-import type { OwnDeployment } from '../decision/types.js';
 import { withoutTimes } from './app-record.js';
 import { type Item, instant, isNewer, jsonUnlessDamaged, storable } from './item.js';
 import type { Key } from './store.js';
@@ -91,16 +90,4 @@ export async function loadOrders(
     orders.set(id, dated);
   }
   return orders;
-}
-
-/** Of the deployments that are running for each app, the one that Pacer started. */
-export function ownDeployments(
-  orders: ReadonlyMap<string, Order>,
-  running: Record<string, string[]>,
-): Map<string, OwnDeployment> {
-  const own = new Map<string, OwnDeployment>();
-  for (const [id, { deployment }] of orders) {
-    if (deployment && running[id]?.includes(deployment.id)) own.set(id, deployment);
-  }
-  return own;
 }

@@ -56,7 +56,7 @@ describe('an external signal with a target of 100', () => {
     const decision = decideOnce({
       settings: { haproxy: 100 },
       instances: 10,
-      unreachable: 8,
+      lost: 8,
       signals: {},
       extraReadings: [summarizeExternal('haproxy', 100, [{ value }])],
     });

@@ -163,7 +163,7 @@ describe('a collapse', () => {
   });
 
   it('lets a stale count be restored, though the readings are low', () => {
-    const redeployed = { instances: 4, launched: 4, lastConfigChangeAt: 2 };
+    const redeployed = { instances: 4, placed: 4, lastConfigChangeAt: 2 };
     const around = (at) => (at === START + 20 ? redeployed : { lastConfigChangeAt: 1 });
     expect(closedLoop(fall(20, 0.1, 45, { around })).passes[START + 20].count).toBe(20);
   });
@@ -365,7 +365,7 @@ describe('an overload that no order ends', () => {
   });
 
   it('is no trouble in shadow', () => {
-    const around = () => ({ instances: 4, launched: 4 });
+    const around = () => ({ instances: 4, placed: 4 });
     expect(
       overloaded({ startup: 600, around, settings: { shadow: true } }).marked('overloaded'),
     ).toEqual([]);

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { extendTrail, levelOf, levelsBetween } from '../../lib/decision/fleet/load-trail.js';
+import { extendTrail, levelOf, levelsBetween } from '../../lib/decision/load-trail.js';
 import { signalLoads } from '../../lib/decision/usual-load.js';
 
 const MINUTE = 60_000;

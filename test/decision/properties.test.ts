@@ -79,14 +79,14 @@ it('repeating a pass that no step limited orders nothing more', () =>
     const first = pass({
       tasks: given.tasks,
       instances: given.instances,
-      launched: given.tasks.length,
+      placed: given.tasks.length,
     });
     fc.pre(!first.codes.includes('step-limit'));
     const tasks = [
       ...given.tasks,
       ...times(Math.max(0, first.count - given.instances), 'starting'),
     ];
-    expect(pass({ tasks, instances: first.count, launched: tasks.length }, 1).count).toBe(
+    expect(pass({ tasks, instances: first.count, placed: tasks.length }, 1).count).toBe(
       first.count,
     );
   }));

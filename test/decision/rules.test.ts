@@ -157,7 +157,11 @@ describe('limits', () => {
 describe('whether it is safe to act', () => {
   const busy = { tasks: times(10, 0.97) };
   const own = { ownDeployment: { id: 'ours', scaleOut: true }, deployments: ['ours'] };
-  const waiting = (forOffers) => ({ launched: 9, waiting: { count: 1, forOffers, shortOf: [] } });
+  const waiting = (forOffers) => ({
+    placed: 9,
+    waiting: 1,
+    queue: forOffers ? 'offers' : 'back-off',
+  });
   it.each([
     [
       "waits for someone else's deployment",
@@ -186,7 +190,7 @@ describe('whether it is safe to act', () => {
     ],
     [
       'does not force when the queue is unknown',
-      { ...busy, ...own, launched: 9, waiting: 'unknown' },
+      { ...busy, ...own, placed: 9, queue: 'unknown' },
       10,
       ['above-target', 'deploying', 'marathon-error'],
     ],
@@ -199,7 +203,7 @@ describe('whether it is safe to act', () => {
     ['raises in crash back-off', { ...busy, ...waiting(false) }, 13, ['above-target']],
     [
       'does not lower, even to max, past an unlaunched instance',
-      { tasks: times(10, 0.8), launched: 9, settings: { max: 5 } },
+      { tasks: times(10, 0.8), placed: 9, settings: { max: 5 } },
       10,
       ['within-tolerance', 'at-max', 'deploying'],
     ],

@@ -127,6 +127,6 @@ it('times a start-up of 30 minutes, but not a long wait for offers', () => {
   const at = (minutes, more) => ({ instances: 12, serving: 12, now: minutes * MINUTE, ...more });
   expect(timeStartup(timing, at(30))).toEqual({ takes: 23 * MINUTE });
   expect(timeStartup(timing, at(31))).toEqual({ takes: 20 * MINUTE });
-  const waiting = { forOffers: true, count: 2 };
-  expect(timeStartup(timing, at(16, { serving: 10, waiting }))).toEqual({ takes: 20 * MINUTE });
+  const waiting = { queue: 'offers', waiting: 2 };
+  expect(timeStartup(timing, at(16, { serving: 10, ...waiting }))).toEqual({ takes: 20 * MINUTE });
 });

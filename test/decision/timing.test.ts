@@ -94,8 +94,8 @@ describe('a ceiling', () => {
 
   it('of 0 puts an app to sleep quietly, even while instances wait, and it returns to min', () => {
     const pass = passes({ settings });
-    const waiting = { count: 3, forOffers: true, shortOf: [] };
-    expect(pass({ tasks: times(2, 0.9), instances: 5, launched: 2, waiting }).count).toBe(0);
+    const waiting = { waiting: 3, queue: 'offers' };
+    expect(pass({ tasks: times(2, 0.9), instances: 5, placed: 2, ...waiting }).count).toBe(0);
     expect(pass({ tasks: [] })).toEqual({ count: 0, codes: ['schedule'] });
     expect(pass({ tasks: [] })).toEqual({ count: 2, codes: ['at-min'] });
   });

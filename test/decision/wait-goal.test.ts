@@ -141,7 +141,7 @@ describe('a wait goal, pass by pass', () => {
 
   it('replaces unreachable instances', () => {
     const whole = workers()(10, [[30, 10]]).count;
-    expect(workers()(13, [[30, 10]], { serving: 10, unreachable: 3 }).count).toBe(whole + 3);
+    expect(workers()(13, [[30, 10]], { serving: 10, lost: 3 }).count).toBe(whole + 3);
   });
 
   it('builds up no reserve while max causes the wait', () => {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { timetable } from '../../lib/base/timetable.js';
 import { failBeforeTimeout } from '../../lib/lambda/deadline.js';
-import { timetable } from '../../lib/scale/request.js';
 
 import { codes } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';

@@ -1,9 +1,10 @@
 import { PutItemCommand } from '@aws-sdk/client-dynamodb';
 import { expect, it } from 'vitest';
 import { reviewApp } from '../../lib/operate/report/app.js';
+import { ownDeployments } from '../../lib/orders/ledger.js';
 import { hashOf } from '../../lib/signals/snapshots.js';
 import { loadHistory, loadPasses } from '../../lib/store/history.js';
-import { loadOrders, ownDeployments } from '../../lib/store/orders.js';
+import { loadOrders } from '../../lib/store/orders.js';
 import { Records } from '../../lib/store/records.js';
 import { loadSettings } from '../../lib/store/settings.js';
 import { loadSnapshots } from '../../lib/store/snapshots.js';
@@ -46,7 +47,7 @@ it('opens a table in format 1, whole', async () => {
   expect((await loadSnapshots(table)).get(hashOf('web.0')).total).toBeGreaterThan(100);
   expect(
     ownDeployments(await loadOrders(table, ['/web']), {
-      '/web': ['f4df3269-7781-4d37-a7ad-307b6bec556a'],
+      '/web': { deployments: ['f4df3269-7781-4d37-a7ad-307b6bec556a'] },
     }).get('/web').scaleOut,
   ).toBe(true);
 });

@@ -1,3 +1,4 @@
+import { steadyAt } from '../../lib/cluster/standing.js';
 import { decide } from '../../lib/decision/decide.js';
 import { reportApp } from '../../lib/decision/report.js';
 import { appStateSchema, storedState } from '../../lib/decision/state.js';
@@ -61,15 +62,12 @@ export function closedLoop({
       : { ...summarize('cpu', settings.cpu, settings.offset, tasks), cores: cpus };
     const input = {
       settings,
-      instances,
-      launched: instances,
-      unreachable: 0,
+      ...steadyAt(instances),
       healthy: instances,
       unhealthy: 0,
       serving,
       reserved: { cpus, mem: 256 },
       readings: [reading],
-      deployments: [],
       now: MIDNIGHT + minute * MINUTE,
       interval: MINUTE,
       trail,

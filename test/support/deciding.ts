@@ -1,3 +1,4 @@
+import { steadyAt } from '../../lib/cluster/standing.js';
 import { decide } from '../../lib/decision/decide.js';
 import { entriesOfLabels } from '../../lib/settings/entry.js';
 import { resolveSettings } from '../../lib/settings/resolve.js';
@@ -53,14 +54,11 @@ export function situationOf({
   const instances = rest.instances ?? first.length;
   return {
     settings,
-    instances,
-    launched: instances,
-    unreachable: 0,
+    ...steadyAt(instances),
     healthy: instances - unhealthy,
     unhealthy,
     serving: first.filter(({ warm, healthy }) => warm && healthy).length,
     readings: [...readings, ...extraReadings],
-    deployments: [],
     now: NOON,
     interval: MINUTE,
     ...rest,

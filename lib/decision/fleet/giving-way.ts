@@ -1,4 +1,5 @@
 import type { PlacedTask, Placement } from '../../cluster/placement.js';
+import { isLaunched } from '../../cluster/standing.js';
 import type { Room } from '../../room/room.js';
 import type { PlacedClaimant } from './priority.js';
 import { isLow } from './priority.js';
@@ -41,8 +42,9 @@ export function planGivingWay(
     const leaving = tasks.splice(0, tasksLeaving(claimant));
     for (const task of [...dying, ...leaving]) room.release(placement, task);
     if (dying.length + leaving.length > 0) result.to ??= state.gaveWay?.to;
-    const spare = Math.min(claimant.count, claimant.app.instances) - claimant.fewest;
-    if (mayGiveWay(claimant) && spare > 0) offers.push({ claimant, tasks: tasks.slice(0, spare) });
+    const aboveFewest = Math.min(claimant.count, claimant.app.instances) - claimant.fewest;
+    if (mayGiveWay(claimant) && aboveFewest > 0)
+      offers.push({ claimant, tasks: tasks.slice(0, aboveFewest) });
   }
   // Large tasks go first, so that few have to.
   offers.sort(
@@ -75,9 +77,8 @@ export function planGivingWay(
 
 /** How many of the app's tasks go anyway: by this pass's scale-in, or by one that is under way. */
 function tasksLeaving({ app, count }: PlacedClaimant): number {
-  if (app.settings.shadow || app.waiting) return 0;
-  const isRestarting = app.deployments.length > 0 && app.launched <= app.instances;
-  return isRestarting ? 0 : Math.max(0, app.launched - Math.min(count, app.instances));
+  if (app.settings.shadow || app.waiting > 0 || app.queue === 'unknown') return 0;
+  return Math.max(0, app.placed - Math.min(count, app.instances));
 }
 
 /**
@@ -89,7 +90,7 @@ function mayGiveWay(claimant: PlacedClaimant): boolean {
   const { shadow, paused } = app.settings;
   const isHeld = outage || shadow || paused === true || paused === 'in' || app.peer?.running;
   const isLocked = app.deployments.some((id) => id !== ownDeployment?.id);
-  return isLow(claimant) && !isHeld && !isLocked && app.launched + app.unreachable >= app.instances;
+  return isLow(claimant) && !isHeld && !isLocked && isLaunched(app);
 }
 
 function without(room: Room, plan: Plan): Room {

@@ -1,4 +1,5 @@
 import { MINUTE, SECOND } from '../../base/clock.js';
+import { levelOf } from '../load-trail.js';
 import { amend, type DecisionInput, type Proposal } from '../types.js';
 import {
   isAnySaturated,
@@ -7,7 +8,6 @@ import {
   signalLoads,
   type Watched,
 } from '../usual-load.js';
-import { levelOf } from './load-trail.js';
 
 /**
  * When request traffic vanishes across the cluster, something upstream is down, and the load will

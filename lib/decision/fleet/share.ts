@@ -1,7 +1,7 @@
 import type { Placement } from '../../cluster/placement.js';
+import { waitingForOffers } from '../../cluster/standing.js';
 import type { Fit, Room } from '../../room/room.js';
 import type { Reason } from '../reasons.js';
-import { waitingForOffers } from '../rules/waiting.js';
 import type { Allotment } from '../types.js';
 import { planGivingWay } from './giving-way.js';
 import type { Claimant, PlacedClaimant } from './priority.js';
@@ -17,15 +17,16 @@ export type RoomReport = ReturnType<Room['totals']> & { at: number; shortage: Sh
 
 export type Sharing = { allotments: Map<string, Allotment>; shortage: Shortage };
 
-/** In a rolling restart, new tasks queue up although the count is met. */
-const restartWaits = ({ app, ownDeployment }: Claimant): boolean =>
+/** In a rolling restart, the new tasks wait for offers although the count is met. */
+const ownerWaits = ({ app, ownDeployment }: Claimant): boolean =>
   app.deployments.some((id) => id !== ownDeployment?.id) &&
-  waitingForOffers(app) + (app.queuedBeyondCount ?? 0) > 0;
+  app.queue === 'offers' &&
+  app.waiting + app.stopping > 0;
 
 export const wantsRoom = (claimant: Claimant): boolean =>
   (claimant.unpausedCount ?? claimant.count) > claimant.app.instances ||
   waitingForOffers(claimant.app) > 0 ||
-  restartWaits(claimant);
+  ownerWaits(claimant);
 
 export function shareRoom(room: Room, claimants: readonly PlacedClaimant[]): Sharing {
   const sharing: Sharing = { allotments: new Map(), shortage: { cpus: 0, mem: 0 } };
@@ -79,9 +80,7 @@ function grant(room: Room, claimant: PlacedClaimant, sharing: Sharing): number {
 /** Books the room that the app's queued instances will take, and returns how many of them fit. */
 function holdForWaiting(room: Room, claimant: PlacedClaimant, sharing: Sharing): number {
   const { app, placement } = claimant;
-  const waiting = restartWaits(claimant)
-    ? Math.max(1, waitingForOffers(app))
-    : waitingForOffers(app);
+  const waiting = ownerWaits(claimant) ? Math.max(1, waitingForOffers(app)) : waitingForOffers(app);
   if (waiting === 0 || app.settings.shadow) return 0;
   const fit = room.fit(placement, waiting);
   book(room, placement, fit, sharing);
@@ -102,7 +101,7 @@ function book(
 
 /** How many tasks the app lacks room for, up to its measured need and not its ordered count. */
 function lackOf(claimant: Claimant, fitting: number): number {
-  if (restartWaits(claimant)) return 1 - fitting;
+  if (ownerWaits(claimant)) return 1 - fitting;
   const { app, count, measuredNeed } = claimant;
   const placed = app.instances - waitingForOffers(app);
   return Math.min(measuredNeed, count) - placed - fitting;

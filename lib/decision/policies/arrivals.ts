@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { MINUTE, SECOND } from '../../base/clock.js';
+import { waitingForOffers } from '../../cluster/standing.js';
 import type { Queue, WaitGoal } from '../../signals/reading.js';
-import { waitingForOffers } from '../rules/waiting.js';
 import type { DecisionInput } from '../types.js';
 
 /**

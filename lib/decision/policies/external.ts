@@ -11,18 +11,18 @@ import { noValueReasons } from './target.js';
  */
 export function externalNeed(
   reading: ExternalReading,
-  { instances, unreachable, settings }: DecisionInput,
+  { instances, lost, settings }: DecisionInput,
 ): Need {
   if (reading.value === null) {
     return { reading, count: instances, reasons: noValueReasons(reading, instances) };
   }
   // Any work at all needs an instance, and an unreachable one is no capacity.
-  const lost = reading.value > 0 ? unreachable : 0;
-  const load = reading.load + lost;
-  const exact = reading.value > 0 ? Math.max(1, ceil(reading.load)) + lost : 0;
+  const replaced = reading.value > 0 ? lost : 0;
+  const load = reading.load + replaced;
+  const exact = reading.value > 0 ? Math.max(1, ceil(reading.load)) + replaced : 0;
   const wakesOrSleeps = (exact === 0) !== (instances === 0);
   // Only the reachable instances can absorb load above the target.
-  const carriers = load > instances ? instances - lost : instances;
+  const carriers = load > instances ? instances - replaced : instances;
   const isWithinTolerance = Math.abs(load - instances) <= carriers * (settings.tolerance + EPSILON);
   const lostSource: Reason[] =
     reading.gap?.kind === 'no-data' ? [{ code: 'no-data', reading }] : [];

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { MINUTE } from '../../base/clock.js';
-import { waitingForOffers } from '../rules/waiting.js';
+import { waitingForOffers } from '../../cluster/standing.js';
 import type { DecisionInput } from '../types.js';
 
 const ASSUMED = 3 * MINUTE;

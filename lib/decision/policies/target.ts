@@ -28,11 +28,12 @@ export const target: Policy<object> = {
  */
 export function targetNeed(
   reading: TaskReading,
-  { instances, unreachable, healthy, settings }: DecisionInput,
+  { instances, lost, healthy, settings }: DecisionInput,
   minLoad = 0,
 ): Need<TaskReading> {
   if (reading.value === null) {
-    return { reading, count: instances, reasons: noValueReasons(reading, instances - unreachable) };
+    const reasons = noValueReasons(reading, instances - lost);
+    return { reading, count: instances, reasons, settledBy: reasons.length - 1 };
   }
   if (reading.doubtful) {
     return { reading, count: instances, reasons: [{ code: 'no-data', reading }] };
@@ -42,8 +43,7 @@ export function targetNeed(
   // Unreachable instances are no spare capacity. Nor are unhealthy ones,
   // once the healthy ones are full.
   const healthyAreFull = isFull(reading.healthyMean ?? 0, reading.target);
-  const lostCapacity =
-    unreachable * perInstance + (healthyAreFull ? reading.unhealthyShortfall : 0);
+  const lostCapacity = lost * perInstance + (healthyAreFull ? reading.unhealthyShortfall : 0);
   const low = Math.max(lowLoad(reading), minLoad) + lostCapacity;
   const high = highLoad(reading, instances);
   const saturated = isSaturated(reading);
@@ -54,7 +54,7 @@ export function targetNeed(
 
   const grown = ceil(low / perInstance);
   // Only the reachable instances can absorb load above the target.
-  if (grown > instances && beyondTolerance(low, instances - unreachable)) {
+  if (grown > instances && beyondTolerance(low, instances - lost)) {
     const reasons: Reason[] = [{ code: 'above-target', reading, need: grown }];
     if (saturated) reasons.push({ code: 'saturated', signal: reading.name });
     if (healthyAreFull && reading.unhealthyShortfall > 0) {
@@ -66,20 +66,20 @@ export function targetNeed(
   if (shrunk < instances && beyondTolerance(high)) {
     return { reading, count: shrunk, reasons: [{ code: 'below-target', reading, need: shrunk }] };
   }
-  const reasons = whyUnchanged(reading, instances, unreachable, beyondTolerance);
+  const reasons = whyUnchanged(reading, instances, lost, beyondTolerance);
   const loadIfHealthy = high - reading.unhealthyShortfall;
   const isHeldByUnhealthy =
     Math.max(1, ceil(loadIfHealthy / perInstance)) < instances && beyondTolerance(loadIfHealthy);
   if (isHeldByUnhealthy && healthy >= MIN_COVERAGE * instances - EPSILON) {
     reasons.push({ code: 'unhealthy', healthy, instances, effect: 'counted-at-target' });
   }
-  return { reading, count: instances, reasons };
+  return { reading, count: instances, reasons, settledBy: reasons.length - 1 };
 }
 
 function whyUnchanged(
   reading: TaskReading,
   instances: number,
-  unreachable: number,
+  lost: number,
   beyondTolerance: (load: number) => boolean,
 ): Reason[] {
   const level = (code: LevelCode): Reason => ({
@@ -90,7 +90,7 @@ function whyUnchanged(
   if (!beyondTolerance(netMean(reading) * instances)) return [level('within-tolerance')];
 
   const reasons = [level(isOverTarget(reading, instances) ? 'above-target' : 'below-target')];
-  const reachable = instances - unreachable;
+  const reachable = instances - lost;
   if (reachable - reading.measured > reading.unmeasuredHealthy) {
     reasons.push({ code: 'starting', reading, instances: reachable });
   }

@@ -79,11 +79,11 @@ function needFor(
   learnt: Learnt,
   input: DecisionInput,
 ): Need {
-  const { instances, unreachable, serving } = input;
+  const { instances, lost, serving } = input;
   const { load, spare, noise, batch } = learnt.arrivals;
-  const reachable = Math.max(0, instances - unreachable);
+  const reachable = Math.max(0, instances - lost);
   const working = countFor(queue, learnt, reachable, input);
-  const count = working > 0 ? working + unreachable : 0;
+  const count = working > 0 ? working + lost : 0;
   const { waiting } = countsOf(queue, serving);
   const work = {
     goal: queue.goal,

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { DAY, HOUR, MINUTE, SECOND } from '../../base/clock.js';
 import { isExternal } from '../../signals/reading.js';
-import { LEVELS_PER_DOUBLING, levelOf, lowsBetween } from '../fleet/load-trail.js';
 import { EPSILON } from '../load.js';
+import { LEVELS_PER_DOUBLING, levelOf, lowsBetween } from '../load-trail.js';
 import { amend, type DecisionInput, type Proposal } from '../types.js';
 import {
   hasFallenPerTask,

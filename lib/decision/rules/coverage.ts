@@ -1,8 +1,8 @@
+import { withoutWaiting } from '../../cluster/standing.js';
 import { hasNoValue, isExternal, type Reading } from '../../signals/reading.js';
 import { EPSILON } from '../load.js';
 import type { Reason } from '../reasons.js';
-import { amend, type DecisionInput, type Proposal } from '../types.js';
-import { withoutWaiting } from './waiting.js';
+import { amend, type DecisionInput, type Proposal, remark } from '../types.js';
 
 export const MIN_COVERAGE = 0.7;
 
@@ -22,8 +22,10 @@ function requireCoverage(proposal: Proposal, { readings, instances }: DecisionIn
   if (!reading) return proposal;
   const partial = readings.find((candidate) => candidate.partial);
   if (partial) {
-    const count = Math.max(proposal.count, instances);
-    return amend(proposal, count, { code: 'thin-data', reading: partial, instances });
+    const reason: Reason = { code: 'thin-data', reading: partial, instances };
+    return proposal.count > instances
+      ? remark(proposal, reason)
+      : amend(proposal, instances, reason);
   }
   if (proposal.count > instances) return proposal;
   // A signal without a value has said so already, and so has one that waits for starting tasks.

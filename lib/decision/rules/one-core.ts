@@ -3,7 +3,7 @@ import { DAY, HOUR, MINUTE } from '../../base/clock.js';
 import type { AppSettings } from '../../settings/keys.js';
 import { isPerTask, type Reading, type TaskReading } from '../../signals/reading.js';
 import { ceil, EPSILON, PINNED } from '../load.js';
-import { amend, type DecisionInput, type Proposal } from '../types.js';
+import { amend, type DecisionInput, type Proposal, remark } from '../types.js';
 import { mostInstances } from './bounds.js';
 import { type DownWindowState, isUnbroken } from './down-window.js';
 
@@ -81,7 +81,7 @@ export function trackThreads(input: DecisionInput, previous: OneCoreState): Thre
   }
   if (isOne) return { isOne };
   // A task that is starting or stopping may carry load that nobody measures.
-  const isSettled = reading.measured >= input.launched && input.deployments.length === 0;
+  const isSettled = reading.measured >= input.placed && input.deployments.length === 0;
   if (!isSettled) return { ...known, aboveSince: undefined };
   const pinned = watchPinned(known, mean, input);
   return pinned === 'one thread' ? { isOne: true } : { trialAt, manyAt, pinned };
@@ -169,11 +169,11 @@ export function allowForOneThread(
   { threads = {} }: OneCoreState,
 ): Proposal {
   if (threads.isOne) {
-    return amend(proposal, proposal.count, { code: 'one-core', cpus: input.reserved.cpus });
+    return remark(proposal, { code: 'one-core', cpus: input.reserved.cpus });
   }
   const { now, serving, settings } = input;
   if (isSuspect(threads, now) && MORE_WORK * serving > settings.max + EPSILON) {
-    return amend(proposal, proposal.count, { code: 'one-core', max: settings.max, lasting: true });
+    return remark(proposal, { code: 'one-core', max: settings.max, lasting: true });
   }
   const trial = trialCount(input, threads) ?? 0;
   return trial > proposal.count ? amend(proposal, trial, { code: 'one-core', trial }) : proposal;

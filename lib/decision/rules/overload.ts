@@ -3,7 +3,7 @@ import { MINUTE } from '../../base/clock.js';
 import { isExternal, isPerTask, type Reading } from '../../signals/reading.js';
 import { EPSILON, isFull, isSaturated } from '../load.js';
 import type { OverloadCause } from '../reasons.js';
-import { amend, type DecisionInput, type Proposal } from '../types.js';
+import { type DecisionInput, type Proposal, remark } from '../types.js';
 import { mostInstances } from './bounds.js';
 import { type DownWindowState, isUnbroken } from './down-window.js';
 import { isPausedOut } from './pause.js';
@@ -79,7 +79,7 @@ export function mentionOverload(
   const isAbandoned = isPausedOut(input) && wanted > instances && readings.some(isSaturated);
   if (lasted < PATIENCE && !isAbandoned) return proposal;
   const cause = causeOf(input);
-  return amend(proposal, proposal.count, { code: 'overloaded', lasted, serving, instances, cause });
+  return remark(proposal, { code: 'overloaded', lasted, serving, instances, cause });
 }
 
 export const mentionBelowMin = (
@@ -88,7 +88,7 @@ export const mentionBelowMin = (
   input: DecisionInput,
 ): Proposal =>
   isPausedOut(input) && input.instances < fewest
-    ? amend(proposal, proposal.count, { code: 'below-min', count: fewest })
+    ? remark(proposal, { code: 'below-min', count: fewest })
     : proposal;
 
 const isOverAtMax = ({ reasons }: Proposal): boolean =>
@@ -114,7 +114,7 @@ export function explainAtMax(
   if (!overAtMax) return proposal;
   const { at, max } = overAtMax;
   if (!isOverAtMax(proposal)) {
-    return amend(proposal, proposal.count, { code: 'was-at-max', count: max, ago: now - at });
+    return remark(proposal, { code: 'was-at-max', count: max, ago: now - at });
   }
   const isBusy = readings.some(
     (reading) =>

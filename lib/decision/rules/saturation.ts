@@ -2,7 +2,8 @@ import * as z from 'zod';
 import type { TaskReading } from '../../signals/reading.js';
 import { hasRealAnswer, type Reading } from '../../signals/reading.js';
 import { isSaturated } from '../load.js';
-import type { DecisionInput, Need } from '../types.js';
+import type { Reason } from '../reasons.js';
+import { amend, type DecisionInput, type Need } from '../types.js';
 
 /** The signals that have stayed saturated since they caused a scale-out. */
 export const saturationState = z.object({ saturated: z.array(z.string()).optional() });
@@ -24,20 +25,17 @@ export function stillSaturated(
 /** A saturated reading hides the true load. If one scale-out did not end it, double what serves. */
 export function doubleIfStillSaturated(
   need: Need<TaskReading>,
-  { instances, serving, unreachable }: DecisionInput,
+  { instances, serving, lost }: DecisionInput,
   state: SaturationState,
 ): Need<TaskReading> {
   const { reading } = need;
-  const doubled = 2 * serving + unreachable;
+  const doubled = 2 * serving + lost;
   const applies =
     state.saturated?.includes(reading.name) && hasRealAnswer(reading) && need.count > instances;
   if (!applies || doubled <= need.count) return need;
   const others = need.reasons.filter(({ code }) => code !== 'saturated');
-  return {
-    ...need,
-    count: doubled,
-    reasons: [...others, { code: 'saturated', signal: reading.name, doubledTo: doubled }],
-  };
+  const reason: Reason = { code: 'saturated', signal: reading.name, doubledTo: doubled };
+  return { ...need, ...amend({ count: doubled, reasons: others }, doubled, reason) };
 }
 
 export function saturatedAfterScaleOut(

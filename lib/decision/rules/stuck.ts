@@ -41,8 +41,8 @@ export function growIfStuck(
   input: DecisionInput,
   { overTargetSince = Infinity, stuckWith }: StuckState,
 ): Need<TaskReading> {
-  const { serving, instances, unreachable, now } = input;
-  const reachable = instances - unreachable;
+  const { serving, instances, lost, now } = input;
+  const reachable = instances - lost;
   const isStuck =
     serving < reachable && stuckWith === undefined && now - overTargetSince >= PATIENCE;
   if (!isStuck) return need;

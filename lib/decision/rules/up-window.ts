@@ -21,14 +21,13 @@ export function trackUpWindow(
   previous: UpWindow,
   need: number,
   sinceLastPass: number | undefined,
-  { instances, serving, unreachable, readings, settings }: DecisionInput,
+  { instances, serving, lost, readings, settings }: DecisionInput,
 ): UpWindow {
   if (settings.up_window === 0) return undefined;
   const before = sinceLastPass === undefined ? undefined : previous;
   if (need <= instances) {
     const awaitsInstances =
-      serving + unreachable < instances &&
-      readings.some((reading) => isOverTarget(reading, instances));
+      serving + lost < instances && readings.some((reading) => isOverTarget(reading, instances));
     return awaitsInstances || readings.some(hasNoValue) ? before : undefined;
   }
   if (before === 'open') return before;

@@ -1,5 +1,6 @@
 // Compares one app's bounds before and after an edit with its count. Nothing here does any I/O.
 
+import { steadyAt } from '../../cluster/standing.js';
 import { fewestInstances, mostInstances } from '../../decision/rules/bounds.js';
 import { isSuspended } from '../../decision/rules/pause.js';
 import { scheduledCeiling, scheduledFloor, scheduleEdges } from '../../decision/rules/schedule.js';
@@ -60,16 +61,13 @@ function boundsAt(settings: AppSettings | undefined, app: KnownApp, now: number)
   const input: DecisionInput = {
     settings,
     now,
-    instances: app.instances,
+    ...steadyAt(app.instances),
     lastScalingAt: 'lastScalingAt' in app ? app.lastScalingAt : undefined,
     interval: 0,
-    launched: 0,
-    unreachable: 0,
     serving: 0,
     healthy: 0,
     unhealthy: 0,
     readings: [],
-    deployments: [],
     reserved: { cpus: 0, mem: 0 },
   };
   if (isSuspended(input, app.state)) return 'suspended';

@@ -2,15 +2,15 @@
 
 import { LIMITS } from '../../base/limits.js';
 import { byText, sum } from '../../base/lists.js';
+import { timetable } from '../../base/timetable.js';
 import { type App, isReadable, type ListedApp } from '../../cluster/app.js';
-import type { Waiting } from '../../cluster/marathon.js';
+import type { LaunchQueue } from '../../cluster/marathon.js';
 import type { CollectContext } from '../../collect/context.js';
 import { type ManagedApp, warmTasks } from '../../collect/managed-apps.js';
 import { type MeasuredApp, measure } from '../../collect/measure.js';
 import { observationOf } from '../../collect/observe.js';
 import { decide } from '../../decision/decide.js';
 import { rounded } from '../../room/resources.js';
-import { timetable } from '../../scale/request.js';
 import { type Entry, InvalidSettings } from '../../settings/entry.js';
 import { applyAppDefaults, checkFit, isHeldAsStateful } from '../../settings/fit.js';
 import type { AppSettings } from '../../settings/keys.js';
@@ -153,7 +153,7 @@ function onItsOwnSignals(measured: MeasuredApp, settings: AppSettings): Measured
 function surveyed(
   measured: MeasuredApp,
   { resolved, managed, scalable, fault }: Judged,
-  queue: Map<string, Waiting> | undefined,
+  queue: LaunchQueue | undefined,
   now: number,
   interval: number,
 ): SurveyedApp {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { MINUTE } from '../../base/clock.js';
-import { floor } from '../load.js';
+import { MINUTE } from '../base/clock.js';
+import { floor } from './load.js';
 
 /**
  * An app's load over the last hour, and its lows over the last day, by signal. Every pass rewrites

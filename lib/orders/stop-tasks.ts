@@ -2,17 +2,15 @@ import { SECOND } from '../base/clock.js';
 import { messageOf } from '../base/errors.js';
 import type { App } from '../cluster/app.js';
 import { readCapacity } from '../cluster/capacity.js';
-import { mayHaveSurplus } from '../cluster/instances.js';
 import type { Reason } from '../decision/reasons.js';
 import type { StopTasks } from '../decision/types.js';
 import { chooseIdle } from '../room/choose-idle.js';
 import type { FieldOf } from '../room/kill-order.js';
 import { hostOnly } from '../room/kill-order.js';
 import { Room } from '../room/room.js';
-import type { Context } from '../store/table.js';
+import type { OrderContext } from './context.js';
 import type { OrderResult } from './order-result.js';
 import { changed, held, resultOf } from './order-result.js';
-import type { ScaleContext, ScaleRequest } from './request.js';
 
 /**
  * Stops idle tasks by name. The call is never forced and never repeated:
@@ -22,25 +20,20 @@ import type { ScaleContext, ScaleRequest } from './request.js';
 /** The longer an order has waited, the likelier it is that an idle task has taken a job. */
 const MAX_AGE_OF_LOOK = 15 * SECOND;
 
-/** Says why Marathon can't be asked to stop tasks by name, if it can't. It is asked once a pass. */
-export function stopObstacleCheck(
-  { cluster }: Context,
-  { times }: ScaleRequest,
-): () => Promise<Reason | undefined> {
-  async function check(): Promise<string | undefined> {
-    const marathon = cluster.marathon();
-    // A Marathon that won't tell its version may have the fault.
-    if (!(await marathon.stopClearsEnforceRole(times.actBy).catch(() => true))) return undefined;
-    const [group] = await marathon.groupsThatEnforceRole(times.actBy);
-    return group && `this Marathon would switch off enforceRole on the group ${group}`;
+/** Says why this Marathon can't be asked to stop tasks by name, if it can't. */
+export async function whyNotStopByName({
+  cluster,
+  request,
+  traits,
+}: OrderContext): Promise<Reason | undefined> {
+  if (!(await traits()).stopClearsEnforceRole) return undefined;
+  try {
+    const [group] = await cluster.marathon().groupsThatEnforceRole(request.times.actBy);
+    if (!group) return undefined;
+    return cannotStop(`this Marathon would switch off enforceRole on the group ${group}`);
+  } catch (error) {
+    return cannotStop(`the groups could not be checked for enforceRole: ${messageOf(error)}`);
   }
-  let answer: Promise<Reason | undefined> | undefined;
-  return () => {
-    answer ??= check()
-      .catch((error) => `the groups could not be checked for enforceRole: ${messageOf(error)}`)
-      .then((why) => (why ? cannotStop(why) : undefined));
-    return answer;
-  };
 }
 
 const cannotStop = (why: string): Reason => ({
@@ -50,21 +43,19 @@ const cannotStop = (why: string): Reason => ({
 
 /** Returns how to find a task's group. If the master can't be read, only hosts are kept level. */
 export async function readGroups(
-  { cluster, clock, request }: ScaleContext,
+  { cluster, clock, request, traits }: OrderContext,
   { idle }: StopTasks,
 ): Promise<FieldOf> {
   if (!idle.hasGroups) return hostOnly;
-  return readCapacity(
-    cluster,
-    Math.min(request.times.actBy, clock.now() + MAX_AGE_OF_LOOK / 3),
-  ).then(
+  const deadline = Math.min(request.times.actBy, clock.now() + MAX_AGE_OF_LOOK / 3);
+  return readCapacity(cluster, deadline, traits).then(
     (capacity) => new Room(capacity, clock.now()).fieldOf,
     () => hostOnly,
   );
 }
 
 export async function stopIdleTasks(
-  { cluster, clock, request }: ScaleContext,
+  { cluster, clock, request }: OrderContext,
   fresh: App,
   { count, idle }: StopTasks,
   fieldOf: FieldOf,
@@ -72,7 +63,6 @@ export async function stopIdleTasks(
   if (clock.now() - idle.seenAt > MAX_AGE_OF_LOOK) {
     return held({ code: 'out-of-time', detail: 'the look at the idle tasks is too old to act on' });
   }
-  if (mayHaveSurplus(fresh)) return held({ code: 'deploying', cause: 'surplus' });
   const wanted = fresh.instances - count;
   // Ids are compared whole: Marathon would take a dead task's id for its successor's.
   const ids = chooseIdle(fresh.placement(), idle.tasks, wanted, fieldOf);
