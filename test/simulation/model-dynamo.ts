@@ -6,6 +6,7 @@ const keyOf = ({ pk, sk }) => `${pk.S}|${sk.S}`;
 /** DynamoDB's five calls over `items`, as one pass meets them: throttled, slow, partial, and with replies that get lost. */
 export function modelDynamo(items, { clock, chance, stored, throttlesBatches }, witness) {
   const operation = (isWrite, run) => async (input, deadline) => {
+    witness.asksFor(input.Key ?? input.Item);
     await (isWrite ? witness.beforeWrite() : witness.whileAlive());
     if (chance.fault(0.01)) {
       await clock.sleep(Math.min(chance.whole(1, 20) * 1000, deadline - clock.now()));

@@ -34,7 +34,7 @@ export const mayHaveWaited = ({ waiting, launchedMeanwhile }, app) =>
 
 /** The most tasks for which the pass can rightly have set room aside, though it ordered none. */
 function mayBeUnordered(witness, app) {
-  const wasTried = witness.unanswered.has(app.id) || witness.took > LONG_PASS;
+  const wasTried = witness.tried.has(app.id) || witness.took > LONG_PASS;
   return wasTried && !witness.orders.has(app.id) ? Math.max(0, app.max - app.instances) : 0;
 }
 
@@ -49,7 +49,9 @@ function claimOf(witness, app) {
 /** Places tasks as Marathon would. Any agent may be the one that loses the `claimed` CPUs. */
 function fitsUnderConstraint({ room, court }, app, more, claimed) {
   const placed = placedIn(room, app);
-  if (!placed.every(isStillPlaced)) return false;
+  // Marathon's list does not show that a task is being stopped, so it seems to hold its agent.
+  const hidesStops = placed.length < app.taskIds.length;
+  if (hidesStops || !placed.every(isStillPlaced)) return false;
   const left = room.map(({ agent, cpus }) => ({ agent, cpus: cpus - claimed }));
   const definition = { constraints: [app.constraint], instances: app.instances + more };
   for (let added = 0; added < more; added++) {

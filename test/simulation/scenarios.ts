@@ -165,6 +165,14 @@ const READINGS = {
     scene.always('it keeps its count', app, rows(app), hasCount(4));
   },
 
+  async 'no app shrinks when ten lose their load together'(scene) {
+    const apps = Array.from({ length: 10 }, () => addQuick(scene, 'web', 3));
+    await scene.play(17);
+    for (const app of apps) app.share = 0.02;
+    const rows = await scene.play(8);
+    for (const app of apps) scene.always('it keeps its count', app, rows(app), hasCount(3));
+  },
+
   async 'an app whose source hangs grows to its fallback'(scene) {
     const app = addQuick(scene, 'web', 1, { fallback: 3, trouble: 'hangs', until: Infinity });
     const rows = await scene.play(8);

@@ -43,6 +43,8 @@ export class Witness {
   /** The apps that had a deployment of Pacer's when the pass began. */
   ownDeployments = [];
   launchedMeanwhile = new Set();
+  /** The apps for which the pass began an order, which starts with the order's item. */
+  tried = new Set();
 
   /** `ahead` is how far the pass's clock is wrong. */
   constructor(court, { dryRun, writesBeforeCrash, ahead = 0 }) {
@@ -61,6 +63,10 @@ export class Witness {
       this.court.counts.crashes++;
     }
     return this.whileAlive();
+  }
+
+  asksFor({ pk, sk } = {}) {
+    if (sk?.S === 'order') this.tried.add(pk.S.slice('app#'.length));
   }
 
   stores(key, bytes) {
