@@ -3,6 +3,7 @@ import { generateKeyPairSync, verify } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
+import { hurryTimeouts } from '../support/clock.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { describeWith } from '../support/needs.js';
 import { inProcessPacer } from '../support/pass.js';
@@ -23,6 +24,7 @@ const basic = (text) => `Basic ${btoa(text)}`;
 
 describe('several addresses', () => {
   it('fail over past a dead, a leaderless and a hung one', async () => {
+    hurryTimeouts();
     const cluster = await busyCluster();
     const [dead, leaderless, hung] = [
       `127.0.0.1:${await freePort()}`,

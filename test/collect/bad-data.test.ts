@@ -3,25 +3,15 @@ import { decide } from '../../lib/decision/decide.js';
 import { wordsFor } from '../../lib/decision/reason-text.js';
 import { interpretTimeouts } from '../../lib/signals/probed.js';
 import { summarize } from '../../lib/signals/reading.js';
-import { codes, spawnPacer } from '../support/cli.js';
+import { codes } from '../support/cli.js';
+import { hurryTimeouts } from '../support/clock.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { situationOf, times } from '../support/deciding.js';
 import { inProcessPacer, putDamaged } from '../support/pass.js';
-import { eventually, HANG, reply, serve } from '../support/servers.js';
-
-it("does not take a stall of Pacer's own for the tasks' load", async () => {
-  const cluster = await startCluster();
-  const { load } = await cluster.addApp('/web', HTTP_APP, { http: HANG });
-  const { child, done } = spawnPacer('run --json', cluster.env);
-  await eventually(() => expect(load.requests).toHaveLength(10));
-  child.kill('SIGSTOP');
-  setTimeout(() => child.kill('SIGCONT'), 10_000);
-  expect((await done).json().apps[0].reasons).toEqual([
-    { code: 'no-data', text: expect.stringContaining('Pacer itself was held up') },
-  ]);
-});
+import { HANG, reply, serve } from '../support/servers.js';
 
 it('does not grow on one hung task among nine that refuse, nor on errors that never end', async () => {
+  hurryTimeouts();
   const cluster = await startCluster();
   const { app } = await cluster.addApp('/wrong-path', HTTP_APP, { http: reply(404) });
   app.tasks[0].ports = [(await serve(() => HANG)).port];

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from 'vitest';
 import { codes } from '../support/cli.js';
+import { hurryTimeouts } from '../support/clock.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { inProcessPacer } from '../support/pass.js';
 import { HANG, reply, serve } from '../support/servers.js';
@@ -19,6 +20,7 @@ it('reads each agent once, and only if a task on it needs it', async () => {
 });
 
 it('decides with ten apps on one hung agent, which is asked once', async () => {
+  hurryTimeouts();
   const cluster = await startCluster({ agents: 2 });
   for (let index = 0; index < 10; index++) {
     await cluster.addApp(`/app-${index}`, MEMORY_APP, { memory: 0.6 });

@@ -1,42 +1,13 @@
-import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
-import { join } from 'node:path';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import { MIB } from '../../lib/base/limits.js';
 import { probeTask } from '../../lib/collect/probe.js';
 import { fitReport } from '../../lib/lambda/replies.js';
 import { queryValue } from '../../lib/signals/prometheus.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { network } from '../support/pass.js';
-import { HANG, reply, serve, tempDir } from '../support/servers.js';
+import { reply, serve } from '../support/servers.js';
+import { pour, serveRaw, why } from './large-replies.setup.js';
 
-const HEAD = 'HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n';
-const BLOCK = Buffer.alloc(64 * 1024, ' ');
-
-/** Writes until the other side hangs up, or stalls after `bytes`. */
-function pour(socket, head = HEAD, bytes = Infinity) {
-  let left = bytes;
-  const more = () => {
-    while (left > 0 && socket.writable) {
-      left -= BLOCK.length;
-      if (!socket.write(BLOCK)) return;
-    }
-  };
-  socket.on('drain', more);
-  socket.write(head);
-  more();
-  return HANG;
-}
-
-async function serveRaw(handle) {
-  const server = createServer((socket) => handle(socket.on('error', () => {})));
-  await once(server.listen({ port: 0, host: '127.0.0.1', backlog: 4096 }), 'listening');
-  onTestFinished(() => void server.close());
-  return server.address().port;
-}
-
-const why = (app) => app.reasons.map(({ text }) => text).join('; ');
 const nested = (depth) => '['.repeat(depth) + ']'.repeat(depth);
 
 it('refuses endless and deep replies and a gigantic label, and scales the other app', async () => {
@@ -97,26 +68,6 @@ it('fails only the app whose definition is deeply nested', async () => {
   const body = JSON.stringify({ apps: cluster.apps }).replace('"DEEP"', nested(100_000));
   cluster.intercept = ({ path }) => (path === '/v2/apps' ? reply(200, body) : undefined);
   await cluster.run();
-  expect(cluster.writes()).toEqual(['PUT /v2/apps/web {"instances":13}']);
-});
-
-it('stays under 600 MiB while 300 tasks send 4 MiB each, and scales the other app', async () => {
-  const cluster = await startCluster();
-  const { app } = await cluster.addApp(
-    '/flood',
-    { PACER_MAX: '300', PACER_UWSGI: '80%' },
-    { instances: 300 },
-  );
-  // Each stops just short of its own limit, so only the shared one can refuse it.
-  const port = await serveRaw((socket) => socket.once('data', () => pour(socket, HEAD, 4 * MIB)));
-  for (const task of app.tasks) task.ports = [port];
-  await cluster.addApp('/web', HTTP_APP, { http: 0.97 });
-
-  const peak = join(tempDir(), 'peak.cjs');
-  writeFileSync(peak, "process.on('exit', () => console.error(process.resourceUsage().maxRSS))");
-  const { stderr, json } = await cluster.pacer('run --json', { NODE_OPTIONS: `-r ${peak}` });
-  expect(why(json().apps[0])).toContain('together are over the limit of 64 MiB');
-  expect(Number(stderr) * 1024).toBeLessThan(600 * MIB);
   expect(cluster.writes()).toEqual(['PUT /v2/apps/web {"instances":13}']);
 });
 

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { hurryTimeouts } from '../support/clock.js';
 import { startCluster } from '../support/cluster.js';
 import { describeWith, sharedJson } from '../support/needs.js';
 import { inProcessPacer } from '../support/pass.js';
@@ -51,6 +52,7 @@ describeWith(['../shared'], "PaaSTA's own results, through whole passes", () => 
   });
 
   it('agrees on all 40 HTTP and uWSGI cases', async () => {
+    hurryTimeouts();
     const cases = sharedJson('paasta/http.json');
     const cluster = await startCluster();
     const refused = [];

@@ -4,6 +4,7 @@ import { NameCache } from '../../lib/http/lookup.js';
 import { openNetwork } from '../../lib/http/network.js';
 import { interpretTimeouts } from '../../lib/signals/probed.js';
 import { uwsgiValue } from '../../lib/signals/uwsgi.js';
+import { hurryTimeouts } from '../support/clock.js';
 import { network } from '../support/pass.js';
 import { HANG, reply, serve } from '../support/servers.js';
 
@@ -62,6 +63,7 @@ describe('an HTTP probe', () => {
   });
 
   it('does not take an HTTP port, asked over raw TCP, for load', async () => {
+    hurryTimeouts();
     const { address } = await serve(() => ({}));
     const result = await probeTask(
       network(),

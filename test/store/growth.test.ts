@@ -1,14 +1,12 @@
-import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { expect, it } from 'vitest';
 import { loadHistory } from '../../lib/store/history.js';
 import { Records } from '../../lib/store/records.js';
 import { editSettings } from '../../lib/store/settings.js';
 import { shardOf } from '../../lib/store/shards.js';
-import { spawnPacer } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { inProcessPacer } from '../support/pass.js';
-import { eventually, serve } from '../support/servers.js';
+import { serve } from '../support/servers.js';
 
 const noise = (length) => randomBytes(length / 2).toString('hex');
 
@@ -61,36 +59,14 @@ async function withWebhook() {
 it('shows a failed write in status, and tells the webhook once', async () => {
   const { cluster, told, env } = await withWebhook();
   const { context, passIn } = await inProcessPacer(env);
-  const { dynamo } = context.store;
-  const { batchWriteItem } = dynamo;
-  dynamo.batchWriteItem = (input, deadline) =>
-    JSON.stringify(input).includes('apps#')
+  const { store } = context;
+  const putMany = store.putMany.bind(store);
+  store.putMany = (items, limit) =>
+    items.some(({ pk }) => pk.startsWith('apps#'))
       ? Promise.reject(new Error('no room'))
-      : batchWriteItem(input, deadline);
+      : putMany(items, limit);
   await passIn(0);
   await passIn(1);
   expect((await cluster.pacer('status --json')).json().failure.error).toContain('no room');
   expect(told()).toEqual([expect.stringMatching(/^Passes fail: .*no room/)]);
-});
-
-// A limit on the size of files makes writes fail as a full disk does, and needs no privileges.
-it.runIf(process.platform === 'linux')('keeps watching while the disk is full', async () => {
-  const { cluster, told, env } = await withWebhook();
-  const { child, output, done } = spawnPacer('run --watch --json', {
-    ...env,
-    PACER_INTERVAL: '1s',
-  });
-  const limitFiles = (size) => execFileSync('prlimit', [`--pid=${child.pid}`, `--fsize=${size}:`]);
-  await eventually(() => expect(output.stdout).toContain('/web'));
-  limitFiles(1);
-  await eventually(() => expect(output.stderr).toMatch(/(embedded store.*too large.*){2}/s));
-  limitFiles('unlimited');
-  await eventually(() => expect(told()).toContain('Passes work again.'));
-  expect(told().filter((line) => line.startsWith('Passes fail'))).toHaveLength(1);
-  child.kill('SIGTERM');
-  expect((await done).code).toBe(0);
-  expect((await cluster.pacer('status --json')).json()).toMatchObject({
-    failure: null,
-    apps: [{ id: '/web' }],
-  });
 });

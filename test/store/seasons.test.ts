@@ -1,5 +1,5 @@
 import { PutItemCommand } from '@aws-sdk/client-dynamodb';
-import { expect, it, onTestFinished, vi } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { clockTime } from '../../lib/base/format.js';
 import { minuteOf } from '../../lib/decision/policies/season.js';
 import { Records } from '../../lib/store/records.js';
@@ -16,7 +16,6 @@ async function seasonalApp() {
   await cluster.addApp('/zoo', { ...HTTP_APP, PACER_POLICY: 'predictive' }, { instances: 2 });
   const { client, name, env } = await newTable(await startDynalite());
   vi.stubEnv('AWS_ENDPOINT_URL_DYNAMODB', env.AWS_ENDPOINT_URL_DYNAMODB);
-  onTestFinished(() => void vi.unstubAllEnvs());
   const pacer = await inProcessPacer({ ...cluster.env, ...env });
   const { table } = pacer;
   return {
@@ -65,7 +64,7 @@ it('a pass stores the season, a dry run does not, and explain says what it expec
 
 it('reads only the seasonal app, writes once in 30 passes, and loses no minute', async () => {
   const { context, passIn, season, unfiled, table } = await seasonalApp();
-  const { dynamo } = context.store;
+  const { calls: dynamo } = context.store;
   const seen = { batchGetItem: [], batchWriteItem: [] };
   for (const [call, keys] of Object.entries(seen)) {
     const send = dynamo[call];

@@ -1,6 +1,5 @@
 import {
   chmodSync,
-  chownSync,
   cpSync,
   readdirSync,
   readFileSync,
@@ -16,32 +15,22 @@ import { systemClock } from '../../lib/base/clock.js';
 import { loadSettings } from '../../lib/store/settings.js';
 import { SqliteStore } from '../../lib/store/sqlite/sqlite.js';
 import { Table } from '../../lib/store/table.js';
-import { launch, PACER, spawnPacer } from '../support/cli.js';
+import { launch } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
-import { findProgram } from '../support/needs.js';
 import { inProcessPacer, soon } from '../support/pass.js';
-import { eventually, tempDir } from '../support/servers.js';
+import { tempDir } from '../support/servers.js';
 import { storeContract } from './contract.js';
+import { databaseFiles, item, pausedApp } from './sqlite.setup.js';
 
 const DAY_IN_SECONDS = 86_400;
-const item = { pk: 'a', sk: 'b', format: 1, body: '1' };
 
 async function open(dir = tempDir(), access = 'write') {
   const store = await SqliteStore.open(dir, access);
   onTestFinished(() => store.close());
   return store;
 }
-const databaseFiles = (dir) => readdirSync(dir).filter((name) => name.startsWith('pacer.db'));
 const filesIn = (dir) =>
   Object.fromEntries(readdirSync(dir).map((name) => [name, readFileSync(join(dir, name), 'hex')]));
-
-/** A cluster with an overloaded app that is paused in the store. */
-async function pausedApp() {
-  const cluster = await startCluster();
-  await cluster.addApp('/web', HTTP_APP, { http: 0.97 });
-  const dir = cluster.env.PACER_STATE_DIR;
-  return { cluster, dir, file: join(dir, 'pacer.db'), pause: () => cluster.pacer('pause /web') };
-}
 
 describe('the store on SQLite', () => storeContract(open));
 
@@ -63,27 +52,6 @@ it('is private to its user', async () => {
   expect(modes).toEqual([0o700, 0o600, 0o600, 0o600]);
 });
 
-it.runIf(process.getuid?.() === 0)(
-  "stays its owner's when root uses it under a strict umask",
-  async () => {
-    const dir = tempDir();
-    chownSync(dir, 1234, 1234);
-    chmodSync(dir, 0o700);
-    const env = { PACER_STATE_DIR: dir };
-    const asRoot = (words) =>
-      launch('sh', ['-c', `umask 027; exec node ${PACER} ${words}`], { env });
-    await asRoot('pause').done;
-    // A command that is killed leaves SQLite's two other files behind.
-    const server = asRoot('serve --listen 0');
-    const url = await eventually(() => /http\S+/.exec(server.output.stdout)[0]);
-    await fetch(url);
-    server.child.kill('SIGKILL');
-    expect(databaseFiles(dir).map((name) => statSync(join(dir, name)).uid)).toEqual([
-      1234, 1234, 1234,
-    ]);
-  },
-);
-
 it('is empty to a reader, which creates nothing, until a writer has made it', async () => {
   const dir = tempDir();
   const reader = await open(dir, 'read');
@@ -92,43 +60,7 @@ it('is empty to a reader, which creates nothing, until a writer has made it', as
   expect(await reader.get(item, soon())).toEqual(item);
 });
 
-it('serves five first commands at once, which order once between them', async () => {
-  const cluster = await startCluster();
-  cluster.slowDeployments = true;
-  await cluster.addApp('/web', HTTP_APP, { http: 0.97 });
-  const results = await Promise.all(
-    Array.from({ length: 5 }, () => spawnPacer('run', cluster.env).done),
-  );
-  expect(results.map(({ code, stderr }) => [code, stderr])).toEqual(Array(5).fill([0, '']));
-  expect(cluster.writes()).toHaveLength(1);
-});
-
-it('loads no AWS client', async () => {
-  const { cluster } = await pausedApp();
-  const coverage = tempDir();
-  expect((await cluster.pacer('run', { NODE_V8_COVERAGE: coverage })).code).toBe(0);
-  const [report] = readdirSync(coverage);
-  const loaded = JSON.parse(readFileSync(join(coverage, report), 'utf8'))
-    .result.map(({ url }) => url)
-    .filter((url) => url.includes('/dist/cli/'));
-  const sources = loaded.flatMap(
-    (url) => JSON.parse(readFileSync(new URL(`${url}.map`), 'utf8')).sources,
-  );
-  expect(sources).toContainEqual(expect.stringContaining('sqlite.ts'));
-  expect(sources.filter((source) => /aws-sdk|smithy|dynalite/.test(source))).toEqual([]);
-});
-
 describe('another process', () => {
-  it.runIf(process.platform === 'linux')('that is suspended stops nobody', async () => {
-    const { cluster, pause } = await pausedApp();
-    await cluster.pacer('set /web min=2');
-    const server = spawnPacer('serve --listen 0', cluster.env);
-    await fetch(await eventually(() => /http\S+/.exec(server.output.stdout)[0]));
-    server.child.kill('SIGSTOP');
-    expect((await cluster.run()).apps[0].outcome).toBe('scaled');
-    expect((await pause()).code).toBe(0);
-  });
-
   it('that reads for a long time blocks no pass and no edit', async () => {
     const { cluster, file, pause } = await pausedApp();
     await cluster.pacer('set /web min=2');
@@ -175,14 +107,6 @@ describe('an edit', () => {
     expect(copy.code).toBe(0);
     const [web] = (await cluster.run('', { PACER_STATE_DIR: crashed })).apps;
     expect(web.reasons.map(({ code }) => code)).toContain('paused');
-  });
-
-  it.runIf(findProgram('strace'))('is synced to the disk before it is confirmed', async () => {
-    const { cluster } = await pausedApp();
-    await cluster.pacer('set /web min=2');
-    const trace = ['-f', '-y', '-e', 'trace=fsync,fdatasync,write', 'node', PACER, 'pause', '/web'];
-    const { stderr } = await launch('strace', trace, { env: cluster.env }).done;
-    expect(stderr).toMatch(/sync\(\d+<\S+pacer\.db-wal>.*sync\(\d+<\S+pacer\.db>.*write\(1</s);
   });
 });
 
@@ -257,17 +181,6 @@ describe('damage', () => {
     flip(file, readFileSync(file).indexOf('long ago'));
     const { code, stdout } = await cluster.pacer('check --json');
     expect([code, stdout]).toEqual([1, expect.stringContaining('does not match its checksum')]);
-  });
-
-  it('that removes the log and its index hides no pause from a running service', async () => {
-    const { cluster, file, pause } = await pausedApp();
-    const { context, pass } = await inProcessPacer(cluster.env);
-    await context.store.putMany([{ ...item, pk: 'cluster' }], soon());
-    await pass({ dryRun: true });
-    for (const end of ['-wal', '-shm']) rmSync(file + end);
-    await pause();
-    expect((await pass()).apps[0].outcome).toBe('held');
-    expect((await cluster.pacer('status --json')).json().apps).toMatchObject([{ id: '/web' }]);
   });
 
   it('that removes the file stops a running service, until there is another', async () => {

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
 import { resolve } from 'node:path';
 import { Writable } from 'node:stream';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import { runPacer } from '../../lib/cli/program.js';
 import { clock, timeSkipped } from './clock.js';
 
@@ -39,14 +39,18 @@ export function spawnPacer(args, { CLOCK_AHEAD = 0, ...env } = {}) {
 }
 
 /** Node, the AWS SDK and the way out of the network go by the variables of the process. */
-const FOR_A_PROCESS = /^(NODE_|AWS_|XDG_|HOME$|TZ$|HTTPS_CA)|proxy$/i;
+const FOR_A_PROCESS = /^(NODE_|AWS_|HOME$|TZ$|HTTPS_CA)|proxy$/i;
+/** Libraries read these anew for each store, so this process can have them until the test ends. */
+const FOR_A_STORE = ['AWS_ENDPOINT_URL_DYNAMODB', 'XDG_STATE_HOME'];
 
 /**
  * Starts the command in this process, on the test's clock, unless `env` has a variable that needs a
  * process of its own. Either way, `child.kill` sends it a signal.
  */
 export function startPacer(args, env = {}) {
-  if (Object.keys(env).some((name) => FOR_A_PROCESS.test(name))) return spawnPacer(args, env);
+  const needsProcess = (name) => FOR_A_PROCESS.test(name) && !FOR_A_STORE.includes(name);
+  if (Object.keys(env).some(needsProcess)) return spawnPacer(args, env);
+  for (const name of FOR_A_STORE) if (env[name]) vi.stubEnv(name, env[name]);
   const output = { stdout: '', stderr: '' };
   const streamOf = (name) =>
     new Writable({

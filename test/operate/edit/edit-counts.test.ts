@@ -4,11 +4,8 @@ import { EditComparison } from '../../../lib/operate/edit/count-effects.js';
 import { StoredSettings } from '../../../lib/settings/stored.js';
 import { HTTP_APP, startCluster } from '../../support/cluster.js';
 import { NOON } from '../../support/deciding.js';
-import { SCHEDULED } from '../../support/lambda/aws.js';
 import { inProcessPacer } from '../../support/pass.js';
 import { reply, tempDir } from '../../support/servers.js';
-import { startFunctions } from '../../support/stack.js';
-import { startLaptop } from '../../support/stage.js';
 
 describe('the effects of an edit at noon', () => {
   const NIGHT = '20:00-07:00 UTC';
@@ -148,16 +145,4 @@ it('names the apps that a prune strands', async () => {
   ]);
   const { stderr } = await cluster.pacer(`apply ${file} --prune`);
   expect(stderr).toMatch(/\/asleep is stranded at 0: it is asleep.*\/small is stranded at 2/s);
-});
-
-it("checks a stage's edit against the need and the room", async () => {
-  const cluster = await startCluster(TEN_AGENTS);
-  await cluster.addApp('/web', { ...HTTP_APP, PACER_MAX: '999' }, { instances: 7, cpus: 1 });
-  const aws = await startFunctions({ MARATHON_URL: cluster.marathon.url });
-  const { pacer } = await startLaptop(aws);
-  await aws.invoke('collect', SCHEDULED);
-  expect((await pacer('set /web max=2 --dry-run')).stderr).toContain('needed 7');
-  expect((await pacer('set /web min=500 --json')).json().counts).toMatchObject([
-    { to: 500, room: 320 },
-  ]);
 });

@@ -4,14 +4,15 @@ import { gzipSync } from 'node:zlib';
 import { ScanCommand } from '@aws-sdk/client-dynamodb';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, it } from 'vitest';
-import { backup, checkBackup, restore } from '../../lib/operate/edit/backup.js';
-import { loadHistory } from '../../lib/store/history.js';
-import { Records } from '../../lib/store/records.js';
-import { codes, pacer } from '../support/cli.js';
-import { HTTP_APP, startCluster } from '../support/cluster.js';
-import { newTable, startDynalite } from '../support/dynamo.js';
-import { inProcessPacer, putDamaged, soon } from '../support/pass.js';
-import { tempDir } from '../support/servers.js';
+import { backup, checkBackup, restore } from '../../../lib/operate/edit/backup.js';
+import { loadHistory } from '../../../lib/store/history.js';
+import { Records } from '../../../lib/store/records.js';
+import { letGoOfClosedFiles } from '../../../lib/store/sqlite/database.js';
+import { codes, pacer } from '../../support/cli.js';
+import { HTTP_APP, startCluster } from '../../support/cluster.js';
+import { newTable, startDynalite } from '../../support/dynamo.js';
+import { inProcessPacer, putDamaged, soon } from '../../support/pass.js';
+import { tempDir } from '../../support/servers.js';
 
 /** A store with settings, a pause, orders, snapshots, a season, and more history than one page. */
 async function usedStore() {
@@ -182,6 +183,7 @@ it('is the only way to a new store in a folder that has lost its file', async ()
   const file = join(tempDir(), 'pacer.backup');
   await cluster.pacer('pause /web');
   await cluster.pacer(`backup ${file}`);
+  await letGoOfClosedFiles();
   rmSync(join(cluster.env.PACER_STATE_DIR, 'pacer.db'));
   expect(await cluster.pacer('run')).toMatchObject({
     code: 1,

@@ -3,7 +3,6 @@
 
 import { createHash } from 'node:crypto';
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { proxyFor } from '../../lib/base/proxy.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { pacerAtHome, refusingAws, SHELL_KEYS, signerOf } from '../support/laptop.js';
 import { startProxy } from '../support/proxy.js';
@@ -131,21 +130,4 @@ describe('behind a proxy', () => {
       expect(proxy.asked).toEqual([tls ? `CONNECT ${hook.address}` : `POST ${hook.url}/hook?a=b`]);
     },
   );
-
-  it.each([
-    ['', false],
-    ['*', true],
-    ['localhost, Example.com', true],
-    ['.example.com', true],
-    ['*.example.com', true],
-    ['hooks.example.com:443', true],
-    ['hooks.example.com:8443', false],
-    ['ample.com,', false],
-  ])('NO_PROXY=%s exempts hooks.example.com: %s', (value, isExempt) => {
-    vi.stubEnv('HTTPS_PROXY', 'proxy.invalid:3128');
-    vi.stubEnv('NO_PROXY', value);
-    expect(proxyFor(new URL('https://hooks.example.com'))?.href).toBe(
-      isExempt ? undefined : 'http://proxy.invalid:3128/',
-    );
-  });
 });

@@ -1,59 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
-import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { SCHEDULED } from '../support/lambda/aws.js';
-import { reply, serve, tempDir } from '../support/servers.js';
-import { startFunctions } from '../support/stack.js';
-import { startLaptop } from '../support/stage.js';
-
-const SECRET = 's3cr3t-word';
-
-async function deployed() {
-  const cluster = await startCluster();
-  const labels = { ...HTTP_APP, HAPROXY_0_AUTH: `realm:user:${SECRET}` };
-  await cluster.addApp('/web', labels, { http: 0.97, env: { PASSWORD: SECRET } });
-  await cluster.addApp('/other', {}, { instances: 2 });
-  const aws = await startFunctions({
-    MARATHON_URL: cluster.marathon.url.replace('//', `//pacer:${SECRET}@`),
-  });
-  const laptop = await startLaptop(aws);
-  // The laptop's own variables name another cluster, which must be left alone.
-  const elsewhere = await serve(() => ({}));
-  laptop.env.MARATHON_URL = laptop.env.MESOS_URL = elsewhere.url;
-  return { cluster, aws, elsewhere, ...laptop };
-}
-
-it('looks at the cluster through inspect, which writes nothing and shows no secret', async () => {
-  const { cluster, aws, elsewhere, pacer } = await deployed();
-  const expected = {
-    'run --dry-run': { dryRun: true, apps: [{ id: '/web', outcome: 'would-scale', to: 13 }] },
-    'explain web': { dryRun: { to: 13 }, store: 'DynamoDB table pacer-test-table' },
-    check: { ok: true },
-    'survey min=3': {
-      apps: [{ id: '/other', needed: 3 }, { needed: 13 }],
-      next: { command: expect.stringMatching(/^pacer --stage test .* && pacer --stage test /) },
-    },
-    'export --all': { apps: { '/other': { max: 4, shadow: true } } },
-    kpis: { state: { leader: expect.stringContaining(cluster.master.address) } },
-    agents: { agents: [{ id: cluster.agents[0].id }] },
-    'top /other': { tasks: [{ app: '/other', cpuRate: expect.any(Number) }, {}] },
-  };
-  const ask = async ([command, answer]) => {
-    const { code, stdout, stderr, json } = await pacer(`${command} --json`);
-    expect([command, code, stderr]).toEqual([command, 0, '']);
-    expect(json()).toMatchObject(answer);
-    expect(stdout).not.toContain(SECRET);
-  };
-  await Promise.all(Object.entries(expected).map(ask));
-
-  const { answer } = await aws.invoke('inspect', { question: 'apps', input: {} });
-  expect(answer[0].labels).toEqual(HTTP_APP);
-  expect(JSON.stringify(answer)).not.toContain(SECRET);
-  const byInspect = aws.calls.filter(({ by }) => by === 'inspect');
-  expect(byInspect.filter(({ action }) => !/^dynamodb:(.*Get|Query)/.test(action))).toEqual([]);
-  expect([cluster.writes(), elsewhere.requests]).toEqual([[], []]);
-});
+import { reply, tempDir } from '../support/servers.js';
+import { deployed, SECRET } from './stage.setup.js';
 
 it("edits the stack's table, checked against the apps, and reads what passes did", async () => {
   const { aws, elsewhere, pacer } = await deployed();

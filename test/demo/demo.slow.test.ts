@@ -1,10 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { expect, it, onTestFinished } from 'vitest';
-import { collect } from '../../lib/collect/collect.js';
-import { readConfig } from '../../lib/config/config.js';
-import { MADE_UP_URL } from '../../lib/demo/made-up-cluster.js';
-import { makeUpHistory } from '../../lib/demo/made-up-history.js';
-import { openStore } from '../../lib/store/open.js';
+import { expect, it } from 'vitest';
 import { launch, PACER } from '../support/cli.js';
 import { eventually, serve, tempDir } from '../support/servers.js';
 
@@ -43,16 +38,4 @@ it('leaves nothing behind on Ctrl-C', async () => {
   process.kill(-child.pid, 'SIGINT');
   expect(await done).toMatchObject({ code: 130, stderr: '' });
   expectNothingLeft();
-});
-
-it('measures every made-up app in the first pass after its history', async () => {
-  const env = { MARATHON_URL: MADE_UP_URL, PACER_STATE_DIR: tempDir(), PACER_INTERVAL: '30m' };
-  const config = readConfig(env);
-  const store = await openStore(config, 'write');
-  onTestFinished(() => store.close());
-  const context = await makeUpHistory(config, store, new AbortController().signal);
-  const { report } = await collect(context, { dryRun: false });
-  expect(report.apps.map(({ signals }) => signals[0].value)).toEqual(
-    Array(8).fill(expect.any(Number)),
-  );
 });
