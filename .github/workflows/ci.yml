@@ -27,4 +27,5 @@ jobs:
       - run: npm ci
       - run: npm run lint
       - run: npm test
+      - run: npm run test:slow
       - run: npm run test:stack

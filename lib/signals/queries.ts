@@ -38,7 +38,7 @@ export async function askOncePerQuery(
     if (patiently.activeCount + patiently.pendingCount < PATIENT_QUERIES) {
       const answer = patiently(askInTime, query, NOT_SENT);
       answers.set(query, answer);
-      return untilSlow(answer);
+      return untilSlow(answer, clock);
     }
     if (clock.now() >= deadline - TIMER_SLACK) return;
     // No more sockets may stay open, so this query gets a short try, and then waits for its turn.
@@ -56,12 +56,9 @@ export async function askOncePerQuery(
   return Promise.all(queries.map(async (query) => [(await answers.get(query)) ?? NOT_SENT]));
 }
 
-function untilSlow(answer: Promise<unknown>): Promise<void> {
+function untilSlow(answer: Promise<unknown>, clock: Clock): Promise<void> {
   return new Promise((resolve) => {
-    const timer = setTimeout(resolve, SLOW_AFTER);
-    void answer.then(() => {
-      clearTimeout(timer);
-      resolve();
-    });
+    const cancelTimer = clock.after(SLOW_AFTER, resolve);
+    void answer.then(cancelTimer).then(resolve);
   });
 }

@@ -24,7 +24,7 @@ const basic = (text) => `Basic ${btoa(text)}`;
 
 describe('several addresses', () => {
   it('fail over past a dead, a leaderless and a hung one', async () => {
-    hurryTimeouts();
+    hurryTimeouts(2);
     const cluster = await busyCluster();
     const [dead, leaderless, hung] = [
       `127.0.0.1:${await freePort()}`,

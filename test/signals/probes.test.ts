@@ -1,21 +1,11 @@
 import { describe, expect, it } from 'vitest';
 import { probeTask } from '../../lib/collect/probe.js';
-import { NameCache } from '../../lib/http/lookup.js';
-import { openNetwork } from '../../lib/http/network.js';
 import { interpretTimeouts } from '../../lib/signals/probed.js';
 import { uwsgiValue } from '../../lib/signals/uwsgi.js';
 import { hurryTimeouts } from '../support/clock.js';
 import { network } from '../support/pass.js';
 import { HANG, reply, serve } from '../support/servers.js';
-
-async function probe(answer, field = 'utilization', time = 20_000) {
-  const { url } = await serve(() => answer);
-  return probeTask(
-    network(),
-    { signal: 'http', origin: url, path: '/status', field },
-    Date.now() + time,
-  );
-}
+import { probe } from './probes.setup.js';
 
 describe('an HTTP probe', () => {
   it.each([
@@ -51,14 +41,6 @@ describe('an HTTP probe', () => {
   it('gives nothing when the deadline cuts it short', async () => {
     expect(await probe(HANG, 'utilization', 200)).toEqual({
       missing: 'no answer before the deadline',
-    });
-  });
-
-  it('does not take a stalled name lookup for load', async () => {
-    const { send } = openNetwork(undefined, new NameCache(() => new Promise(() => {})));
-    const stalled = { signal: 'http', origin: 'http://task.invalid:1', path: '/', field: 'u' };
-    expect(await probeTask(send, stalled, Date.now() + 20_000)).toEqual({
-      missing: 'host name lookup timed out',
     });
   });
 

@@ -9,27 +9,19 @@ export function virtualClock(start) {
     timers.splice(timers.findLastIndex(({ at }) => at <= timer.at) + 1, 0, timer);
     return timer;
   }
-  const virtualTimers = {
-    setTimeout: (wake, duration) => after(duration, wake),
-    clearTimeout: (timer) => timers.includes(timer) && timers.splice(timers.indexOf(timer), 1),
-  };
   return {
     now: () => now,
     sleep: (duration) => new Promise((wake) => after(duration, wake)),
     after(duration, wake) {
       const timer = after(duration, wake);
-      return () => virtualTimers.clearTimeout(timer);
+      return () => void (timers.includes(timer) && timers.splice(timers.indexOf(timer), 1));
     },
-    /** Meanwhile, `setTimeout` follows this clock too. */
     async runUntil(isOver, start = () => {}) {
-      const { setTimeout, clearTimeout } = globalThis;
-      Object.assign(globalThis, virtualTimers);
       start();
       for (await settle(); !isOver() && timers.length > 0; await settle()) {
         now = timers[0].at;
         while (timers[0]?.at === now) timers.shift().wake();
       }
-      Object.assign(globalThis, { setTimeout, clearTimeout });
     },
   };
 }

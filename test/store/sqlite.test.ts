@@ -13,6 +13,7 @@ import { DatabaseSync } from '@photostructure/sqlite';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { systemClock } from '../../lib/base/clock.js';
 import { loadSettings } from '../../lib/store/settings.js';
+import { letGoOfClosedFiles } from '../../lib/store/sqlite/database.js';
 import { SqliteStore } from '../../lib/store/sqlite/sqlite.js';
 import { Table } from '../../lib/store/table.js';
 import { launch } from '../support/cli.js';
@@ -135,7 +136,7 @@ describe('damage', () => {
     damage(file);
     const before = filesIn(dir);
     for (const command of ['run', 'check']) {
-      const { code, stdout, stderr } = await cluster.pacer(command);
+      const { code, stdout, stderr } = await cluster.pacer(command).finally(letGoOfClosedFiles);
       const output = (stdout + stderr).replace(/\s+/g, ' ');
       expect([code, output]).toEqual([
         1,

@@ -28,7 +28,7 @@ export function resetClock() {
   skipped = 0;
 }
 
-/** For a test of something that hangs: each time limit is over in a fifth of its time. */
+/** For a test of something that hangs: each time limit is over `speed` times as soon. */
 export function hurryTimeouts(speed = 5) {
   timerSpeed = speed;
   onTestFinished(() => {
