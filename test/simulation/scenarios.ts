@@ -53,6 +53,8 @@ const ROOM = {
   },
 
   async 'an app of normal priority never gives way'(scene) {
+    // Way is only looked for if there is a low app. This one has nothing to give.
+    addQuick(scene, 'batch', 1, { priority: 'low' });
     const { other } = await crowd(scene, {});
     const rows = await scene.play(4);
     scene.always('it keeps its count', other, rows(other), hasCount(8));
