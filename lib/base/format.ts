@@ -36,6 +36,9 @@ export function bytes(count: number): string {
 export const decimal = (value: number): string =>
   String(Number(value < 1 ? value.toPrecision(2) : value.toFixed(value < 100 ? 1 : 0)));
 
+/** Mesos keeps three decimals of a resource. */
+export const roundResource = (value: number): number => Math.round(value * 1000) / 1000;
+
 export const clockTime = (at: number): string => `${new Date(at).toISOString().slice(11, 16)} UTC`;
 
 export const dateAndMinute = (at: number): string => dateTime(at).slice(0, -':00'.length);

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { roundResource } from '../base/format.js';
 import { sum } from '../base/lists.js';
 import { listOfReadable } from '../http/service.js';
 import { takesTasks } from './availability.js';
@@ -153,17 +154,14 @@ function fieldsOf({
 
 /** Marathon writes numbers with at most three decimals, and ranges and sets without spaces. */
 function attributeText(value: unknown): string {
-  if (typeof value === 'number') return String(rounded(value));
+  if (typeof value === 'number') return String(roundResource(value));
   const text = String(value);
   if (/^\[.*\]$/.test(text)) return text.replaceAll(' ', '');
   return /^\{.*\}$/.test(text) ? `{${text.slice(1, -1).split(/, ?/).sort().join(',')}}` : text;
 }
 
-/** Mesos keeps three decimals. */
-export const rounded = (value: number): number => Math.round(value * 1000) / 1000;
-
 function amounts(amountOf: (name: Scalar) => number, ports: readonly PortRange[]): Amounts {
-  const of = (name: Scalar): number => Math.max(0, rounded(amountOf(name)));
+  const of = (name: Scalar): number => Math.max(0, roundResource(amountOf(name)));
   return {
     cpus: of('cpus'),
     mem: of('mem'),

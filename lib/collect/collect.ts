@@ -3,16 +3,14 @@ import { describeCaught } from '../base/errors.js';
 import { byText } from '../base/lists.js';
 import { timetable } from '../base/timetable.js';
 import type { Report } from '../decision/report.js';
-import type { ScaleReply } from '../scale/request.js';
-import { failAll, REQUEST_VERSION } from '../scale/request.js';
+import { failAll, REQUEST_VERSION, type ScaleReply } from '../scale/request.js';
 import { noteDeployedPass } from '../store/cluster-state.js';
 import { releaseLease, releaseUnclaimedLease, takeLease } from '../store/lease.js';
 import { Table } from '../store/table.js';
 import type { CollectContext } from './context.js';
 import { recordFailure, withRecovery } from './failure.js';
 import type { MeasuredApp } from './measure.js';
-import type { PassOptions } from './observe.js';
-import { observeApps } from './observe.js';
+import { observeApps, type PassOptions } from './observe.js';
 
 export type Pass = Omit<ScaleReply, 'apps' | 'error' | 'unrecorded'> & {
   report: Report;

@@ -1,13 +1,11 @@
 import { LIMITS } from '../base/limits.js';
 import { groupBy } from '../base/lists.js';
 import { nearestWord } from '../base/text.js';
-import type { App, ListedApp, Task } from '../cluster/app.js';
-import { isReadable } from '../cluster/app.js';
+import { type App, isReadable, type ListedApp, type Task } from '../cluster/app.js';
 import { isHealthyAt } from '../cluster/standing.js';
 import type { Config } from '../config/config.js';
 import type { Reason } from '../decision/reasons.js';
-import type { AppReport } from '../decision/report.js';
-import { reportApp } from '../decision/report.js';
+import { type AppReport, reportApp } from '../decision/report.js';
 import type { BlueGreenPeer } from '../decision/types.js';
 import { cite, InvalidSettings } from '../settings/entry.js';
 import { applyAppDefaults, checkFit, isHeldAsStateful, statefulWarning } from '../settings/fit.js';

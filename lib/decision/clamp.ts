@@ -95,13 +95,15 @@ function keepBusyTasks(proposal: Proposal, conditions: Conditions): Proposal {
   });
 }
 
+export const isLockedByOthers = ({ deployments }: Standing, own?: { id: string }): boolean =>
+  deployments.some((id) => id !== own?.id);
+
 const mayWaitForOffers = (standing: Standing): boolean =>
   standing.queue === 'unknown' && !isLaunched(standing);
 
 function obstacleTo(count: number, conditions: Conditions): Reason | undefined {
-  const { instances, deployments, ownDeployment, spare, shortOf = [] } = conditions;
-  const isLocked = deployments.some((id) => id !== ownDeployment?.id);
-  if (isLocked && count !== instances) return deploying('other');
+  const { instances, ownDeployment, spare, shortOf = [] } = conditions;
+  if (isLockedByOthers(conditions, ownDeployment) && count !== instances) return deploying('other');
   const canSpare = count < instances && instances - count <= spare;
   const waiting = waitingForOffers(conditions);
   if (waiting > 0 && !canSpare) return { code: 'cluster-full', waiting, shortOf };

@@ -1,6 +1,5 @@
 import { withoutWaiting } from '../cluster/standing.js';
-import type { Reading, TaskReading } from '../signals/reading.js';
-import { hasNoValue, isExternal } from '../signals/reading.js';
+import { hasNoValue, isExternal, type Reading, type TaskReading } from '../signals/reading.js';
 import { type Conditions, clamp, methodFor, spareTasks } from './clamp.js';
 import { holdThroughOutage } from './fleet/outage.js';
 import type { LoadTrail } from './load-trail.js';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { MINUTE } from '../base/clock.js';
+import { MINUTE, minuteOf } from '../base/clock.js';
 import { floor } from './load.js';
 
 /**
@@ -12,8 +12,6 @@ export const loadTrailSchema = z.object({
   levels: z.record(z.string(), z.string()),
   /** For each hour, the lowest level that the load kept to for five minutes. */
   lows: z.record(z.string(), z.string()).optional(),
-  /** The minute of a lone pass that came over an hour later. */
-  jumpedTo: z.number().int().optional(),
 });
 export type LoadTrail = z.infer<typeof loadTrailSchema>;
 
@@ -40,7 +38,6 @@ export const loadAt = (level: number): number =>
 
 const characterOf = (level: number): string => String.fromCharCode(LOWEST_CHARACTER + level);
 
-const minuteOf = (instant: number): number => Math.floor(instant / MINUTE);
 const hourOf = (minute: number): number => Math.floor(minute / 60);
 /** The hour of the last character of the lows, in a trail that ends at this minute. */
 const lastLowHour = (minute: number): number => hourOf(minute - LOW_DELAY_MINUTES);
@@ -72,12 +69,6 @@ export function extendTrail(
 ): LoadTrail | undefined {
   if (loads.length === 0) return undefined;
   const minute = minuteOf(now);
-  const isNear = (other = -Infinity): boolean => Math.abs(minute - other) <= KEPT_MINUTES;
-  // This pass's clock may be wrong, so the last hour is given up only when a second pass agrees.
-  if (trail && !isNear(trail.minute) && !isNear(trail.jumpedTo)) {
-    return { ...trail, jumpedTo: minute };
-  }
-
   const earlier = trail ?? { minute, levels: {} };
   const levels: Record<string, string> = {};
   const lows: Record<string, string> = {};
@@ -96,7 +87,7 @@ function extendLows(trail: LoadTrail, signal: string, minute: number, interval: 
   const text = trail.lows?.[signal] ?? '';
   const [lastHour, hour] = [lastLowHour(trail.minute), lastLowHour(minute)];
   const candidates = levelsIn(text, lastHour, hour, hour);
-  // One minute may lack its pass, but a lone low reading is not a low.
+  // A low counts only if passes saw at least four of its five minutes.
   const isCovered = span.length * Math.max(1, interval / MINUTE) >= LOW_SPAN_MINUTES - 1;
   if (isCovered) candidates.push(Math.max(...span));
   const low = candidates.length > 0 ? Math.min(...candidates) : undefined;

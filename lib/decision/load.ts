@@ -1,5 +1,4 @@
-import type { Reading, TaskReading } from '../signals/reading.js';
-import { isExternal } from '../signals/reading.js';
+import { isExternal, type Reading, type TaskReading } from '../signals/reading.js';
 
 /** The arithmetic on readings that policies and rules share. Loads are in instances at 100%. */
 

@@ -48,7 +48,7 @@ function describeSeason({ signal, season, now, error }: Reason & { code: 'season
   if (!rise) return `no recurring rise in ${signal} load is expected in the next 24h`;
   const size = `by ${decimal(Number(rise.by.toFixed(1)))} instances' worth`;
   if (rise.at <= now) return `a recurring rise in ${signal} load is expected now, ${size}`;
-  // The clock alone would make tomorrow's rise look like one that has passed.
+  // With only the time of day, tomorrow's rise would read as one that has passed.
   const wait = timeSpan(Math.ceil((rise.at - now) / MINUTE) * MINUTE);
   return `the next recurring rise in ${signal} load is expected at ${clockTime(rise.at)} (in ${wait}), ${size}`;
 }

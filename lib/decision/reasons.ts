@@ -1,12 +1,9 @@
+import type { ShortResource } from '../room/fit.js';
 import type { Pause } from '../settings/keys.js';
 import type { Reading, TaskReading, WaitGoal } from '../signals/reading.js';
-
 import type { Season } from './policies/season.js';
 
 export type LevelCode = 'above-target' | 'below-target' | 'within-tolerance';
-
-/** How much of a resource is missing. Memory and disk are in MiB. */
-export type Short = { resource: 'cpus' | 'mem' | 'disk' | 'gpus' | 'ports'; amount: number };
 
 /**
  * What a queue's workers have to do.
@@ -68,7 +65,7 @@ export type Reason =
     }
   | { code: 'deploying'; cause: 'blue-green' | 'both-asleep'; twin: string }
   | { code: 'cluster-full'; waiting: number; shortOf: string[] }
-  | { code: 'cluster-full'; fits: number; wanted: number; short: Short[]; quota?: string }
+  | { code: 'cluster-full'; fits: number; wanted: number; short: ShortResource[]; quota?: string }
   | { code: 'constraint'; fits: number; wanted: number; text: string }
   | { code: 'giving-way'; to: string; cause: 'shrinks' | 'waits' }
   | { code: 'deployment-limit'; detail: string; overdue: boolean }

@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { printable } from '../base/text.js';
-import type { Reading } from '../signals/reading.js';
-import { isExternal, isPerTask } from '../signals/reading.js';
+import { isExternal, isPerTask, type Reading } from '../signals/reading.js';
 import { wordsFor } from './reason-text.js';
 import type { Reason, ReasonCode } from './reasons.js';
 import type { Proposal } from './types.js';

@@ -1,12 +1,11 @@
 import * as z from 'zod';
 import { policyState } from './policies/registry.js';
-import { storedStartup } from './policies/startup.js';
 import { waitGoalState } from './policies/wait-goal.js';
 import { allotmentState } from './rules/allotment.js';
 import { blueGreenState } from './rules/blue-green.js';
 import { boundsState } from './rules/bounds.js';
 import { collapseState } from './rules/collapse.js';
-import { downWindowState, storedWindow } from './rules/down-window.js';
+import { downWindowState } from './rules/down-window.js';
 import { fallbackState } from './rules/fallback.js';
 import { goingBackState } from './rules/going-back.js';
 import { loneValueState } from './rules/lone-value.js';
@@ -49,14 +48,3 @@ export const appStateSchema = z.object({
 });
 
 export type AppState = z.infer<typeof appStateSchema>;
-
-/** Converts the parts that are stored as tuples. `tsc` fails if one is left out. */
-export function storedState(state: AppState): z.input<typeof appStateSchema> {
-  const { window, prediction, queue } = state;
-  return {
-    ...state,
-    window: window && storedWindow(window),
-    prediction: prediction && { ...prediction, startup: storedStartup(prediction.startup) },
-    queue: queue && { ...queue, startup: storedStartup(queue.startup) },
-  };
-}

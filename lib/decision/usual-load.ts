@@ -39,7 +39,7 @@ export function signalLoads(app: Watched): SignalLoad[] {
   const { readings, instances } = app;
   // A queue that empties is work done, and says nothing about request traffic.
   if (readings.some((reading) => isExternal(reading) && reading.isQueue)) return [];
-  // Under a ceiling that stops or overloads the app, it shows the ceiling and not its load.
+  // An app that a ceiling stops or overloads does not show its true load.
   const isCapped = isAtCeiling(app) && (instances === 0 || readings.some(isSaturated));
   return readings
     .filter((reading) => isExternal(reading) || reading.followsLoad)

@@ -1,6 +1,5 @@
 import { mapAtOnce } from '../base/lists.js';
-import type { AppReport } from '../decision/report.js';
-import { reportDecision } from '../decision/report.js';
+import { type AppReport, reportDecision } from '../decision/report.js';
 import { amend, type Proposal, remark } from '../decision/types.js';
 import type { AppDecision, AppToOrder, OrderContext } from './context.js';
 import { placeOrder } from './order.js';

@@ -20,7 +20,7 @@ export const isScaleIn = ({ app, action }: AppToOrder): boolean => action.count 
 export function inSlotOrder(orders: readonly AppToOrder[]): AppToOrder[] {
   const ranked = rankByUrgency(orders);
   const scaleIns = ranked.filter(isScaleIn);
-  // Another app waits for the first kind, and the second rests on a look that soon grows old.
+  // Giving way is urgent since another app waits, and stopping tasks since they may not stay idle.
   const isUrgent = ({ allotment, action }: AppToOrder): boolean =>
     allotment?.giveWay !== undefined || action.kind === 'stop-tasks';
   return interleave([

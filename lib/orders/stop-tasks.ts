@@ -5,12 +5,10 @@ import { readCapacity } from '../cluster/capacity.js';
 import type { Reason } from '../decision/reasons.js';
 import type { StopTasks } from '../decision/types.js';
 import { chooseIdle } from '../room/choose-idle.js';
-import type { FieldOf } from '../room/kill-order.js';
-import { hostOnly } from '../room/kill-order.js';
+import { type FieldOf, hostOnly } from '../room/kill-order.js';
 import { Room } from '../room/room.js';
 import type { OrderContext } from './context.js';
-import type { OrderResult } from './order-result.js';
-import { changed, held, resultOf } from './order-result.js';
+import { changed, held, type OrderResult, resultOf } from './order-result.js';
 
 /**
  * Stops idle tasks by name. The call is never forced and never repeated:

@@ -1,9 +1,9 @@
+import { roundResource } from '../base/format.js';
 import { sum } from '../base/lists.js';
 import { shorten } from '../base/text.js';
 import type { AgentCapacity } from '../cluster/capacity.js';
 import type { Constraint } from '../cluster/placement.js';
 import type { Patterns } from './patterns.js';
-import { rounded } from './resources.js';
 
 /** Marathon's constraints, after its mesos/Constraints.scala. */
 
@@ -71,7 +71,7 @@ export function ruleOf(
     return rule((own) => matches(own) === (operator === 'LIKE'));
   }
   if (operator === 'IS' && value) {
-    const wanted = /^\d+(\.\d+)?$/.test(value) ? String(rounded(Number(value))) : value;
+    const wanted = /^\d+(\.\d+)?$/.test(value) ? String(roundResource(Number(value))) : value;
     return rule((own) => own === wanted);
   }
   if (operator === 'CLUSTER') {

@@ -1,8 +1,9 @@
+import { roundResource } from '../base/format.js';
 import { plural } from '../base/text.js';
 import type { Amounts, Placement } from '../cluster/placement.js';
 import type { Obstacle } from './demand.js';
 import type { Limit, Tally } from './fit.js';
-import { RESOURCES, type Resource, rounded } from './resources.js';
+import { RESOURCES, type Resource } from './resources.js';
 
 /** The room calculation in words. */
 
@@ -15,7 +16,7 @@ const OBSTACLES: Record<Obstacle, string> = {
 };
 
 export function amountText(resource: Resource, amount: number): string {
-  const value = rounded(amount);
+  const value = roundResource(amount);
   if (resource === 'mem') return `${value} MiB of memory`;
   if (resource === 'disk') return `${value} MiB of disk`;
   return plural(value, { cpus: 'CPU', gpus: 'GPU', ports: 'port' }[resource]);

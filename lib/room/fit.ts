@@ -1,3 +1,4 @@
+import { roundResource } from '../base/format.js';
 import type { AgentCapacity, Quota } from '../cluster/capacity.js';
 import type { Amounts } from '../cluster/placement.js';
 import { type Counts, increase, type Rule, type Spread } from './constraints.js';
@@ -9,11 +10,11 @@ import {
   noAmounts,
   RESOURCES,
   type Resource,
-  rounded,
   tasksByEach,
   times,
 } from './resources.js';
 
+/** How much of a resource is missing. Memory and disk are in MiB. */
 export type ShortResource = { resource: Resource; amount: number };
 
 export type Limit =
@@ -103,7 +104,7 @@ export class Tally {
     const shortOf = (names: Resource[]): ShortResource[] =>
       names.map((resource) => ({
         resource,
-        amount: rounded((wanted - count) * this.demand.needs[resource]),
+        amount: roundResource((wanted - count) * this.demand.needs[resource]),
       }));
     const quota = this.byQuota();
     if (quota?.count === count) {

@@ -1,4 +1,5 @@
-import { type Pool, type PortRange, rounded } from '../cluster/agent-resources.js';
+import { roundResource } from '../base/format.js';
+import type { Pool, PortRange } from '../cluster/agent-resources.js';
 import type { AgentCapacity } from '../cluster/capacity.js';
 import type { Amounts, PlacedTask, Placement } from '../cluster/placement.js';
 
@@ -13,8 +14,6 @@ export type Change = { agent: AgentCapacity; unreserved: Amounts };
 export const RESOURCES = ['cpus', 'mem', 'disk', 'gpus', 'ports'] as const;
 
 export const noAmounts = (): Amounts => ({ cpus: 0, mem: 0, disk: 0, gpus: 0, ports: 0 });
-
-export { rounded };
 
 /** How many times `need` goes into `free`. Whole thousandths keep 0.3 / 0.1 from giving 2. */
 export function times(free: number, need: number): number {
@@ -100,11 +99,11 @@ function shift(agent: AgentCapacity, accepts: Accepts, amounts: Amounts, sign: 1
   const unreserved = noAmounts();
   for (const name of RESOURCES) {
     let left = amounts[name];
-    free[name] = Math.min(agent.total[name], rounded(free[name] + sign * left));
+    free[name] = Math.min(agent.total[name], roundResource(free[name] + sign * left));
     for (const pool of accepted) {
       const most = sign < 0 ? pool.free[name] : pool.total[name] - pool.free[name];
       const part = Math.min(left, most);
-      pool.free[name] = rounded(pool.free[name] + sign * part);
+      pool.free[name] = roundResource(pool.free[name] + sign * part);
       left -= part;
       if (pool.role === '*') unreserved[name] += sign * part;
     }

@@ -1,3 +1,4 @@
+import { roundResource } from '../base/format.js';
 import type { AgentCapacity, Capacity, Quota } from '../cluster/capacity.js';
 import type { PlacedTask, Placement } from '../cluster/placement.js';
 import { acceptsOf, Demand } from './demand.js';
@@ -11,7 +12,6 @@ import {
   freeOn,
   noAmounts,
   RESOURCES,
-  rounded,
   tasksIn,
   withoutTask,
   withTask,
@@ -157,10 +157,10 @@ export class Room {
       );
     }
     return {
-      cpus: rounded(total.cpus),
-      mem: rounded(total.mem),
-      freeCpus: rounded(free.cpus),
-      freeMem: rounded(free.mem),
+      cpus: roundResource(total.cpus),
+      mem: roundResource(total.mem),
+      freeCpus: roundResource(free.cpus),
+      freeMem: roundResource(free.mem),
     };
   }
 
@@ -190,7 +190,7 @@ export class Room {
       if (!this.isUnder(quota, placement)) return quota;
       const left = { ...quota.left };
       for (const name of RESOURCES) {
-        if (left[name] !== undefined) left[name] = rounded(left[name] + unreserved[name]);
+        if (left[name] !== undefined) left[name] = roundResource(left[name] + unreserved[name]);
       }
       return { ...quota, left };
     });

@@ -1,11 +1,9 @@
 import type { Traits } from '../cluster/traits.js';
-import type { OnStep } from '../decision/decide.js';
-import { decide } from '../decision/decide.js';
+import { decide, type OnStep } from '../decision/decide.js';
 import type { Seasons } from '../decision/policies/seasonal.js';
 import { wordsFor } from '../decision/reason-text.js';
 import type { Reason } from '../decision/reasons.js';
-import type { AppReport } from '../decision/report.js';
-import { reportApp } from '../decision/report.js';
+import { type AppReport, reportApp } from '../decision/report.js';
 import { type Allotment, type OutageHold, type OwnDeployment, remark } from '../decision/types.js';
 import type { AppDecision } from '../orders/context.js';
 import type { Executed } from '../orders/execute.js';

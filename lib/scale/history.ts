@@ -8,12 +8,11 @@ import { hashOf } from '../signals/snapshots.js';
 import { type Change, changeItem, type Point, pointsItem } from '../store/history.js';
 import type { ItemToWrite } from '../store/item.js';
 import type { AppRecord } from '../store/records.js';
-
 import type { ExecutedApp } from './decide-all.js';
 import { addToPeriods } from './periods.js';
 
 const ITEM_SPAN = 15 * MINUTE;
-/** The latest points show which signal has been leading. */
+/** A record keeps its latest points after filing them, since they show which signal leads. */
 const KEPT_AFTER_FILING = 5 * MINUTE;
 const MAX_POINTS_PER_ITEM = 30;
 
@@ -39,8 +38,7 @@ function leadingReading(readings: readonly Reading[], state: AppState): Reading 
 const rounded = (load: number): number => Math.round(load * 1e4) / 1e4;
 
 function pointOf({ app, report, previous, state }: ExecutedApp, at: number): Point {
-  // While the signal that has been leading gives nothing,
-  // the next one would pass for a fall in load.
+  // If the leading signal has no value, the next one's lower load would look like a fall.
   const usual = previous?.points?.findLast(({ signal }) => signal)?.signal;
   const usualIsMissing = app.readings.some(
     (reading) => reading.name === usual && hasNoValue(reading),
@@ -67,8 +65,7 @@ export type HistoryUpdate = Pick<AppRecord, 'points' | 'filedUntil' | 'periods'>
 export function addToHistory(result: ExecutedApp, at: number): HistoryUpdate {
   const { app, previous } = result;
   const earlier = previous?.points?.filter((point) => point.at < at) ?? [];
-  // A mark that lies ahead would keep every point from being filed until then.
-  const filedUntil = Math.min(previous?.filedUntil ?? 0, at - 1);
+  const filedUntil = previous?.filedUntil ?? 0;
   const unfiled = earlier.filter((point) => point.at > filedUntil);
   const points = [...earlier, pointOf(result, at)];
   const periods = previous?.periods?.filter(({ from }) => from < at) ?? [];

@@ -1,7 +1,6 @@
 import { MINUTE } from '../base/clock.js';
 import { printable } from '../base/text.js';
-import type { AppReport } from '../decision/report.js';
-import { whyText } from '../decision/report.js';
+import { type AppReport, whyText } from '../decision/report.js';
 import { type PastTroubles, TROUBLES, type Trouble, troublesOf } from '../decision/trouble.js';
 
 const MAX_LINES = 40;

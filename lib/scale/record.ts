@@ -83,7 +83,7 @@ export async function recordPass(
   await table.deleteExpired(sweep.until);
 }
 
-/** A time is believed only once a pass has come an hour after it, so a brief wrong clock deletes nothing. */
+/** Deleting runs an hour behind the passes, so a clock that is briefly ahead deletes nothing. */
 function nextSweep({ until, next } = { until: 0, next: 0 }, at: number): Sweep {
   const isDue = at - next >= HOUR;
   return { until: Math.min(at, isDue ? next : until), next: isDue ? at : Math.min(at, next) };

@@ -1,6 +1,5 @@
 import type { RoomReport } from '../decision/fleet/share.js';
-import type { AppReport } from '../decision/report.js';
-import { reportApp } from '../decision/report.js';
+import { type AppReport, reportApp } from '../decision/report.js';
 import type { Observation } from '../decision/types.js';
 import type { OrderContext, PassRequest } from '../orders/context.js';
 import type { TypedSettings } from '../settings/typed.js';

@@ -9,14 +9,12 @@ import { failureSinceLastPass, loadClusterState } from '../store/cluster-state.j
 import { claimScaling } from '../store/lease.js';
 import { loadOrders } from '../store/orders.js';
 import { Records } from '../store/records.js';
-import type { Context } from '../store/table.js';
-import { Table } from '../store/table.js';
+import { type Context, Table } from '../store/table.js';
 import { decideAll, type ExecutedApp } from './decide-all.js';
 import { notificationsFor, OUTAGE_NOTIFICATION, RECOVERY_NOTIFICATION } from './notifications.js';
 import { guardAgainstOutage } from './outage-guard.js';
 import { recordPass } from './record.js';
-import type { ScaleReply, ScaleRequest } from './request.js';
-import { failAll, REQUEST_VERSION } from './request.js';
+import { failAll, REQUEST_VERSION, type ScaleReply, type ScaleRequest } from './request.js';
 import { seasonsForPass } from './seasons.js';
 import { shareCluster } from './share-cluster.js';
 

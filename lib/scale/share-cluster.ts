@@ -1,12 +1,9 @@
 import { describeCaught } from '../base/errors.js';
-import type { App } from '../cluster/app.js';
-import { isReadable } from '../cluster/app.js';
+import { type App, isReadable } from '../cluster/app.js';
 import { readCapacity } from '../cluster/capacity.js';
 import { waitingForOffers } from '../cluster/standing.js';
-import type { PlacedClaimant } from '../decision/fleet/priority.js';
-import { isLow } from '../decision/fleet/priority.js';
-import type { RoomReport } from '../decision/fleet/share.js';
-import { shareRoom, wantsRoom } from '../decision/fleet/share.js';
+import { isLow, type PlacedClaimant } from '../decision/fleet/priority.js';
+import { type RoomReport, shareRoom, wantsRoom } from '../decision/fleet/share.js';
 import { amountText } from '../room/fit-lines.js';
 import { Room } from '../room/room.js';
 import type { DecidedApp } from './decide-all.js';
@@ -30,7 +27,7 @@ export type SharedCluster = {
   roomLines?: Record<string, string[]>;
 };
 
-/** The figure only ever trims an order, so if it can't be had, the orders go out as they are. */
+/** The room only ever lowers an order. If it can't be read, the orders go out as they are. */
 export async function shareCluster(
   scaling: ScaleContext,
   decided: DecidedApp[],

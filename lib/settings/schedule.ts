@@ -1,4 +1,4 @@
-import { MINUTE } from '../base/clock.js';
+import { MINUTE, MINUTES_A_DAY } from '../base/clock.js';
 import { quote } from '../base/text.js';
 import { BadValue, count } from '../base/values.js';
 
@@ -17,8 +17,6 @@ export type ScheduleEntry = {
   /** Minutes since 1970 in local time. The end is excluded. */
   dates?: [start: number, end: number];
 };
-
-export const MINUTES_A_DAY = 24 * 60;
 
 const DAY_NAMES = ['sunday', 'monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday'];
 const DAY_GROUPS = new Map([

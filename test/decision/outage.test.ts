@@ -31,7 +31,7 @@ it.each([
       [1441, 9],
       [2, 2],
     ],
-    [1, 2],
+    [2],
   ],
   [
     'a clock ten minutes ahead',
@@ -49,7 +49,7 @@ it.each([
       [61, 9],
       [1502, 2],
     ],
-    [1, 2],
+    [2],
   ],
   [
     'a stop of a day',
@@ -59,7 +59,7 @@ it.each([
       [1442, 1],
       [1443, 2],
     ],
-    [1, 2],
+    [9, 1, 2],
   ],
 ])('keeps the right loads through %s', (_name, passes, loads) => {
   expect(levelsBetween(trailOf(passes), 'cpu', 0, 2000 * MINUTE)).toEqual(loads.map(levelOf));

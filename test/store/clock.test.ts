@@ -92,10 +92,8 @@ it('leaves no time ahead in the order or the state of an app that scaled under t
   expect(cluster.writes().at(-1)).toMatch(/^DELETE \/v2\/deployments/);
 });
 
-it('still knows its own deployment after a pass whose clock was behind the last deploy', async () => {
+it('still knows its own deployment after a pass whose clock was behind its order', async () => {
   const { cluster, load, passIn } = await oneApp(0.96);
-  const lastConfigChangeAt = new Date(Date.now() + 1.5 * DAY * 1000).toISOString();
-  cluster.model.app('/web').versionInfo = { lastConfigChangeAt, lastScalingAt: lastConfigChangeAt };
   cluster.slowDeployments = true;
   expect((await passIn(2 * DAY)).outcome).toBe('scaled');
   load.http = 0.8;

@@ -1,7 +1,7 @@
 import { PutItemCommand } from '@aws-sdk/client-dynamodb';
 import { expect, it, vi } from 'vitest';
+import { minuteOf } from '../../lib/base/clock.js';
 import { clockTime } from '../../lib/base/format.js';
-import { minuteOf } from '../../lib/decision/policies/season.js';
 import { Records } from '../../lib/store/records.js';
 import { loadSeasons } from '../../lib/store/seasons.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';

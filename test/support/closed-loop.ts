@@ -1,7 +1,7 @@
 import { steadyAt } from '../../lib/cluster/standing.js';
 import { decide } from '../../lib/decision/decide.js';
 import { reportApp } from '../../lib/decision/report.js';
-import { appStateSchema, storedState } from '../../lib/decision/state.js';
+import { appStateSchema } from '../../lib/decision/state.js';
 import { troublesOf } from '../../lib/decision/trouble.js';
 import { STARTING, summarize, summarizeExternal } from '../../lib/signals/reading.js';
 import { MINUTE, settingsOf } from './deciding.js';
@@ -76,7 +76,7 @@ export function closedLoop({
     const { count, reasons, stateIfOrdered, ...decision } = decide(input, state);
     trail = decision.trail;
     state = throughStore
-      ? appStateSchema.parse(JSON.parse(JSON.stringify(storedState(stateIfOrdered))))
+      ? appStateSchema.parse(JSON.parse(JSON.stringify(appStateSchema.encode(stateIfOrdered))))
       : stateIfOrdered;
     const report = () => reportApp({ id: '/app', instances }, 'held', reasons);
     const codes = reasons.map(({ code }) => code);

@@ -1,10 +1,10 @@
 import type { PlacedTask, Placement } from '../../cluster/placement.js';
 import { isLaunched } from '../../cluster/standing.js';
 import type { Room } from '../../room/room.js';
-import type { PlacedClaimant } from './priority.js';
-import { isLow } from './priority.js';
+import { isLockedByOthers } from '../clamp.js';
+import { isLow, type PlacedClaimant } from './priority.js';
 
-/** Works out on paper which tasks of `low` apps must go, so that higher apps fit. */
+/** Works out which tasks of `low` apps must go, so that higher apps fit. */
 
 export type Lacking = { app: { id: string }; placement: Placement; lack: number };
 
@@ -21,7 +21,7 @@ type Offer = { claimant: PlacedClaimant; tasks: PlacedTask[] };
 /** How many tasks of each offer are given up. */
 type Plan = Map<Offer, number>;
 
-/** A plan is dear to work out, and the apps after these get their turn in a later pass. */
+/** A plan takes time to work out, so the apps after these get their turn in a later pass. */
 const MAX_PLANS = 20;
 
 export function planGivingWay(
@@ -89,8 +89,7 @@ function mayGiveWay(claimant: PlacedClaimant): boolean {
   const { app, ownDeployment, outage } = claimant;
   const { shadow, paused } = app.settings;
   const isHeld = outage || shadow || paused === true || paused === 'in' || app.peer?.running;
-  const isLocked = app.deployments.some((id) => id !== ownDeployment?.id);
-  return isLow(claimant) && !isHeld && !isLocked && isLaunched(app);
+  return isLow(claimant) && !isHeld && !isLockedByOthers(app, ownDeployment) && isLaunched(app);
 }
 
 function without(room: Room, plan: Plan): Room {

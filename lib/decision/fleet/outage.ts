@@ -1,4 +1,4 @@
-import { MINUTE, SECOND } from '../../base/clock.js';
+import { longestStep, MINUTE, SECOND } from '../../base/clock.js';
 import { levelOf } from '../load-trail.js';
 import { amend, type DecisionInput, type Proposal } from '../types.js';
 import {
@@ -39,13 +39,10 @@ function voteOf(app: Watched, notBefore: number): boolean | undefined {
   return !isAnySaturated(loads) && levelOf(leading.load * FALL_FACTOR) <= leading.usualLevel;
 }
 
-/**
- * Whether a fall is being watched. One from before a gap in the passes, or from a wrong clock,
- * is not.
- */
+/** Whether a fall is being watched. One from before a gap in the passes does not count. */
 export function isFalling(outage: Outage | undefined, { now, interval }: PassTime): boolean {
   const lasted = now - (outage?.fallingSince ?? -Infinity);
-  return lasted >= 0 && lasted <= DECLARE_AFTER + 3 * interval;
+  return lasted >= 0 && lasted <= DECLARE_AFTER + longestStep(interval);
 }
 
 /** Counts the apps' votes. It returns `last` itself if nothing has changed. */
@@ -67,10 +64,7 @@ export function trackOutage(
   return now - fallingSince < DECLARE_AFTER ? last : { since: now, until: now + HOLD_FOR };
 }
 
-/**
- * Adds its reason as soon as the readings ask for less,
- * even if the down window holds the count too.
- */
+/** The outage is named even while the down window holds the count too. */
 export function holdThroughOutage(
   proposal: Proposal,
   wanted: number,

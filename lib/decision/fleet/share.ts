@@ -1,11 +1,11 @@
 import type { Placement } from '../../cluster/placement.js';
 import { waitingForOffers } from '../../cluster/standing.js';
 import type { Fit, Room } from '../../room/room.js';
+import { isLockedByOthers } from '../clamp.js';
 import type { Reason } from '../reasons.js';
 import type { Allotment } from '../types.js';
 import { planGivingWay } from './giving-way.js';
-import type { Claimant, PlacedClaimant } from './priority.js';
-import { isLow, rankByUrgency } from './priority.js';
+import { type Claimant, isLow, type PlacedClaimant, rankByUrgency } from './priority.js';
 
 /** Shares the cluster's room among the apps that want it. */
 
@@ -19,9 +19,7 @@ export type Sharing = { allotments: Map<string, Allotment>; shortage: Shortage }
 
 /** In a rolling restart, the new tasks wait for offers although the count is met. */
 const ownerWaits = ({ app, ownDeployment }: Claimant): boolean =>
-  app.deployments.some((id) => id !== ownDeployment?.id) &&
-  app.queue === 'offers' &&
-  app.waiting + app.stopping > 0;
+  isLockedByOthers(app, ownDeployment) && app.queue === 'offers' && app.waiting + app.stopping > 0;
 
 export const wantsRoom = (claimant: Claimant): boolean =>
   (claimant.unpausedCount ?? claimant.count) > claimant.app.instances ||
@@ -34,7 +32,7 @@ export function shareRoom(room: Room, claimants: readonly PlacedClaimant[]): Sha
   const higher = ranked.filter((claimant) => !isLow(claimant));
 
   const granted = new Map(higher.map((claimant) => [claimant, grant(room, claimant, sharing)]));
-  // The queue is not taken off the room for everyone, since it may never be placeable.
+  // Waiting instances are booked only after these grants, since they may never be placed.
   const lacks = higher.flatMap((claimant) => {
     const lack = lackOf(
       claimant,

@@ -1,7 +1,8 @@
 import * as z from 'zod';
-import { MINUTE, SECOND } from '../../base/clock.js';
+import { longestStep, MINUTE, SECOND } from '../../base/clock.js';
 import { waitingForOffers } from '../../cluster/standing.js';
 import type { Queue, WaitGoal } from '../../signals/reading.js';
+import { isPausedOut } from '../rules/pause.js';
 import type { DecisionInput } from '../types.js';
 
 /**
@@ -10,17 +11,18 @@ import type { DecisionInput } from '../types.js';
  */
 
 /** Gains are for one minute. They serve all apps. */
-const GAIN = { load: 0.25, noise: 0.02, usual: 1 / 1440, spare: 0.05 };
-/** The spare settles where this share of the work is late, a little inside the goal's 5%. */
+const GAIN = { load: 0.25, noise: 0.02, usual: 1 / 1440, reserve: 0.05 };
+/** The reserve grows or shrinks until this share of the work is late. The goal allows 5%. */
 const LATE_SHARE = 0.04;
-const SPARE = { first: 1, most: 20 };
+const ERRORS_IN_RESERVE = { first: 1, most: 20 };
 /** A busy minute has more messages to be late, so it counts for up to this many usual ones. */
 const HEAVIEST_MINUTE = 3;
 /** A load above this many times the average, plus this many instances, is a batch. */
 const BATCH = { times: 4, plus: 4 };
 /** Counts that are closer together differ mostly by chance. */
 const SPACING = 45 * SECOND;
-const LONGEST_GAP = { intervals: 3, atLeast: 5 * MINUTE };
+/** However short the interval is, a break of this length does not restart the average. */
+const HARMLESS_BREAK = 5 * MINUTE;
 
 export const arrivalsSchema = z.object({
   /** The last counts that were learnt from. */
@@ -35,8 +37,9 @@ export const arrivalsSchema = z.object({
   load: z.number().min(0),
   usual: z.number().min(0),
   minutes: z.number().min(0),
-  /** By how much the average typically misses, and how many such misses are kept in reserve. */
+  /** The average's typical error. */
   noise: z.number().min(0),
+  /** How many typical errors are kept in reserve. The name is part of the stored format. */
   spare: z.number().min(0),
   /** Set if the latest load was far above the average. */
   surged: z.boolean().optional(),
@@ -44,6 +47,9 @@ export const arrivalsSchema = z.object({
   batch: z.object({ work: z.number(), waitingBefore: z.number() }).optional(),
 });
 export type Arrivals = z.infer<typeof arrivalsSchema>;
+
+/** The instances that are kept for swings in the load. */
+export const reserveOf = (arrivals: Arrivals): number => arrivals.spare * arrivals.noise;
 
 export type QueueWithGoal = Queue & { goal: WaitGoal };
 
@@ -61,13 +67,13 @@ export function countsOf(
   return { waiting: waiting + inFlight - started, busy: started / concurrency };
 }
 
-/** More spare is no cure for a wait that a limit causes, and it would take days to wear off. */
+/** Lateness that a limit causes must not raise the reserve, which would take days to fall again. */
 const isHeldBack = (input: DecisionInput): boolean =>
   input.instances >= input.settings.max ||
   input.serving === 0 ||
   waitingForOffers(input) > 0 ||
   input.settings.shadow ||
-  [true, 'out'].includes(input.settings.paused);
+  isPausedOut(input);
 
 export function learnArrivals(
   before: Arrivals | undefined,
@@ -77,15 +83,16 @@ export function learnArrivals(
   const { now, interval, serving } = input;
   const { waiting, busy } = countsOf(queue, serving);
   const counts = { at: now, waiting, busy };
-  const longestGap = Math.max(LONGEST_GAP.intervals * interval, LONGEST_GAP.atLeast);
+  const longestGap = Math.max(longestStep(interval), HARMLESS_BREAK);
   if (!before || now < before.at || now - before.at > longestGap) {
     // One look shows no growth, so the busy instances are all that is known of the load.
-    const {
-      usual = busy,
-      minutes = 0,
-      noise = Math.sqrt(busy),
-      spare = SPARE.first,
-    } = before ?? {};
+    const fresh = {
+      usual: busy,
+      minutes: 0,
+      noise: Math.sqrt(busy),
+      spare: ERRORS_IN_RESERVE.first,
+    };
+    const { usual, minutes, noise, spare } = before ?? fresh;
     return { ...counts, latest: busy, load: busy, usual, minutes, noise, spare };
   }
   if (now - before.at < SPACING) return before;
@@ -111,7 +118,7 @@ export function learnArrivals(
   const isLate = waiting * perMessage > (serving * queue.goal.wait) / MINUTE;
   const weight = usual > 0 ? Math.min(HEAVIEST_MINUTE, latest / usual) : 0;
   const isExcused = isLate && (batch !== undefined || isHeldBack(input));
-  const change = isExcused ? 0 : GAIN.spare * (Number(isLate) - LATE_SHARE) * weight * elapsed;
+  const change = isExcused ? 0 : GAIN.reserve * (Number(isLate) - LATE_SHARE) * weight * elapsed;
   return {
     ...counts,
     latest,
@@ -119,7 +126,7 @@ export function learnArrivals(
     usual,
     minutes,
     noise: toward(before.noise, Math.abs(latest - before.load), GAIN.noise),
-    spare: Math.min(SPARE.most, Math.max(0, before.spare + change)),
+    spare: Math.min(ERRORS_IN_RESERVE.most, Math.max(0, before.spare + change)),
     surged,
     batch,
   };

@@ -1,5 +1,4 @@
-import type { ExternalReading } from '../../signals/reading.js';
-import { isExternal, isPerTask } from '../../signals/reading.js';
+import { type ExternalReading, isExternal, isPerTask } from '../../signals/reading.js';
 import { ceil, EPSILON } from '../load.js';
 import type { LevelCode, Reason } from '../reasons.js';
 import type { DecisionInput, Need } from '../types.js';

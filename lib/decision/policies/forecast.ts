@@ -7,14 +7,11 @@ const GAIN = { quick: 0.44, slow: 0.09, settled: 0.02, error: 0.02 };
 const LEARNING_RATE = 0.03;
 /** Keeps the weights from chasing misses that are no larger than usual. */
 const DAMPING = 1.6;
-/**
- * A saturated reading hides load: this many typical errors at first,
- * and this many more each minute.
- */
+/** The load that a saturated reading is taken to hide, in typical errors. */
 const HIDDEN = { atFirst: 0.8, eachMinute: 0.35 };
 /** A load this many typical errors above its forecast is a surprise. */
 const SURPRISE = 5;
-/** Saturation that lasts this many start-ups is beyond the forecast. */
+/** After this many start-ups of saturation, the forecast is no longer used. */
 const LASTING_SATURATION = 2;
 
 const FORGOTTEN_AFTER = 30 * MINUTE;
@@ -25,7 +22,7 @@ const SPACING = 30 * SECOND;
 const pendingSchema = z.object({
   due: z.number(),
   expected: z.number(),
-  /** What the clock adds to `expected`, under `seasonal`. */
+  /** What `seasonal` adds to `expected` for the time of day. */
   recurring: z.number().optional(),
   jump: z.number(),
   trend: z.number(),
@@ -113,7 +110,7 @@ export function advance(
       pending.push(made);
       continue;
     }
-    // By now the load is a guess made from the error, which would feed on itself.
+    // A saturated load is guessed from the error, so learning from it would inflate the error.
     if (isLastingSaturation(saturatedMinutes, startup)) continue;
     const { jump, trend } = made;
     correction?.onScored(made.expected, load);

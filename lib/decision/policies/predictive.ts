@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import type { TaskReading } from '../../signals/reading.js';
-import { isExternal } from '../../signals/reading.js';
+import { isExternal, type TaskReading } from '../../signals/reading.js';
 import { ceil, EPSILON, highLoad, isOverTarget, isSaturated, lowLoad, netTarget } from '../load.js';
 import type { Reason } from '../reasons.js';
 import { MIN_COVERAGE } from '../rules/coverage.js';
@@ -19,17 +18,11 @@ import { startTiming, startupSchema, timeStartup } from './startup.js';
 const MIN_MISSES = 30;
 /** Headroom, in typical errors, at a target of 50%. It shrinks to nothing at 100%. */
 const CAUTION = 13;
-/**
- * How far the desired count may be from the count before it moves,
- * in instances and in typical errors.
- */
+/** The count moves only once the desired count is this far off, in instances and typical errors. */
 const BAND = { out: 0.7, outErrors: 0.6, back: 1 };
-/**
- * One instance is nothing to a large app, and each change is a deployment:
- * the band is at least this share.
- */
+/** The band is at least this share of the count, so a large app isn't scaled by one at a time. */
 const MIN_BAND = { out: 0.03, back: 0.05 };
-/** For a few instances the band is wider than all their headroom, so this much use ends it. */
+/** A small app's band is wider than its headroom, so at this much use it grows regardless. */
 const NEARLY_FULL = { share: 0.9, upToInstances: 3 };
 
 export const predictiveState = z.object({

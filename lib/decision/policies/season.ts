@@ -1,39 +1,32 @@
 import * as z from 'zod';
-import { MINUTE } from '../../base/clock.js';
+import { MINUTE, MINUTES_A_DAY, minuteOf } from '../../base/clock.js';
 
 const MINUTES_AN_HOUR = 60;
-const MINUTES_A_DAY = 1440;
 const HALF_HOUR = 30;
 
-/** Gains are for one visit to a slot. They serve all apps. */
+/** How far one miss moves the mean for its time of the hour or the day. All apps share these. */
 const GAIN = { hourly: 0.08, halfHourly: 0.02, daily: 0.3 };
-/**
- * A half hour learns from misses of at most this many typical errors,
- * which leaves steps to the minutes.
- */
+/** The half-hourly layer caps a miss at this many typical errors, leaving steps to the daily one. */
 const CLIP = 3;
-/**
- * A slot counts from not at all to fully as its mean explains from this share of its misses to
- * that.
- */
+/** A minute's weight rises from 0 to 1 as the repeating share of its error goes from 10% to 90%. */
 const TRUST = { from: 0.1, to: 0.9 };
 
 /** For each minute of a cycle, the mean of the misses and their root mean square. */
-const slotsSchema = (length: number) =>
+const cycleSchema = (length: number) =>
   z.object({ mean: z.array(z.number()).length(length), size: z.array(z.number()).length(length) });
-type Slots = z.infer<ReturnType<typeof slotsSchema>>;
+type Cycle = z.infer<ReturnType<typeof cycleSchema>>;
 
 /**
  * How one signal's plain forecast misses, by the clock in UTC and in instances at 100%.
- * Each of the three layers learns what the one before it leaves.
+ * It has three layers, and each learns the part of a miss that the layers before it don't explain.
  */
 export const seasonSchema = z.object({
   /** The last minute that has been learnt, counted from 1970, and how many have been. */
   until: z.number(),
   minutes: z.number().min(0),
-  hourly: slotsSchema(MINUTES_AN_HOUR),
+  hourly: cycleSchema(MINUTES_AN_HOUR),
   halfHourly: z.array(z.number()).length(MINUTES_A_DAY / HALF_HOUR),
-  daily: slotsSchema(MINUTES_A_DAY),
+  daily: cycleSchema(MINUTES_A_DAY),
 });
 export type Season = z.infer<typeof seasonSchema>;
 
@@ -41,39 +34,32 @@ export type Season = z.infer<typeof seasonSchema>;
 export const missSchema = z.tuple([z.int().min(0), z.number()]);
 export type Miss = z.infer<typeof missSchema>;
 
-export const minuteOf = (at: number): number => Math.floor(at / MINUTE);
-
-/**
- * Few digits keep the stored state small. The result has `digits` significant ones where it is as
- * large as `scale`.
- */
+/** Rounds to the decimals that give `scale` this many significant digits, to save space. */
 export function rounded(value: number, digits: number, scale = value): number {
   const factor = 10 ** Math.min(4, digits - 1 - Math.floor(Math.log10(Math.abs(scale))));
   return Math.round(value * factor) / factor + 0;
 }
 
 const zeros = (length: number): number[] => Array<number>(length).fill(0);
-const emptySlots = (length: number): Slots => ({ mean: zeros(length), size: zeros(length) });
-const copyOf = ({ mean, size }: Slots): Slots => ({ mean: mean.slice(), size: size.slice() });
+const emptyCycle = (length: number): Cycle => ({ mean: zeros(length), size: zeros(length) });
+const copyOf = ({ mean, size }: Cycle): Cycle => ({ mean: mean.slice(), size: size.slice() });
 
 const EMPTY: Season = {
   until: 0,
   minutes: 0,
-  hourly: emptySlots(MINUTES_AN_HOUR),
+  hourly: emptyCycle(MINUTES_AN_HOUR),
   halfHourly: zeros(MINUTES_A_DAY / HALF_HOUR),
-  daily: emptySlots(MINUTES_A_DAY),
+  daily: emptyCycle(MINUTES_A_DAY),
 };
 
 const halfHourOf = (minute: number): number => Math.floor((minute % MINUTES_A_DAY) / HALF_HOUR);
 
-/**
- * A slot's mean, as far as it stands out from the slot's own scatter and from the forecast's noise.
- */
-function trustedMean(slots: Slots, minute: number, error: number): number {
-  const slot = minute % slots.mean.length;
-  const mean = slots.mean[slot] ?? 0;
+/** A minute's mean miss, weighted by how far it stands out from noise. */
+function trustedMean(cycle: Cycle, minute: number, error: number): number {
+  const index = minute % cycle.mean.length;
+  const mean = cycle.mean[index] ?? 0;
   if (mean === 0) return 0;
-  const explained = mean ** 2 / ((slots.size[slot] ?? 0) ** 2 + error ** 2);
+  const explained = mean ** 2 / ((cycle.size[index] ?? 0) ** 2 + error ** 2);
   return mean * Math.min(1, Math.max(0, (explained - TRUST.from) / (TRUST.to - TRUST.from)));
 }
 
@@ -83,12 +69,18 @@ export const recurringAt = (season: Season, minute: number, error: number): numb
   (season.halfHourly[halfHourOf(minute)] ?? 0) +
   trustedMean(season.daily, minute, error);
 
-function learnSlot(slots: Slots, minute: number, miss: number, gain: number, digits: number): void {
-  const slot = minute % slots.mean.length;
-  const mean = slots.mean[slot] ?? 0;
-  const size = Math.sqrt((1 - gain) * (slots.size[slot] ?? 0) ** 2 + gain * miss ** 2);
-  slots.mean[slot] = rounded(mean + gain * (miss - mean), digits, size);
-  slots.size[slot] = rounded(size, digits);
+function learnMinute(
+  cycle: Cycle,
+  minute: number,
+  miss: number,
+  gain: number,
+  digits: number,
+): void {
+  const index = minute % cycle.mean.length;
+  const mean = cycle.mean[index] ?? 0;
+  const size = Math.sqrt((1 - gain) * (cycle.size[index] ?? 0) ** 2 + gain * miss ** 2);
+  cycle.mean[index] = rounded(mean + gain * (miss - mean), digits, size);
+  cycle.size[index] = rounded(size, digits);
 }
 
 /** Returns the season after these misses, and leaves the given one as it is. */
@@ -110,14 +102,14 @@ export function learnMisses(
     const level = halfHourly[half] ?? 0;
     const afterHourly = miss - trustedMean(hourly, minute, error);
     const afterHalfHourly = afterHourly - level;
-    // The first visits count for a half, a third and so on.
-    const gain = (least: number, cycle: number): number =>
-      Math.max(least, 1 / (2 + Math.floor(season.minutes / cycle)));
+    // The gain starts at a half and falls with each cycle, so that a new season learns quickly.
+    const gain = (least: number, length: number): number =>
+      Math.max(least, 1 / (2 + Math.floor(season.minutes / length)));
 
-    learnSlot(hourly, minute, miss, gain(GAIN.hourly, MINUTES_AN_HOUR), 3);
+    learnMinute(hourly, minute, miss, gain(GAIN.hourly, MINUTES_AN_HOUR), 3);
     const clipped = Math.min(CLIP * error, Math.max(-CLIP * error, afterHalfHourly));
     halfHourly[half] = rounded(level + GAIN.halfHourly * clipped, 3);
-    learnSlot(daily, minute, afterHalfHourly, gain(GAIN.daily, MINUTES_A_DAY), 2);
+    learnMinute(daily, minute, afterHalfHourly, gain(GAIN.daily, MINUTES_A_DAY), 2);
     season.until = minute;
     season.minutes++;
   }

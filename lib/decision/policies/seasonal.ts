@@ -1,23 +1,12 @@
 import * as z from 'zod';
-import { MINUTE } from '../../base/clock.js';
+import { MINUTE, minuteOf } from '../../base/clock.js';
 import type { DecisionInput } from '../types.js';
 import { advance, type Forecast, type LoadSample, passesUntilDue } from './forecast.js';
 import type { Policy } from './policy.js';
 import { type PredictiveState, predict, predictive } from './predictive.js';
-import {
-  learnMisses,
-  type Miss,
-  minuteOf,
-  missSchema,
-  recurringAt,
-  rounded,
-  type Season,
-} from './season.js';
+import { learnMisses, type Miss, missSchema, recurringAt, rounded, type Season } from './season.js';
 
-/**
- * A minute's miss must be in the season before it is looked up: an hour later,
- * less the longest start-up.
- */
+/** A miss must be stored before the next hour's forecast needs it, up to 30 minutes early. */
 const FILED_EVERY_MINUTES = 30;
 /** The record stays small while a season can't be written, or an overload does not end. */
 const MOST_KEPT = 120;
@@ -41,10 +30,7 @@ type SeasonalState = PredictiveState & z.infer<typeof seasonalState>;
 /** An app's seasons, by signal. They are too large for its state, so they come with the input. */
 export type Seasons = Readonly<Record<string, Season>>;
 
-/**
- * `predictive`,
- * with the forecast corrected by how it has missed at that time of the hour and of the day.
- */
+/** Like `predictive`, but it corrects the forecast by its past misses at that time of day. */
 export const seasonal: Policy<SeasonalState> = {
   usesSeasons: true,
 
@@ -95,13 +81,10 @@ function withoutFiled(
   season: Season | undefined,
   minute: number,
 ): Unfiled {
-  // What lies ahead was noted under a wrong clock.
-  if (!unfiled || unfiled.last > minute + 1) return { last: 0, misses: [], overloaded: [] };
+  if (!unfiled) return { last: 0, misses: [], overloaded: [] };
+  // A season that was written under a wrong clock would seem to hold every miss until then.
   const until = season && season.until <= minute + 1 ? season.until : 0;
-  const [first = Infinity] = unfiled.misses[0] ?? [];
-  return first > until
-    ? unfiled
-    : { ...unfiled, misses: unfiled.misses.filter(([at]) => at > until) };
+  return { ...unfiled, misses: unfiled.misses.filter(([at]) => at > until) };
 }
 
 /** Notes one miss for each minute, whether passes come more often than that or less. */
@@ -142,11 +125,7 @@ function noteMiss(
     ),
     ...minutes.map((at): Miss => [at, rounded(load - plain, 3)]),
   ];
-  return {
-    last,
-    misses: misses.length > MOST_KEPT ? misses.slice(-MOST_KEPT) : misses,
-    overloaded: [],
-  };
+  return { last, misses: misses.slice(-MOST_KEPT), overloaded: [] };
 }
 
 /** Instances that were ordered for a rise must not be given up before it is due. */
@@ -155,13 +134,12 @@ function holdExpectedRise(forecast: Forecast, least: number): Forecast {
   for (const { expected, recurring = 0 } of forecast.pending) {
     if (recurring > forecast.error) load = Math.max(load, expected + recurring);
   }
-  return load === forecast.load ? forecast : { ...forecast, load };
+  return { ...forecast, load };
 }
 
 /**
- * The seasons that are due to be written after a pass, with the state's misses learnt. Mostly there
- * is none. Apps that differ in `stagger` write their first season, and so the later ones, in
- * different passes.
+ * The seasons that are due to be written after this pass, with the state's misses added to them.
+ * `stagger` delays an app's first write, so that apps don't all write in the same pass.
  */
 export function seasonsToFile(
   state: SeasonalState,

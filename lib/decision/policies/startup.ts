@@ -24,11 +24,6 @@ export const startupSchema = z.object({
 });
 export type Startup = z.infer<typeof startupSchema>;
 
-export const storedStartup = ({ takes, timing }: Startup): z.input<typeof startupSchema> => ({
-  takes,
-  timing: timing && [timing.since, timing.count],
-});
-
 export function timeStartup(previous: Startup | undefined, input: DecisionInput): Startup {
   const { serving, instances, now } = input;
   if (!previous?.timing) return previous ?? { takes: ASSUMED };

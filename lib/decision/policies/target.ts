@@ -40,8 +40,7 @@ export function targetNeed(
   }
 
   const perInstance = netTarget(reading);
-  // Unreachable instances are no spare capacity. Nor are unhealthy ones,
-  // once the healthy ones are full.
+  // Unreachable instances are no capacity. Nor are unhealthy ones, once the healthy ones are full.
   const healthyAreFull = isFull(reading.healthyMean ?? 0, reading.target);
   const lostCapacity = lost * perInstance + (healthyAreFull ? reading.unhealthyShortfall : 0);
   const low = Math.max(lowLoad(reading), minLoad) + lostCapacity;

@@ -1,13 +1,12 @@
 import * as z from 'zod';
 import { MINUTE } from '../../base/clock.js';
-import type { Reading } from '../../signals/reading.js';
-import { isExternal } from '../../signals/reading.js';
+import { isExternal, type Reading } from '../../signals/reading.js';
 import { ceil, floor } from '../load.js';
 import type { LevelCode, Reason } from '../reasons.js';
 import { hasLowCoverage } from '../rules/coverage.js';
 import type { DecisionInput, Need } from '../types.js';
 import type { QueueWithGoal } from './arrivals.js';
-import { arrivalsSchema, countsOf, learnArrivals, workPerMessage } from './arrivals.js';
+import { arrivalsSchema, countsOf, learnArrivals, reserveOf, workPerMessage } from './arrivals.js';
 import type { Policy } from './policy.js';
 import { startTiming, startupSchema, timeStartup } from './startup.js';
 
@@ -17,9 +16,7 @@ const AIMED_BACKLOG = 0.5;
  * A backlog is worked off over this many minutes, plus the goal. Any faster, and the count swings.
  */
 const CATCH_UP = 5;
-/**
- * How far the wish may be from the count before it moves, in instances and as a share of the count.
- */
+/** The count moves only once the desired count is this far off, in instances or as a share. */
 const BAND = { instances: 0.7, share: 0.12 };
 /** An empty queue with less load than this needs no instance. */
 const NO_LOAD = 0.05;
@@ -80,7 +77,7 @@ function needFor(
   input: DecisionInput,
 ): Need {
   const { instances, lost, serving } = input;
-  const { load, spare, noise, batch } = learnt.arrivals;
+  const { load, batch } = learnt.arrivals;
   const reachable = Math.max(0, instances - lost);
   const working = countFor(queue, learnt, reachable, input);
   const count = working > 0 ? working + lost : 0;
@@ -88,7 +85,7 @@ function needFor(
   const work = {
     goal: queue.goal,
     load,
-    reserve: spare * noise,
+    reserve: reserveOf(learnt.arrivals),
     started: queue.waiting + queue.inFlight - waiting,
     waiting,
     inBatch: batch !== undefined,
@@ -110,7 +107,7 @@ function countFor(
   { serving, interval }: DecisionInput,
 ): number {
   const { goal, concurrency } = queue;
-  const { load, latest, spare, noise, batch } = arrivals;
+  const { load, latest, batch } = arrivals;
   const messages = queue.waiting + queue.inFlight;
   if (messages === 0 && load < NO_LOAD) return 0;
 
@@ -124,16 +121,15 @@ function countFor(
   const backlog = Math.max(0, waiting * perMessage + growth);
   const catchUp =
     (backlog - AIMED_BACKLOG * load * wait) / (Math.max(CATCH_UP, 2 * pass, starting) + wait);
-  const wish = load + spare * noise + catchUp;
+  const desiredCount = load + reserveOf(arrivals) + catchUp;
   // The band must not leave too few workers with a queue that already misses the goal. The average
   // takes minutes to reach a new load, so the latest one counts too.
   const fallsBehind = Math.max(load, latest) > ordered && waiting * perMessage > wait * ordered;
   const band = Math.max(BAND.instances, BAND.share * ordered);
-  const isNearEnough = !fallsBehind && Math.abs(wish - ordered) <= band;
+  const isNearEnough = !fallsBehind && Math.abs(desiredCount - ordered) <= band;
 
   const forAllMessages = ceil(messages / concurrency);
-  // A batch is to be done within the goal.
-  // But what will be done before they serve needs no more instances.
+  // A batch must be done within the goal. Work that is done before new instances serve needs none.
   const forBatch =
     batch && waiting > batch.waitingBefore
       ? ceil(load + Math.min(batch.work / Math.max(pass, wait - starting - pass), backlog / pass))
@@ -141,8 +137,8 @@ function countFor(
   // A message can't wait for a job that takes longer than the goal,
   // so each needs a place of its own.
   const fewest = goal.jobTime > goal.wait ? forAllMessages : Math.min(forAllMessages, forBatch);
-  // More instances than there will be messages for could only idle.
+  // Instances beyond the number of messages that are expected would have nothing to do.
   const coming = floor((load * (starting + pass)) / perMessage);
   const most = ceil((messages + coming) / concurrency);
-  return Math.max(1, fewest, Math.min(most, isNearEnough ? ordered : ceil(wish)));
+  return Math.max(1, fewest, Math.min(most, isNearEnough ? ordered : ceil(desiredCount)));
 }

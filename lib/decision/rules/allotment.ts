@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { MINUTE } from '../../base/clock.js';
-import type { DecisionInput, Proposal } from '../types.js';
-import { amend } from '../types.js';
+import { amend, type DecisionInput, type Proposal } from '../types.js';
 import { fewestInstances } from './bounds.js';
 import type { FallbackState } from './fallback.js';
 import { limitStep, type StepState } from './steps.js';

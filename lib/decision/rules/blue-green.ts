@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { amend, type DecisionInput, type Proposal } from '../types.js';
-import type { DownWindowState } from './down-window.js';
-import { isUnbroken } from './down-window.js';
+import { type DownWindowState, isUnbroken } from './down-window.js';
 
 export const blueGreenState = z.object({ colour: z.enum(['live', 'retired']).optional() });
 type BlueGreenState = z.infer<typeof blueGreenState>;

@@ -1,8 +1,6 @@
 import * as z from 'zod';
-import type { LastSeen } from '../types.js';
-import { amend, type DecisionInput, type Proposal } from '../types.js';
-import type { FallbackState } from './fallback.js';
-import { fallbackCount } from './fallback.js';
+import { amend, type DecisionInput, type LastSeen, type Proposal } from '../types.js';
+import { type FallbackState, fallbackCount } from './fallback.js';
 import { scheduledCeiling, scheduledFloor } from './schedule.js';
 
 export const boundsState = z.object({ leftAboveMax: z.number().optional() });

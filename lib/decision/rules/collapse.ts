@@ -24,7 +24,7 @@ const COLLAPSE_FACTOR = 3;
 /** Noise around a third of the usual load must not end a collapse that has begun. */
 const STILL_COLLAPSED_FACTOR = 2.6;
 const RECENT = 4 * HOUR;
-/** The usual load forgets a fall within this time, so until then the same one could count twice. */
+/** The usual load takes this long to adjust to a fall, which must not count twice meanwhile. */
 const SAME_FALL_FOR = HOUR;
 
 /** Five minutes at or under half of the usual load, with the usual level before them. */
@@ -77,7 +77,7 @@ export function minutesUnderHalf(
   return under * Math.max(input.interval, MINUTE) >= FALL_SPAN ? 'all' : 'some';
 }
 
-/** A load that was as low some hours ago, or at this time yesterday, is a job or a day that ends. */
+/** If the load was as low some hours ago or at this time yesterday, its fall is normal. */
 function isNewLow({ signal, load }: LeadingLoad, { trail, now }: DecisionInput): boolean {
   const yesterday = lowsBetween(trail, signal, now - DAY - HOUR, now - DAY + HOUR);
   const recent = lowsBetween(trail, signal, now - (yesterday.length > 0 ? RECENT : 2 * DAY), now);

@@ -52,11 +52,11 @@ function requireHealth(
   return amend(proposal, instances, { code: 'unhealthy', healthy, instances, effect: 'too-few' });
 }
 
-/** Instances that wait for offers don't make the data thin. But thin data holds them too. */
+/** Coverage leaves out the instances that wait for offers. If it is low, they are kept as well. */
 export function requireEnoughData(proposal: Proposal, input: DecisionInput): Proposal {
   const placed = withoutWaiting(input);
   const checked = requireHealth(requireCoverage(proposal, placed), proposal.count, placed);
   if (placed === input || checked.count >= input.instances) return checked;
-  const isThin = input.readings.some((reading) => hasLowCoverage(reading, placed.instances));
-  return isThin ? { ...checked, count: input.instances } : checked;
+  const lacksCoverage = input.readings.some((reading) => hasLowCoverage(reading, placed.instances));
+  return lacksCoverage ? { ...checked, count: input.instances } : checked;
 }

@@ -1,19 +1,16 @@
 import * as z from 'zod';
-import type { LastSeen } from '../types.js';
-import { amend, type DecisionInput, type Proposal } from '../types.js';
+import { longestStep } from '../../base/clock.js';
+import { amend, type DecisionInput, type LastSeen, type Proposal } from '../types.js';
 
 const MAX_NEEDS = 60;
-const LONGEST_GAP_IN_INTERVALS = 3;
 
 /** A pass's need is stored as a pair, to keep the state small. */
-const toPair = ({ at, count }: { at: number; count: number }): [number, number] => [at, count];
-
 const needSchema = z.codec(
   z.tuple([z.number(), z.number()]),
   z.object({ at: z.number(), count: z.number() }),
   {
     decode: ([at, count]) => ({ at, count }),
-    encode: toPair,
+    encode: ({ at, count }): [number, number] => [at, count],
   },
 );
 
@@ -21,22 +18,12 @@ const needSchema = z.codec(
 const windowSchema = z.object({ since: z.number(), last: z.number(), needs: z.array(needSchema) });
 export type NeedWindow = z.infer<typeof windowSchema>;
 
-export const storedWindow = ({ since, last, needs }: NeedWindow): z.input<typeof windowSchema> => ({
-  since,
-  last,
-  needs: needs.map(toPair),
-});
-
 export const downWindowState = z.object({ window: windowSchema.optional() });
 export type DownWindowState = LastSeen & z.infer<typeof downWindowState>;
 
 /** True if this pass follows the last one with no long gap. */
 export function isUnbroken({ window }: DownWindowState, { now, interval }: DecisionInput): boolean {
-  return (
-    window !== undefined &&
-    now >= window.last &&
-    now - window.last <= LONGEST_GAP_IN_INTERVALS * interval
-  );
+  return window !== undefined && now >= window.last && now - window.last <= longestStep(interval);
 }
 
 /** Versions are times, and Marathon writes the same one with more or fewer decimals. */

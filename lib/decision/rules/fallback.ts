@@ -1,10 +1,8 @@
 import * as z from 'zod';
 import { MINUTE } from '../../base/clock.js';
-import type { Reading } from '../../signals/reading.js';
-import { isExternal } from '../../signals/reading.js';
+import { isExternal, type Reading } from '../../signals/reading.js';
 import type { DecisionInput } from '../types.js';
-import type { DownWindowState } from './down-window.js';
-import { isUnbroken } from './down-window.js';
+import { type DownWindowState, isUnbroken } from './down-window.js';
 
 const PATIENCE = 5 * MINUTE;
 

@@ -79,7 +79,7 @@ export function goBack(proposal: Proposal, input: DecisionInput, state: GoingBac
   return amend(proposal, count, { code: 'restored', count, after });
 }
 
-/** An app goes back only once, or every short burst would buy its largest count. */
+/** An app goes back only once. Otherwise every short burst would take it to its largest count. */
 export function earlierAfterScaleOut(
   state: GoingBackState,
   ordered: number,

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { isPerTask, type Reading } from '../../signals/reading.js';
 import { amend, type DecisionInput, type Proposal } from '../types.js';
 
-/** Mesos sometimes reports an impossible value. Where no other task can confirm it, a pass must. */
+/** Mesos sometimes reports an impossible value. With only one task, a second pass must confirm it. */
 
 export const loneValueState = z.object({ sawImpossible: z.boolean().optional() });
 type LoneValueState = z.infer<typeof loneValueState>;
@@ -15,7 +15,7 @@ export function trackImpossible(
   return readings.some(({ gap }) => gap?.kind === 'too-soon') ? previous.sawImpossible : undefined;
 }
 
-/** Takes the value out of a reading that the last pass did not see too. */
+/** Drops an impossible value, unless the last pass saw one too. */
 export const withoutUnconfirmed = (reading: Reading, previous: LoneValueState): Reading =>
   isPerTask(reading) && reading.unconfirmed && !previous.sawImpossible
     ? {

@@ -1,12 +1,9 @@
 import * as z from 'zod';
 import { DAY, MINUTE } from '../../base/clock.js';
 import { sum } from '../../base/lists.js';
-import type { Cohort, Reading, TaskReading } from '../../signals/reading.js';
-import { isPerTask } from '../../signals/reading.js';
+import { type Cohort, isPerTask, type Reading, type TaskReading } from '../../signals/reading.js';
 import { EPSILON, isSaturated } from '../load.js';
-import type { DecisionInput, Need } from '../types.js';
-
-import { amend } from '../types.js';
+import { amend, type DecisionInput, type Need } from '../types.js';
 
 export const noEffectState = z.object({
   /** The last scale-out for memory, and the mean that caused it. */

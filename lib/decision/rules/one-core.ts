@@ -19,14 +19,14 @@ const MANY_THREADS_ABOVE = 1.25;
 const MANY_THREADS_AFTER = 4 * MINUTE;
 const MANY_THREADS_FOR = 7 * DAY;
 
-/** Tasks that could use more would do so when they are this many fewer. */
+/** If tasks still sit at one core once the count has fallen to this share, that is their limit. */
 const FEWER_TASKS = 0.8;
 /** If this many more tasks do this much more work, the work was there and had been waiting. */
 const MORE_TASKS = 1.25;
 const MORE_WORK = 1.1;
 const TRIAL = { after: 10 * MINUTE, atMostEvery: HOUR, waitsFor: 15 * MINUTE };
 
-/** It replaces a target so high that a task at its limit would not be over it. */
+/** This replaces a target that is so high that a task at its limit would not be over it. */
 const REACHABLE_TARGET = 0.8;
 
 const threadsSchema = z.object({

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { MINUTE } from '../../base/clock.js';
 import { isExternal, isPerTask, type Reading } from '../../signals/reading.js';
+import { isLockedByOthers } from '../clamp.js';
 import { EPSILON, isFull, isSaturated } from '../load.js';
 import type { OverloadCause } from '../reasons.js';
 import { type DecisionInput, type Proposal, remark } from '../types.js';
@@ -37,7 +38,7 @@ const lacksInstances = (wanted: number, input: DecisionInput): boolean =>
   Math.min(wanted, mostInstances(input)) > input.serving &&
   input.readings.some((reading) => isTooMuch(reading, input));
 
-/** The clock starts again whenever more tasks serve, so a spike that is being met is no trouble. */
+/** The timing restarts whenever more tasks serve, so a spike that is being met is no trouble. */
 export function trackOverload(
   wanted: number,
   input: DecisionInput,
@@ -52,9 +53,9 @@ export function trackOverload(
 }
 
 function causeOf(input: DecisionInput): OverloadCause {
-  const { settings, deployments, ownDeployment, serving, instances } = input;
+  const { settings, serving, instances } = input;
   if (isPausedOut(input)) return 'paused';
-  if (deployments.some((id) => id !== ownDeployment?.id)) return 'deployment';
+  if (isLockedByOthers(input, input.ownDeployment)) return 'deployment';
   if (serving < instances) return 'not-serving';
   return settings.up_window > PATIENCE ? 'up-window' : 'held';
 }

@@ -4,8 +4,7 @@ import { isOverTarget } from '../load.js';
 import { amend, type DecisionInput, type LastSeen, type Proposal } from '../types.js';
 import type { CollapseState } from './collapse.js';
 import { hasLowCoverage } from './coverage.js';
-import type { DownWindowState } from './down-window.js';
-import { isUnbroken } from './down-window.js';
+import { type DownWindowState, isUnbroken } from './down-window.js';
 
 export const restoreState = z.object({
   /** The count to go back to. `until` is set once the redeploy has ended. */

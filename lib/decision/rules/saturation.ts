@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import type { TaskReading } from '../../signals/reading.js';
-import { hasRealAnswer, type Reading } from '../../signals/reading.js';
+import { hasRealAnswer, type Reading, type TaskReading } from '../../signals/reading.js';
 import { isSaturated } from '../load.js';
 import type { Reason } from '../reasons.js';
 import { amend, type DecisionInput, type Need } from '../types.js';

@@ -1,5 +1,5 @@
-import { MINUTE } from '../../base/clock.js';
-import { MINUTES_A_DAY, type ScheduleEntry, weekdayOf } from '../../settings/schedule.js';
+import { MINUTE, MINUTES_A_DAY, minuteOf } from '../../base/clock.js';
+import { type ScheduleEntry, weekdayOf } from '../../settings/schedule.js';
 
 const formatters = new Map<string, Intl.DateTimeFormat>();
 
@@ -10,9 +10,7 @@ function wallClock(zone: string, now: number): number {
     new Intl.DateTimeFormat('en', { timeZone: zone, timeZoneName: 'longOffset' });
   formatters.set(zone, formatter);
   const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d+):(\d+)/.exec(formatter.format(now)) ?? [];
-  return (
-    Math.floor(now / MINUTE) + (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes))
-  );
+  return minuteOf(now) + (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes));
 }
 
 function applies(

@@ -4,8 +4,7 @@ import type { TaskReading } from '../../signals/reading.js';
 import { isOverTarget, netMean } from '../load.js';
 import { targetNeed } from '../policies/target.js';
 import type { Reason } from '../reasons.js';
-import type { DecisionInput, Need } from '../types.js';
-import { amend } from '../types.js';
+import { amend, type DecisionInput, type Need } from '../types.js';
 
 const PATIENCE = 15 * MINUTE;
 

@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import { hasNoValue } from '../../signals/reading.js';
 import { isOverTarget } from '../load.js';
-import type { DecisionInput, Proposal } from '../types.js';
-import { amend } from '../types.js';
+import { amend, type DecisionInput, type Proposal } from '../types.js';
 
 export const upWindowState = z.object({
   upWindow: z
@@ -51,5 +50,5 @@ export function holdBriefPeak(
   return amend(proposal, count, { code: 'up-window', window: settings.up_window, waited, lowest });
 }
 
-/** A scale-out that only a bound asked for ends no wait, since the load needed no more. */
+/** A scale-out opens the window only if the load asked for it, and not just `min` or a floor. */
 export const upWindowAfterScaleOut = (upWindow: UpWindow): UpWindow => upWindow && 'open';

@@ -1,5 +1,6 @@
 // The first look at a cluster: what every app reserves, uses and needs at this moment.
 
+import { roundResource } from '../../base/format.js';
 import { LIMITS } from '../../base/limits.js';
 import { byText, sum } from '../../base/lists.js';
 import { timetable } from '../../base/timetable.js';
@@ -10,7 +11,6 @@ import { type ManagedApp, warmTasks } from '../../collect/managed-apps.js';
 import { type MeasuredApp, measure } from '../../collect/measure.js';
 import { observationOf } from '../../collect/observe.js';
 import { decide } from '../../decision/decide.js';
-import { rounded } from '../../room/resources.js';
 import { type Entry, InvalidSettings } from '../../settings/entry.js';
 import { applyAppDefaults, checkFit, isHeldAsStateful } from '../../settings/fit.js';
 import type { AppSettings } from '../../settings/keys.js';
@@ -170,7 +170,7 @@ function surveyed(
   const used = (signal: string, each: number): number | null => {
     const share = measured.readings.find(({ name }) => name === signal)?.value ?? null;
     if (app.tasks.length === 0) return 0;
-    return share === null ? null : rounded(share * each * app.tasks.length);
+    return share === null ? null : roundResource(share * each * app.tasks.length);
   };
   return {
     id,
@@ -178,10 +178,10 @@ function surveyed(
     scalable,
     instances,
     needed,
-    reservedCpus: rounded(instances * cpus),
+    reservedCpus: roundResource(instances * cpus),
     usedCpus: used('cpu', cpus),
-    neededCpus: needed === null ? null : rounded(needed * cpus),
-    reservedMem: rounded(instances * mem),
+    neededCpus: needed === null ? null : roundResource(needed * cpus),
+    reservedMem: roundResource(instances * mem),
     usedMem: used('memory', mem),
     hazards: [...hazardsInDefinition(app), ...(fault ? [fault] : hazardsInReadings(observed))],
   };
@@ -210,7 +210,7 @@ function totalsOf(apps: readonly SurveyedApp[]): Survey['totals'] {
   const total = (amount: Amount, of = (app: SurveyedApp) => app[amount]): number | null =>
     running.length > 0 && running.every((app) => app[amount] === null)
       ? null
-      : rounded(sum(apps.map((app) => of(app) ?? 0)));
+      : roundResource(sum(apps.map((app) => of(app) ?? 0)));
   return {
     reservedCpus: total('reservedCpus'),
     usedCpus: total('usedCpus'),
