@@ -65,7 +65,7 @@ it('explain shows each setting, task and step, with both raw snapshots', async (
   ]);
   expect(explanation.steps.map(({ count }) => count)).toEqual([
     ...Array(11).fill(6),
-    ...Array(7).fill(5),
+    ...Array(8).fill(5),
   ]);
   expect(cluster.writes()).toEqual([]);
 });
