@@ -153,7 +153,8 @@ describe('tasks that are not running', () => {
     const cluster = await startCluster({ version });
     await cluster.addApp('/web', { ...HTTP_APP, PACER_MAX: '3' }, { instances: 4, http: 0.8 });
     cluster.intercept = ({ path }) => (path === '/v2/queue' ? { queue: [queued(1)] } : undefined);
-    const { passIn } = await inProcessPacer(cluster.env);
+    const { pass, passIn } = await inProcessPacer(cluster.env);
+    expect((await pass({ dryRun: true })).apps[0].to).toBe(count);
     expect((await passIn(0)).to).toBe(count);
   });
 
