@@ -170,12 +170,12 @@ describe('the traps of stopping by name', () => {
     const { cluster, stopped } = await workers([0.5, 0]);
     await cluster.addApp('/with-snapshots', { PACER_MAX: '10' }, { cpu: 0.8 });
     const { context, pass, skip } = await inProcessPacer(cluster.env);
-    const { dynamo } = context.store;
-    const { batchWriteItem } = dynamo;
-    dynamo.batchWriteItem = (...request) => {
-      dynamo.batchWriteItem = batchWriteItem;
+    const { store } = context;
+    const { putMany } = store;
+    store.putMany = (...request) => {
+      store.putMany = putMany;
       skip(16);
-      return batchWriteItem(...request);
+      return store.putMany(...request);
     };
     const { reasons } = (await pass()).apps.find(({ id }) => id === '/team/worker');
     expect([reasons.at(-1).text, stopped()]).toEqual([expect.stringContaining('too old'), []]);
