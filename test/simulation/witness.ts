@@ -80,8 +80,10 @@ export class Witness {
   /** These give what to call if the reply arrives. */
   listingRoom() {
     const room = roomShownBy(this.court.world);
+    // A master that lists no agents may just have taken over, so that proves nothing.
+    const listsNone = room.every(({ agent }) => agent.unreachable);
     return () => {
-      if (this.calledScale) this.room ??= room;
+      if (this.calledScale && !listsNone) this.room ??= room;
     };
   }
 
