@@ -7,6 +7,7 @@ import { whyText } from '../../lib/decision/report.js';
 import { checkFile } from '../../lib/operate/check/check-file.js';
 import { codes, pacer } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
+import { inProcessPacer } from '../support/pass.js';
 import { reply, serve, tempDir } from '../support/servers.js';
 
 function fileWith(text) {
@@ -111,19 +112,55 @@ it('status --trouble shows only trouble, and exits 1 for that or for want of pas
 });
 
 describe('the rule that settled it', () => {
+  const starting = ({ app }) => {
+    for (const task of app.tasks.slice(10)) task.startedAt = new Date().toISOString();
+  };
+  function waitingForOffers(scene) {
+    scene.app.tasks.length = 14;
+    starting(scene);
+    scene.cluster.queue = [{ app: { id: '/web' }, count: 2, delay: { overdue: true } }];
+  }
+  async function stillSaturated({ cluster, app, passIn }) {
+    await passIn(0);
+    cluster.resize(app, 40);
+  }
+  const paused = ({ cluster }) => cluster.pacer('pause /web');
+  function refusing({ cluster }) {
+    cluster.intercept = ({ method }) => (method === 'PUT' ? reply(422) : undefined);
+  }
+  function unreachable({ app }) {
+    app.tasks[0].state = 'TASK_UNREACHABLE';
+  }
+  async function releasedInShadow({ cluster, app, load, passIn }) {
+    cluster.slowDeployments = true;
+    await passIn(0);
+    cluster.resize(app, 9);
+    load.http = 0.3;
+    await cluster.pacer('set /web shadow=true');
+    await passIn(870);
+  }
+  const SHRINKING = { DOWN_WINDOW: '0', DOWN_STEP: '25%' };
+
+  // biome-ignore format: a row for each case
   it.each([
-    ['held', 16, ['above-target', 'starting', 'cluster-full'], 'cluster-full'],
-    ['held', 16, ['above-target', 'starting'], 'starting'],
-    ['held', 40, ['above-target', 'saturated', 'at-max'], 'at-max'],
-    ['held', 9, ['below-target', 'down-window', 'paused'], 'paused'],
-    ['failed', 9, ['above-target', 'step-limit', 'marathon-error'], 'marathon-error'],
-    ['scaled', 80, ['above-target', 'saturated'], 'saturated'],
-    ['scaled', 13, ['above-target', 'no-data', 'unreachable'], 'above-target'],
-    ['would-scale', 7, ['below-target', 'step-limit', 'deploying'], 'step-limit'],
-  ])('comes first for %s at %i after %j', (outcome, to, given, first) => {
-    const reasons = given.map((code) => ({ code, text: `${code} doubling to 80` }));
-    const parts = whyText({ outcome, to, reasons }).split('; ');
-    expect(parts.map((part) => part.split(' ')[0])).toEqual([...new Set([first, ...given])]);
+    ['held', 16, ['above-target', 'starting', 'down-window', 'cluster-full'], 'cluster-full', 16, 0.9, { WARMUP: '1h' }, waitingForOffers],
+    ['held', 16, ['above-target', 'starting'], 'starting', 16, 0.9, { WARMUP: '1h' }, starting],
+    ['held', 40, ['above-target', 'saturated', 'at-max'], 'at-max', 40, 1, { MAX: '40' }],
+    ['held', 9, ['below-target', 'down-window', 'paused'], 'paused', 9, 0.3, {}, paused],
+    ['failed', 9, ['above-target', 'step-limit', 'marathon-error'], 'marathon-error', 9, 0.9, { HTTP: '30%' }, refusing],
+    ['scaled', 80, ['above-target', 'saturated'], 'saturated', 32, 1, { MAX: '99' }, stillSaturated],
+    ['scaled', 13, ['above-target', 'no-data', 'unreachable'], 'above-target', 10, 0.97, { HTTP: '75%', PROMETHEUS: '1', PROMETHEUS_QUERY: 'up' }, unreachable],
+    ['would-scale', 7, ['below-target', 'step-limit', 'deploying'], 'step-limit', 7, 0.97, SHRINKING, releasedInShadow],
+  ])('comes first for %s at %i after %j', async (outcome, to, given, first, instances, http, values, arrange) => {
+    const cluster = await startCluster();
+    const labels = Object.entries(values).map(([key, value]) => [`PACER_${key}`, value]);
+    const { app, load } = await cluster.addApp('/web', { ...HTTP_APP, ...Object.fromEntries(labels) }, { instances, http });
+    const { passIn } = await inProcessPacer(cluster.env);
+    await arrange?.({ cluster, app, load, passIn });
+    const report = await passIn(60);
+    expect([report.outcome, report.to, codes(report)]).toEqual([outcome, to, given]);
+    const reasons = given.map((code) => ({ code, text: code }));
+    expect(whyText({ ...report, reasons }).split('; ')).toEqual([...new Set([first, ...given])]);
   });
 
   it('comes first in status, history and the webhook, and JSON keeps its order', async () => {
