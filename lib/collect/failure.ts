@@ -1,6 +1,6 @@
 import { SECOND } from '../base/clock.js';
 import { messageOf } from '../base/errors.js';
-import { RECOVERY_NOTIFICATION, REPEAT_AFTER } from '../scale/notifications.js';
+import { RECOVERY_NOTIFICATION, REPEAT_AFTER } from '../scale/record/notifications.js';
 import { failureSinceLastPass, loadClusterState, writeFailure } from '../store/cluster-state.js';
 import { storable } from '../store/item.js';
 import { type Context, Table } from '../store/table.js';

@@ -5,7 +5,7 @@ import type { Connection } from '../cluster/cluster.js';
 import { marathonAddresses } from '../config/config.js';
 import type { Credentials } from '../config/credentials.js';
 import { basicAuth, describeAddress, type Endpoint } from '../http/address.js';
-import { slackMessage } from '../scale/notifications.js';
+import { slackMessage } from '../scale/record/notifications.js';
 
 const TIMEOUT = 2 * SECOND;
 

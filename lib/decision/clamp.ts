@@ -137,6 +137,10 @@ function obstacleToShrinking(
   return hidesWaiting && !canSpare ? deploying('unlaunched') : undefined;
 }
 
+/** A pass asks Marathon for its version only if some app's decision may depend on it. */
+export const dependsOnTraits = ({ stopping, deployments }: Standing): boolean =>
+  stopping > 0 && deployments.length === 0;
+
 function obstacleToGrowing(count: number, conditions: Conditions): Reason | undefined {
   const { deployments, ownDeployment: own, idle, placed, now } = conditions;
   // Up to Marathon 1.7, tasks that are slow to stop still count, and it would kill others for them.

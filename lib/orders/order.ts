@@ -1,5 +1,5 @@
 import { describeCaught, messageOf } from '../base/errors.js';
-import { isHealthyAt, standingAgain } from '../cluster/standing.js';
+import { isHealthyAt, type Standing, standingAgain } from '../cluster/standing.js';
 import { type Conditions, clamp, methodFor } from '../decision/clamp.js';
 import type { Reason } from '../decision/reasons.js';
 import { hostOnly } from '../room/kill-order.js';
@@ -39,7 +39,7 @@ async function recordAndSend(context: OrderContext, decided: AppToOrder): Promis
 
   const { deploymentId } = result;
   const isOverdueAtOnce = deploymentId && action.kind === 'set-count' && action.releaseAtOnce;
-  const ordered = { ...app, instances: action.count };
+  const ordered: Standing = { ...app, instances: action.count, queue: 'offers' };
   if (!isOverdueAtOnce || !(await mayRelease(context, 'overdue', ordered)))
     return { ...result, reasons };
   const { reason, refused } = await release(context, deploymentId);

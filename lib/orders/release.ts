@@ -30,10 +30,12 @@ export async function mayRelease(
   if (standing.isRestart) return false;
   // A task that is slow to stop looks like one that was launched.
   const onlyAwaitsHealth = isLaunched(standing) && !hasSurplus(standing);
+  const nothingIsQueued =
+    standing.queue === 'unknown' ? onlyAwaitsHealth : isLaunched(standing) && !standing.queue;
   switch (motive) {
     case 'overdue':
-      // Up to Marathon 1.7, the instances that wait would leave the launch queue.
-      return onlyAwaitsHealth || (await traits()).keepsWaitingInstances;
+      // Up to Marathon 1.7, a release would take whatever waits out of the launch queue.
+      return nothingIsQueued || (await traits()).keepsWaitingInstances;
     case 'slot':
       // Marathon runs readiness checks only during the deployment.
       return onlyAwaitsHealth && !standing.readiness;

@@ -13,7 +13,7 @@ import { lastResume, type Resumes } from '../store/cluster-state.js';
 import { NewerFormat } from '../store/item.js';
 import type { Order } from '../store/orders.js';
 import type { Records, Unproven } from '../store/records.js';
-import { throttledShare } from './periods.js';
+import { throttledShare } from './record/periods.js';
 import type { ObservedApp, ScaleContext, Step } from './request.js';
 
 /** An observed app with its decision, and the stored things that the decision rested on. */

@@ -1,5 +1,6 @@
 import { describeCaught } from '../base/errors.js';
 import type { Traits } from '../cluster/traits.js';
+import { dependsOnTraits } from '../decision/clamp.js';
 import { type AppReport, reportApp, reportReason } from '../decision/report.js';
 import { executeDecisions } from '../orders/execute.js';
 import { ownDeployments } from '../orders/ledger.js';
@@ -11,11 +12,15 @@ import { loadOrders } from '../store/orders.js';
 import { Records } from '../store/records.js';
 import { type Context, Table } from '../store/table.js';
 import { decideAll, type ExecutedApp } from './decide-all.js';
-import { notificationsFor, OUTAGE_NOTIFICATION, RECOVERY_NOTIFICATION } from './notifications.js';
 import { guardAgainstOutage } from './outage-guard.js';
-import { recordPass } from './record.js';
+import {
+  notificationsFor,
+  OUTAGE_NOTIFICATION,
+  RECOVERY_NOTIFICATION,
+} from './record/notifications.js';
+import { recordPass } from './record/record.js';
+import { seasonsForPass } from './record/seasons.js';
 import { failAll, REQUEST_VERSION, type ScaleReply, type ScaleRequest } from './request.js';
-import { seasonsForPass } from './seasons.js';
 import { shareCluster } from './share-cluster.js';
 
 /** The second half of a pass: decide for each app, place the orders, and record what happened. */
@@ -52,8 +57,7 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
     seasons,
     outage: hold,
     resumes: clusterState.resumes,
-    // A quiet pass does not ask. The version matters to a decision only where tasks are stopping.
-    traits: request.apps.some(({ stopping }) => stopping > 0) ? await scaling.traits() : undefined,
+    traits: request.apps.some(dependsOnTraits) ? await scaling.traits() : undefined,
   };
   const { decided: alone, unreadable } = decideAll(scaling, loaded);
   const { decided, room, roomLines } = await shareCluster(scaling, alone);

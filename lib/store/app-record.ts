@@ -47,6 +47,6 @@ export type AppRecord = z.infer<typeof recordSchema>;
  * still tells an app that Pacer put to sleep from one that was stopped on purpose.
  */
 export function withoutTimes(state: AppState): AppState {
-  const { instances, asleep, colour, lastConfigChangeAt } = state;
-  return { instances, asleep, colour, lastConfigChangeAt };
+  const { instances, asleep, colour, lastConfigChangeAt, leftAboveMax } = state;
+  return { instances, asleep, colour, lastConfigChangeAt, leftAboveMax };
 }

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { collect } from '../../lib/collect/collect.js';
-import { slackMessage } from '../../lib/scale/notifications.js';
+import { slackMessage } from '../../lib/scale/record/notifications.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { SCHEDULED } from '../support/lambda/aws.js';
 import { inProcessPacer } from '../support/pass.js';

@@ -252,6 +252,15 @@ describe("Pacer's own deployment", () => {
     expect(releases()).toBe(1);
   });
 
+  it('is released on Marathon 1.7 beside an unreachable task that was replaced', async () => {
+    const { cluster, app, load, passIn, releases } = await ordered('1.7.236');
+    load.http = 0.8;
+    cluster.resize(app, app.instances);
+    app.tasks.push({ ...app.tasks[0], id: 'web.gone', state: 'TASK_UNREACHABLE' });
+    await passIn(16 * 60);
+    expect(releases()).toBe(1);
+  });
+
   it('is left alone if Marathon made a restart of it', async () => {
     const versionInfo = { lastConfigChangeAt: ago(600) };
     const { cluster, app, load, passIn } = await ordered('1.10.26', {}, { versionInfo });

@@ -1,7 +1,7 @@
-import { MINUTE } from '../base/clock.js';
-import { printable } from '../base/text.js';
-import { type AppReport, whyText } from '../decision/report.js';
-import { type PastTroubles, TROUBLES, type Trouble, troublesOf } from '../decision/trouble.js';
+import { MINUTE } from '../../base/clock.js';
+import { printable } from '../../base/text.js';
+import { type AppReport, whyText } from '../../decision/report.js';
+import { type PastTroubles, TROUBLES, type Trouble, troublesOf } from '../../decision/trouble.js';
 
 const MAX_LINES = 40;
 /** A load that hovers at its target would otherwise cause a notification every other minute. */

@@ -1,14 +1,14 @@
-import { DAY, HOUR, MINUTE } from '../base/clock.js';
-import { lowLoad, netTarget } from '../decision/load.js';
-import { arrivingLoad } from '../decision/policies/wait-goal.js';
-import { type AppReport, whyText } from '../decision/report.js';
-import type { AppState } from '../decision/state.js';
-import { hasNoValue, isExternal, type Reading } from '../signals/reading.js';
-import { hashOf } from '../signals/snapshots.js';
-import { type Change, changeItem, type Point, pointsItem } from '../store/history.js';
-import type { ItemToWrite } from '../store/item.js';
-import type { AppRecord } from '../store/records.js';
-import type { ExecutedApp } from './decide-all.js';
+import { DAY, HOUR, MINUTE } from '../../base/clock.js';
+import { lowLoad, netTarget } from '../../decision/load.js';
+import { arrivingLoad } from '../../decision/policies/wait-goal.js';
+import { type AppReport, whyText } from '../../decision/report.js';
+import type { AppState } from '../../decision/state.js';
+import { hasNoValue, isExternal, type Reading } from '../../signals/reading.js';
+import { hashOf } from '../../signals/snapshots.js';
+import { type Change, changeItem, type Point, pointsItem } from '../../store/history.js';
+import type { ItemToWrite } from '../../store/item.js';
+import type { AppRecord } from '../../store/records.js';
+import type { ExecutedApp } from '../decide-all.js';
 import { addToPeriods } from './periods.js';
 
 const ITEM_SPAN = 15 * MINUTE;

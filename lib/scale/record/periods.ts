@@ -1,9 +1,9 @@
-import { lowLoad } from '../decision/load.js';
-import { isCpu } from '../decision/rules/one-core.js';
-import { isPerTask } from '../signals/reading.js';
-import type { Period, Throttling } from '../store/periods.js';
-import type { AppRecord } from '../store/records.js';
-import type { ObservedApp } from './request.js';
+import { lowLoad } from '../../decision/load.js';
+import { isCpu } from '../../decision/rules/one-core.js';
+import { isPerTask } from '../../signals/reading.js';
+import type { Period, Throttling } from '../../store/periods.js';
+import type { AppRecord } from '../../store/records.js';
+import type { ObservedApp } from '../request.js';
 
 type AppPass = { app: ObservedApp; previous?: AppRecord };
 

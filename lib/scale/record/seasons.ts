@@ -1,11 +1,11 @@
-import { POLICIES } from '../decision/policies/registry.js';
-import { type Seasons, seasonsToFile } from '../decision/policies/seasonal.js';
-import { isExternal } from '../signals/reading.js';
-import { hashOf } from '../signals/snapshots.js';
-import type { ItemToWrite } from '../store/item.js';
-import { loadSeasons, seasonItem } from '../store/seasons.js';
-import type { DecidedApp } from './decide-all.js';
-import type { ScaleContext } from './request.js';
+import { POLICIES } from '../../decision/policies/registry.js';
+import { type Seasons, seasonsToFile } from '../../decision/policies/seasonal.js';
+import { isExternal } from '../../signals/reading.js';
+import { hashOf } from '../../signals/snapshots.js';
+import type { ItemToWrite } from '../../store/item.js';
+import { loadSeasons, seasonItem } from '../../store/seasons.js';
+import type { DecidedApp } from '../decide-all.js';
+import type { ScaleContext } from '../request.js';
 
 /** Only the apps whose policy uses seasons cost a read. */
 export const seasonsForPass = ({ table, request }: ScaleContext): Promise<Map<string, Seasons>> =>
