@@ -112,6 +112,8 @@ async function twoPacers(scene) {
   scene.passTimes = [first, first + MINUTE / 2];
   const shrinking = scene.addApps('shrinking', 30, { signal: chance.pick(['cpu', 'http']) });
   const growing = scene.addApps('growing', 4, { signal: 'prometheus' });
+  // With noise, a fall this deep can pass for a collapse, which has incidents of its own.
+  for (const app of shrinking) scene.store(app, { values: { collapse_hold: '0s' } });
   await scene.play(15);
   for (const app of shrinking) app.share = 0.4;
   for (const app of growing) app.share = 9;
