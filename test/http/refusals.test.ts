@@ -20,6 +20,6 @@ it.each([
 
 it('sees an election behind one of several addresses', async () => {
   const services = [() => Promise.reject(new Error('refused')), async () => answer(503)];
-  const call = withFailover(services, { ...systemClock, sleep: () => new Promise(() => {}) });
+  const call = withFailover(services, systemClock);
   expect(await call({ path: '/', deadline: 0 }).catch(lacksLeader)).toBe(true);
 });

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { spawnPacer } from '../support/cli.js';
 import { HTTP_APP } from '../support/cluster.js';
 import { SCHEDULED } from '../support/lambda/aws.js';
 import { reply, serve } from '../support/servers.js';
@@ -17,7 +18,8 @@ describe('a scheduled event', () => {
         agents,
         labels: { PACER_MEMORY: '50%' },
       });
-      const inProcess = await cluster.run('--dry-run');
+      // This process serves the 1,500 tasks, and on a busy machine it can't probe them in time too.
+      const inProcess = (await spawnPacer('run --dry-run --json', cluster.env).done).json();
       const report = await aws.invoke('collect', SCHEDULED);
 
       expect(cluster.writes()).toEqual([`PUT /v2/apps/web {"instances":${instances * 1.2}}`]);

@@ -22,7 +22,7 @@ it.runIf(process.platform === 'linux')('keeps watching while the disk is full', 
   const limitFiles = (size) => execFileSync('prlimit', [`--pid=${child.pid}`, `--fsize=${size}:`]);
   await eventually(() => expect(output.stdout).toContain('/web'));
   limitFiles(1);
-  await eventually(() => expect(output.stderr).toMatch(/(embedded store.*too large.*){2}/s));
+  await eventually(() => expect(output.stderr).toMatch(/(embedded store.*disk I\/O error.*){2}/s));
   limitFiles('unlimited');
   await eventually(() => expect(told()).toContain('Passes work again.'));
   expect(told().filter((line) => line.startsWith('Passes fail'))).toHaveLength(1);
