@@ -57,7 +57,9 @@ async function startOutage(aws) {
   const store = new DynamoStore(TABLE, callsOver(dynamoClient({ endpoint: aws.url })));
   const table = new Table(store, systemClock, Date.now() + MINUTE);
   const outage = { since: Date.now() - MINUTE, until: Date.now() + HOUR };
-  expect(await writeOutage(table, await loadClusterState(table), outage)).toBe(true);
+  expect(await writeOutage(table, await loadClusterState(table), outage)).toMatchObject({
+    sk: 'outage',
+  });
 }
 
 /** Each person signs with their own name, as the functions do. */
