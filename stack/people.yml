@@ -54,7 +54,13 @@ Resources:
           - *find-the-stack
           - Effect: Allow
             Action:
-              ["dynamodb:GetItem", "dynamodb:Query", "dynamodb:Scan", "dynamodb:PutItem", "dynamodb:BatchWriteItem"]
+              [
+                "dynamodb:GetItem",
+                "dynamodb:Query",
+                "dynamodb:Scan",
+                "dynamodb:PutItem",
+                "dynamodb:BatchWriteItem",
+              ]
             Resource: !GetAtt Table.Arn
 
 Outputs:
