@@ -92,8 +92,15 @@ it('leaves no time ahead in the order or the state of an app that scaled under t
   expect(cluster.writes().at(-1)).toMatch(/^DELETE \/v2\/deployments/);
 });
 
-it('still knows its own deployment after a pass whose clock was behind its order', async () => {
+it('still knows its own deployment after a pass whose clock was behind the last deploy', async () => {
   const { cluster, load, passIn } = await oneApp(0.96);
+  const { model } = cluster;
+  const { clock } = model;
+  model.clock = { ...clock, now: () => clock.now() + 1.5 * DAY * 1000 };
+  const version = model.newVersion();
+  model.clock = clock;
+  const versionInfo = { lastConfigChangeAt: version, lastScalingAt: version };
+  Object.assign(model.app('/web'), { version, versionInfo });
   cluster.slowDeployments = true;
   expect((await passIn(2 * DAY)).outcome).toBe('scaled');
   load.http = 0.8;
