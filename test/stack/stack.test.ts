@@ -94,7 +94,7 @@ describe('the bundles, run as the template configures them', () => {
     const { dir, template } = await packageStack({ MARATHON_URL: 'http://127.0.0.1:1' });
     const root = tempDir();
     for (const name of ['collect', 'probe', 'scale', 'monitor']) {
-      execFileSync('unzip', ['-q', join(dir, `${name}.zip`), '-d', root]);
+      execFileSync('unzip', ['-qo', join(dir, `${name}.zip`), '-d', root]);
       expect(existsSync(join(root, `dist/functions/${name}.mjs.map`)), name).toBe(true);
     }
     const { Handler, Environment } = template.Resources.ProbeLambdaFunction.Properties;
