@@ -119,7 +119,8 @@ export function decide(given: DecisionInput, previous: AppState, onStep?: OnStep
     isPausedOut(input) && proposal.count > instances ? proposal.count : undefined;
   proposal = step('pause', mentionBelowMin(obeyPause(proposal, input), fewest, input));
   proposal = step('blue/green', holdForPeer(proposal, input, state));
-  // A count that `max` or a ceiling has set may be all that the load needs.
+  // Normally `fewest` tasks must stay running. An app that is being lowered to its max or ceiling
+  // may need every instance of the new count, so then that many must stay.
   const margins = { spare, kept: proposal.count >= most ? proposal.count : fewest };
   const conditions = { ...input, ...margins };
   proposal = clamp(proposal, conditions, step);
