@@ -29,6 +29,8 @@ export class Witness {
   rows = new Map();
   inFlight = new Map();
   waiting = [];
+  /** The apps with an instance in the queue, also one that backs off after a crash. */
+  queued = [];
   orders = new Map();
   cancellations = new Set();
   /** How many reads of each app got no answer. */
@@ -140,7 +142,9 @@ export class Witness {
         ({ task, agent }) => !agent.unreachable && !this.listed.get(id)?.taskIds.includes(task.id),
       );
     const launched = apps.filter(hasNewTask);
+    const queued = apps.filter(({ waiting }) => waiting > 0).map(({ id }) => id);
     return () => {
+      this.queued.push(...queued);
       this.waiting.push(...forOffers.map(({ id }) => id));
       for (const { id } of launched) this.launchedMeanwhile.add(id);
     };
@@ -243,7 +247,7 @@ export class Witness {
     for (const { id, deployment, instances, taskIds, waiting } of this.listed.values()) {
       const wouldEmptyQueue =
         !court.world.model.traits.schedulesInstances &&
-        (taskIds.length < instances || waiting > 0 || this.waiting.includes(id));
+        (taskIds.length < instances || waiting > 0 || this.queued.includes(id));
       if (wouldEmptyQueue || !court.deploymentsOfPacer.get(deployment)) continue;
       const stored = court.storedOrder(id).deployment;
       const isStored = stored?.id === deployment;
