@@ -36,7 +36,7 @@ async function unzipFunctions(into) {
 async function deploy(functions) {
   const cluster = await startCluster();
   // The passes come seconds apart, so they share the step of one interval.
-  await cluster.addApp('/web', { ...HTTP_APP, PACER_UP_STEP: '45' }, { instances: 5, http: 0.9 });
+  await cluster.addApp('/web', { ...HTTP_APP, PACER_UP_STEP: '900%' }, { instances: 5, http: 0.9 });
   // This many tasks are read through `probe`.
   await cluster.addApp('/wide', { ...HTTP_APP, PACER_MAX: '400' }, { instances: 300 });
   await cluster.addApp('/worker', { PACER_MAX: '20', PACER_SQS: '10', PACER_SQS_QUEUE: 'jobs' });
