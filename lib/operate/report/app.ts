@@ -1,13 +1,11 @@
 // One app's part of a report.
 
-import { type RecordedPass, replayPasses, type SettingsPair } from '../../replay/recorded.js';
-import { type Entry, InvalidSettings } from '../../settings/entry.js';
-import { type AppSettings, KEYS } from '../../settings/keys.js';
-import { resolveSettings } from '../../settings/resolve.js';
-import { SIGNALS, scalesOnQueue, uses } from '../../signals/registry.js';
+import { replayApp } from '../../replay/app.js';
+import type { RecordedPass, SettingsPair } from '../../replay/recorded.js';
+import type { Entry } from '../../settings/entry.js';
+import { SIGNALS, uses } from '../../signals/registry.js';
 import type { AppRecord, Reservation } from '../../store/app-record.js';
 import type { Passes } from '../../store/history.js';
-import { withDurations } from '../../store/timeline.js';
 import { hoursWhen, type Prices, UNKNOWN, type Uses, useOf } from './figures.js';
 import { adviceOn, notesOn, notReplayed, type Remark } from './remarks.js';
 
@@ -34,14 +32,14 @@ export function reviewApp(
   record: AppRecord | undefined,
   { overrides, prices, now }: ReviewOptions,
 ): { review: AppReview; course: Course } {
-  const passes = joinPeriods(history, now);
+  const { passes, own, pair, replay, replayed, whyNot } = replayApp(
+    history,
+    record,
+    overrides,
+    now,
+  );
   const lastPeriod = history.periods.at(-1);
   const reservation = record?.reservation ?? lastPeriod;
-  const { pair, own, whyNot } = settingsFor(record, overrides);
-  const replay = pair && replayPasses(passes, pair);
-  const hasLoad = replay?.some(({ load }) => load !== undefined);
-  const obstacle = whyNot ?? (pair && obstacleTo(pair, hasLoad));
-  const replayed = obstacle ? undefined : replay?.map(({ instances }) => instances);
 
   const hours = hoursWhen(passes, () => true);
   const peakInstances = passes.reduce((most, { instances }) => Math.max(most, instances), 0);
@@ -63,7 +61,7 @@ export function reviewApp(
         : hoursWhen(passes, ({ instances, period }) => instances >= (period?.max ?? presentMax)),
     advice: adviceOn({ ...evidence, keepsData: record?.keepsData }),
     notes: [
-      ...(obstacle ? [notReplayed(obstacle)] : []),
+      ...(whyNot ? [notReplayed(whyNot)] : []),
       ...(pair && replayed ? unrecordedSignals(pair) : []),
       ...notesOn({ ...evidence, settings: own, replay: replayed && replay }, now).filter(
         ({ code }) => reservation || code !== 'present-reservation',
@@ -71,46 +69,6 @@ export function reviewApp(
     ],
   };
   return { review, course: { passes, replayed, reservation } };
-}
-
-function joinPeriods({ points, periods }: Passes, now: number): RecordedPass[] {
-  const passes: RecordedPass[] = withDurations(points, now);
-  let index = 0;
-  for (const pass of passes) {
-    while ((periods[index]?.until ?? Infinity) < pass.at) index++;
-    const period = periods[index];
-    pass.period = period && period.from <= pass.at ? period : undefined;
-  }
-  return passes;
-}
-
-const NO_SETTINGS = 'the store lacks its settings and reservation, which its next pass records';
-
-/** Overrides that don't suit one app cost only that app its replay. */
-function settingsFor(
-  record: AppRecord | undefined,
-  overrides: readonly Entry[],
-): { own?: AppSettings; pair?: SettingsPair; whyNot?: string } {
-  // A pause says nothing about the days before it, so the replay leaves it out.
-  const entries = KEYS.filter((key) => key !== 'paused').flatMap((key): Entry[] => {
-    const text = record?.settings?.[key];
-    return text === undefined ? [] : [{ key, text, source: '' }];
-  });
-  let own: AppSettings | undefined;
-  try {
-    own = resolveSettings(entries)?.settings;
-    if (!own) return { whyNot: record ? NO_SETTINGS : 'it is no longer managed' };
-    const tried = resolveSettings([...entries, ...overrides])?.settings;
-    return tried ? { own, pair: { own, tried } } : { own, whyNot: 'managed=false turns it off' };
-  } catch (error) {
-    if (error instanceof InvalidSettings) return { own, whyNot: error.message };
-    throw error;
-  }
-}
-
-function obstacleTo({ own }: SettingsPair, hasLoad: boolean | undefined): string | undefined {
-  if (scalesOnQueue(own)) return "a queue's length depends on the count, so it can't be replayed";
-  return hasLoad ? undefined : 'history has no load for its signals';
 }
 
 const unrecordedSignals = ({ own, tried }: SettingsPair): Remark[] =>
