@@ -2,26 +2,14 @@ import { messageOf } from '../../base/errors.js';
 import { readUserFile } from '../../base/files.js';
 import { LIMITS } from '../../base/limits.js';
 import { checkDefinition, definitionsIn } from '../../settings/app-file.js';
-import { Document, DocumentFault, type Finding } from '../../settings/document.js';
+import type { Finding } from '../../settings/document.js';
 import { type FileScope, readSettingsFile, warningsOn } from '../../settings/settings-file.js';
 import { StoredSettings } from '../../settings/stored.js';
 import { replaceValues } from '../edit/edits.js';
 import { type Conflict, findConflicts } from '../edit/validate.js';
+import { readWithFindings } from './read-files.js';
 
-/** Runs `read` on the file's text. A file that can't be parsed is one finding. */
-export function readWithFindings<Value>(
-  text: string,
-  read: (document: Document, findings: Finding[]) => Value,
-): { value?: Value; findings: Finding[] } {
-  const findings: Finding[] = [];
-  try {
-    const value = read(new Document(text), findings);
-    return { value, findings: findings.sort((a, b) => a.line - b.line) };
-  } catch (error) {
-    if (!(error instanceof DocumentFault)) throw error;
-    return { findings: [{ level: 'fault', line: error.line, message: error.message }] };
-  }
-}
+export { readWithFindings };
 
 /** Gives each conflict the line of the file that causes it. */
 export function locateConflicts(
