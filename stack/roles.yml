@@ -67,9 +67,7 @@ Resources:
               - Effect: Allow
                 Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
                 Resource: !GetAtt ScaleLogGroup.Arn
-              - Effect: Allow
-                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem"]
-                Resource: !GetAtt Table.Arn
+              - *read-the-table
               - Effect: Allow
                 Action: dynamodb:PutItem
                 Resource: !GetAtt Table.Arn
@@ -80,7 +78,10 @@ Resources:
                 Resource: !GetAtt Table.Arn
                 Condition:
                   ForAllValues:StringLike:
-                    { "dynamodb:LeadingKeys": [cluster, "apps#*", "history#*", "season#*"] }
+                    {
+                      "dynamodb:LeadingKeys":
+                        [cluster, baselines, "apps#*", "history#*", "season#*", "totals#*"],
+                    }
               # Only people write the record of changes to settings.
               - Effect: Deny
                 Action: dynamodb:BatchWriteItem

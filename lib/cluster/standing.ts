@@ -95,6 +95,10 @@ function readinessOf({ hasReadinessChecks, tasks }: App): Standing['readiness'] 
 export const isLaunched = ({ instances, placed, lost, queue }: Standing): boolean =>
   placed + (queue === 'unknown' ? 0 : lost) >= instances;
 
+/** How many of its instances reserve something on an agent. */
+export const launchedOf = ({ instances, placed, lost }: Standing): number =>
+  Math.min(instances, placed + lost);
+
 /** Whether some of the listed tasks are on their way out, so that their number can mislead. */
 export const hasSurplus = ({ surplus, stopping }: Standing): boolean => surplus + stopping > 0;
 

@@ -26,7 +26,10 @@ export type PassOptions = {
   explain?: boolean;
 };
 
-export type Observations = Pick<ScaleRequest, 'apps' | 'failed' | 'unmanaged' | 'deploying'> & {
+export type Observations = Pick<
+  ScaleRequest,
+  'apps' | 'failed' | 'unmanaged' | 'deploying' | 'listed'
+> & {
   measured: MeasuredApp[];
   /** This pass is in shadow because the scheduled ones are. */
   inheritsShadow: boolean;
@@ -93,6 +96,9 @@ export async function observeApps(
       if (one.settings.scale_in === 'idle') observed.idle = findIdleTasks(one, measuredAt);
       return observed;
     }),
+    listed: Object.fromEntries(
+      listed.map((app) => [app.id, (isReadable(app) && app.lastConfigChangeAt) || 0]),
+    ),
     deploying: Object.fromEntries(deploying.map((app) => [app.id, standingOf(app, queue)])),
   };
 }

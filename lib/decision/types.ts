@@ -47,6 +47,8 @@ export type Observation = Standing & {
   maxExpiredAt?: number;
   /** Where a stored pause comes from. */
   pauseNote?: string;
+  /** The count that the app had before Pacer. `scale` fills it in, once it is known. */
+  baseline?: number;
 };
 
 /** The deployment that Pacer's last order started, while it runs. */

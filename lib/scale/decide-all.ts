@@ -13,6 +13,7 @@ import { lastResume, type Resumes } from '../store/cluster-state.js';
 import { NewerFormat } from '../store/item.js';
 import type { Order } from '../store/orders.js';
 import type { Records, Unproven } from '../store/records.js';
+import type { Baselines } from './baselines.js';
 import { throttledShare } from './record/periods.js';
 import type { ObservedApp, ScaleContext, Step } from './request.js';
 
@@ -35,6 +36,7 @@ export type ExecutedApp = DecidedApp & Executed;
 /** What the store and this pass already know, beside the readings. */
 export type LoadedState = {
   records: Records;
+  baselines: Baselines;
   orders: ReadonlyMap<string, Order>;
   own: ReadonlyMap<string, OwnDeployment>;
   releases: ReadonlyMap<string, Release>;
@@ -49,8 +51,9 @@ export type LoadedState = {
  */
 export function decideAll(
   { request, config }: ScaleContext,
-  { records, orders, own, releases, seasons: seasonsByApp, outage, resumes, traits }: LoadedState,
+  { seasons: seasonsByApp, ...loaded }: LoadedState,
 ): { decided: DecidedApp[]; unreadable: AppReport[] } {
+  const { records, baselines, orders, own, releases, outage, resumes, traits } = loaded;
   const now = request.times.startedAt;
   const decided: DecidedApp[] = [];
   const unreadable: AppReport[] = [];
@@ -63,7 +66,9 @@ export function decideAll(
     }
     const release = releases.get(observed.id);
     const deployments = observed.deployments.filter((id) => id !== release?.released);
-    const app = { ...observed, deployments };
+    const recordedBaseline = baselines.get(observed.id);
+    const baseline = observed.settings.baseline ?? recordedBaseline?.count;
+    const app = { ...observed, deployments, baseline, recordedBaseline };
     const ownDeployment = own.get(app.id);
     const landed = landedUnrecorded(app, previous, orders.get(app.id));
     const state = landed?.ifLanded?.state ?? previous?.state ?? {};

@@ -3,6 +3,7 @@ import { type AppReport, reportApp } from '../decision/report.js';
 import type { Observation } from '../decision/types.js';
 import type { OrderContext, PassRequest } from '../orders/context.js';
 import type { TypedSettings } from '../settings/typed.js';
+import type { Baseline } from '../store/baselines.js';
 import type { Usage } from '../store/periods.js';
 
 /** What `collect` sends to `scale`, and what it gets back. */
@@ -11,7 +12,7 @@ import type { Usage } from '../store/periods.js';
  * Raise this when the request changes shape. During an upgrade, the two functions are
  * from different releases for a moment, and `scale` must not act on what it would misread.
  */
-export const REQUEST_VERSION = 4;
+export const REQUEST_VERSION = 5;
 
 export type ObservedApp = Observation & {
   id: string;
@@ -20,6 +21,8 @@ export type ObservedApp = Observation & {
   typedSettings?: TypedSettings;
   usage?: Usage;
   keepsData?: boolean;
+  /** `scale` fills it in. Unlike `baseline`, it is not corrected by the setting. */
+  recordedBaseline?: Baseline;
 };
 
 export type ScaleRequest = PassRequest & {
@@ -31,6 +34,8 @@ export type ScaleRequest = PassRequest & {
   failed: AppReport[];
   /** Apps in `only` that don't exist or are not managed. They are reported, but not recorded. */
   unmanaged?: AppReport[];
+  /** Every app that Marathon has, with the time when its definition last changed. */
+  listed: Record<string, number>;
 };
 
 /** The count after one rule, and the reasons that the rule added. */

@@ -11,6 +11,7 @@ import { claimScaling } from '../store/lease.js';
 import { loadOrders } from '../store/orders.js';
 import { Records } from '../store/records.js';
 import { type Context, Table } from '../store/table.js';
+import { keepBaselines } from './baselines.js';
 import { decideAll, type ExecutedApp } from './decide-all.js';
 import { guardAgainstOutage } from './outage-guard.js';
 import {
@@ -42,15 +43,17 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
     loadClusterState(table),
     seasonsForPass(scaling),
   ]);
-  const orders = await loadOrders(table, appsWithRecentOrders(request, records), {
-    repair: !dryRun,
-  });
+  const [orders, baselines] = await Promise.all([
+    loadOrders(table, appsWithRecentOrders(request, records), { repair: !dryRun }),
+    keepBaselines(scaling, records),
+  ]);
   const own = ownDeployments(orders, request.deploying);
 
   const { outage, hold, isNew } = await guardAgainstOutage(scaling, records, clusterState);
   const releases = await releaseOverdue(scaling, own);
   const loaded = {
     records,
+    baselines,
     orders,
     own,
     releases,

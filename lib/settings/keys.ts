@@ -37,6 +37,8 @@ type GeneralSettings = {
   paused: Pause;
   shadow: boolean;
   managed?: boolean;
+  team?: string;
+  baseline?: number;
 };
 
 /**
@@ -62,6 +64,21 @@ function parsePause(text: string): Pause {
     throw new BadValue('write true, false, in or out');
   }
 }
+
+const LONGEST_TEAM = 100;
+
+function parseTeam(text: string): string {
+  const name = text.normalize().replace(/\s+/g, ' ');
+  if (name.length > LONGEST_TEAM || /\p{Cc}/u.test(name)) {
+    throw new BadValue(`write a name of at most ${LONGEST_TEAM} characters`);
+  }
+  // Ids are in lower case, so `Shop` is the same team as that of /shop/web.
+  return name.toLowerCase();
+}
+
+/** Whose app it is: its `team` setting, or else the first part of its id. */
+export const teamOf = (id: string, settings?: { team?: string }): string =>
+  settings?.team ?? id.split('/')[1] ?? id;
 
 const upToADay: Setting<number> = {
   format: formatDuration,
@@ -92,6 +109,8 @@ const { max, min, ...tuning }: Settings<GeneralSettings> = {
   paused: { parse: parsePause, default: 'false' },
   shadow: { parse: boolean, default: 'false' },
   managed: { parse: boolean },
+  team: { parse: parseTeam },
+  baseline: { parse: count(0) },
 };
 
 /** Every setting, in the order in which commands list them. */

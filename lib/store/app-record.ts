@@ -26,6 +26,8 @@ export const recordSchema = z.object({
   reservation: reservationSchema.optional(),
   /** Set for an app that is stateful, or can write to a host volume. */
   keepsData: z.boolean().optional(),
+  /** The count that it had before Pacer, or its `baseline` setting. */
+  baseline: z.number().optional(),
   /** What the readings called for, before min and max. */
   needed: z.number().optional(),
   unproven: unprovenSchema.optional(),

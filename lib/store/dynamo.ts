@@ -74,12 +74,18 @@ export class DynamoStore implements Store {
     return items;
   }
 
-  async query(pk: string, from: string, { deadline }: TimeLimit): Promise<StoredItem[]> {
+  async query(
+    pk: string,
+    from: string,
+    { deadline }: TimeLimit,
+    first?: number,
+  ): Promise<StoredItem[]> {
     const input = {
       TableName: this.name,
       KeyConditionExpression: from ? 'pk = :pk AND sk >= :from' : 'pk = :pk',
       ExpressionAttributeValues: { ':pk': { S: pk }, ...(from && { ':from': { S: from } }) },
       ConsistentRead: true,
+      Limit: first,
     };
     const items: StoredItem[] = [];
     let ExclusiveStartKey: Attributes | undefined;
@@ -89,8 +95,8 @@ export class DynamoStore implements Store {
         .catch(this.explain);
       items.push(...(page.Items ?? []).map(fromAttributes));
       ExclusiveStartKey = page.LastEvaluatedKey;
-    } while (ExclusiveStartKey);
-    return items;
+    } while (ExclusiveStartKey && items.length < (first ?? Infinity));
+    return items.slice(0, first);
   }
 
   async scan(after: Key | undefined, { deadline }: TimeLimit): Promise<Page> {

@@ -21,7 +21,12 @@ export type Point = {
   atTarget?: true;
   /** The signal that the load comes from. Older points don't say. */
   signal?: string;
+  /** How many of the instances were not launched. */
+  waiting?: number;
 };
+
+/** Only launched instances reserve anything. */
+export const launchedAt = ({ instances, waiting = 0 }: Point): number => instances - waiting;
 
 const pointTuple = z.tuple([
   instant,
@@ -30,24 +35,30 @@ const pointTuple = z.tuple([
   z.number(),
   z.boolean().optional(),
   z.string().optional(),
+  z.number().optional(),
 ]);
 
 /** Points are stored as tuples, which takes a third of the space. */
 export const pointsSchema = z.codec(z.array(pointTuple), z.custom<Point[]>(), {
   decode: (tuples) =>
-    tuples.map(([at, load, instances, serving, atTarget, signal]) => ({
+    tuples.map(([at, load, instances, serving, atTarget, signal, waiting]) => ({
       at,
       load,
       instances,
       serving,
       atTarget: atTarget || undefined,
-      signal,
+      signal: signal || undefined,
+      waiting,
     })),
   encode: (points) =>
-    points.map(({ at, load, instances, serving, atTarget, signal }): z.infer<typeof pointTuple> => {
-      if (signal) return [at, load, instances, serving, atTarget ?? false, signal];
-      return atTarget ? [at, load, instances, serving, true] : [at, load, instances, serving];
-    }),
+    points.map(
+      ({ at, load, instances, serving, atTarget, signal, waiting }): z.infer<typeof pointTuple> => {
+        if (waiting)
+          return [at, load, instances, serving, atTarget ?? false, signal ?? '', waiting];
+        if (signal) return [at, load, instances, serving, atTarget ?? false, signal];
+        return atTarget ? [at, load, instances, serving, true] : [at, load, instances, serving];
+      },
+    ),
 });
 
 /**
@@ -144,6 +155,28 @@ export async function loadHistory(
       .filter((change) => change.at >= since && concerns(change))
       .sort((a, b) => a.at - b.at),
   };
+}
+
+/** The first items of a history hold its first point, and any change of that pass. */
+const OPENING_ITEMS = 5;
+
+/** The count that the app had when its history begins. `unfinished`: the points in its record. */
+export async function earliestCount(
+  table: Table,
+  id: string,
+  unfinished: readonly Point[] = [],
+): Promise<{ count: number; launched: number; since: number } | undefined> {
+  const from = timeKey(table.now() - HISTORY_KEPT);
+  const items = await table.query(partitionOf(id), { from, first: OPENING_ITEMS });
+  const [point] = pointsIn(items, unfinished, 0, table.now());
+  const change = ofKind(items, 'change')
+    .flatMap((item) => jsonUnlessDamaged(item, changeSchema) ?? [])
+    .find((one) => 'from' in one);
+  // A point has the count that its pass left.
+  if (change && change.at <= (point?.at ?? Infinity)) {
+    return { count: change.from, launched: change.from, since: change.at };
+  }
+  return point && { count: point.instances, launched: launchedAt(point), since: point.at };
 }
 
 /** Both lists are in order. Points from before Pacer kept periods lie in none. */

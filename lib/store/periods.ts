@@ -13,6 +13,10 @@ export const periodSchema = z.object({
   cores: z.number().optional(),
   max: z.number(),
   shadow: z.boolean().optional(),
+  /** How many instances would have run without Pacer, by the recorded baseline. */
+  baseline: z.number().optional(),
+  /** Set while its owner has stopped the app, which is no saving of Pacer's. */
+  suspended: z.boolean().optional(),
   /** The most memory that any one task used. */
   memoryPeak: z.number().optional(),
   /** The most that the `memory` signal read, in instances at 100%. */

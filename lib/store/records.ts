@@ -9,7 +9,7 @@ export type { AppRecord, Unproven } from './app-record.js';
 
 const KEPT_FOR = 30 * DAY;
 /** An app that is missing for a moment, as during a redeploy, keeps its state. */
-const GONE_AFTER = 30 * MINUTE;
+export const GONE_AFTER = 30 * MINUTE;
 
 export class Records {
   /** Shards to write even if no app of the pass is in them. */

@@ -27,8 +27,8 @@ export type Store = {
   get(key: Key, limit: TimeLimit): Promise<StoredItem | undefined>;
   /** The items that exist, in no particular order. */
   getMany(keys: readonly Key[], limit: TimeLimit): Promise<StoredItem[]>;
-  /** A partition's items in order, from a sort key on. */
-  query(pk: string, from: string, limit: TimeLimit): Promise<StoredItem[]>;
+  /** A partition's items in order, from a sort key on: all of them, or the `first` few. */
+  query(pk: string, from: string, limit: TimeLimit, first?: number): Promise<StoredItem[]>;
   /** One page of all items, in no particular order. It starts `after` the last page's `next`. */
   scan(after: Key | undefined, limit: TimeLimit): Promise<Page>;
   putMany(items: readonly StoredItem[], limit: TimeLimit): Promise<void>;

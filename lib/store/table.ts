@@ -33,9 +33,12 @@ export class Table {
     return keys.length > 0 ? (await this.store.getMany(keys, this.limit)).map(this.itemOf) : [];
   }
 
-  /** A partition's items in order: all, or those from a sort key on. */
-  async query(pk: string, { from } = { from: '' }): Promise<Item[]> {
-    return (await this.store.query(pk, from, this.limit)).map(this.itemOf);
+  /** A partition's items in order: all, or those from a sort key on, or the `first` few of them. */
+  async query(
+    pk: string,
+    { from = '', first }: { from?: string; first?: number } = {},
+  ): Promise<Item[]> {
+    return (await this.store.query(pk, from, this.limit, first)).map(this.itemOf);
   }
 
   async putMany(items: readonly ItemToWrite[]): Promise<void> {

@@ -11,14 +11,14 @@ const NEIGHBOURS = 3;
 /** Points must be in order. Each lasts until the next, or for one interval if a gap follows. */
 export function withDurations(points: readonly Point[], now: number): TimedPoint[] {
   // A report has millions of points, and a spread here would double its time.
-  return points.map(({ at, load, instances, serving, atTarget, signal }, index) => {
+  return points.map(({ at, load, instances, serving, atTarget, signal, waiting }, index) => {
     const next = points[index + 1];
     let lasts = Math.max(0, (next?.at ?? now) - at);
     if (!next || lasts > longestStep(MINUTE)) {
       const interval = intervalAround(points, index);
       if (!next || lasts > longestStep(interval)) lasts = Math.min(lasts, interval);
     }
-    return { at, load, instances, serving, atTarget, signal, lasts };
+    return { at, load, instances, serving, atTarget, signal, waiting, lasts };
   });
 }
 

@@ -56,10 +56,20 @@ export function modelDynamo(items, { clock, chance, stored, throttlesBatches }, 
       for (const { PutRequest } of done) put(PutRequest.Item);
       return { UnprocessedItems: { table: unprocessed } };
     }),
-    // The only query of a pass is for stored settings.
-    query: operation(false, () => {
-      witness.stored = new Map(stored);
-      return { Items: settingsItems(stored) };
+    query: operation(false, ({ ExpressionAttributeValues: values, Limit }) => {
+      if (values[':pk'].S === 'settings') {
+        witness.stored = new Map(stored);
+        return { Items: settingsItems(stored) };
+      }
+      const partition = `${values[':pk'].S}|`;
+      const first = partition + (values[':from']?.S ?? '');
+      const keys = [...items.keys()].filter((key) => key.startsWith(partition) && key >= first);
+      return {
+        Items: keys
+          .sort()
+          .slice(0, Limit)
+          .map((key) => items.get(key)),
+      };
     }),
   };
 }

@@ -91,6 +91,8 @@ export function storeContract(openStore) {
     expect((await table.query('a', { from: '1010' })).map(({ sk }) => sk)).toEqual(
       drafts.slice(10).map(({ sk }) => sk),
     );
+    const few = await table.query('a', { from: '1010', first: 2 });
+    expect(few.map(({ sk }) => sk)).toEqual(['1010', '1011']);
   });
 
   it('gives the lease to one pass at a time, until its release or expiry', async () => {

@@ -1,4 +1,5 @@
 import { DAY, HOUR, MINUTE } from '../../base/clock.js';
+import { launchedOf } from '../../cluster/standing.js';
 import { lowLoad, netTarget } from '../../decision/load.js';
 import { arrivingLoad } from '../../decision/policies/wait-goal.js';
 import { type AppReport, whyText } from '../../decision/report.js';
@@ -44,13 +45,17 @@ function pointOf({ app, report, previous, state }: ExecutedApp, at: number): Poi
     (reading) => reading.name === usual && hasNoValue(reading),
   );
   const leading = usualIsMissing ? undefined : leadingReading(app.readings, state);
+  const instances = report.outcome === 'scaled' ? report.to : app.instances;
+  // What this pass has just ordered counts as launched, until the next one sees otherwise.
+  const launched = launchedOf(app) + Math.max(0, instances - app.instances);
   return {
     at,
     load: leading ? rounded(loadIn(leading, state)) : null,
-    instances: report.outcome === 'scaled' ? report.to : app.instances,
+    instances,
     serving: app.serving,
     atTarget: leading && isExternal(leading) ? true : undefined,
     signal: leading?.name,
+    waiting: Math.max(0, instances - launched) || undefined,
   };
 }
 

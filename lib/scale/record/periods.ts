@@ -1,13 +1,14 @@
 import { lowLoad } from '../../decision/load.js';
 import { isCpu } from '../../decision/rules/one-core.js';
+import type { AppState } from '../../decision/state.js';
 import { isPerTask } from '../../signals/reading.js';
 import type { Period, Throttling } from '../../store/periods.js';
 import type { AppRecord } from '../../store/records.js';
 import type { ObservedApp } from '../request.js';
 
-type AppPass = { app: ObservedApp; previous?: AppRecord };
+type AppPass = { app: ObservedApp; previous?: AppRecord; state: AppState };
 
-const CONDITIONS = ['cpus', 'cores', 'mem', 'max', 'shadow'] as const;
+const CONDITIONS = ['cpus', 'cores', 'mem', 'max', 'shadow', 'baseline', 'suspended'] as const;
 
 /** Adds this pass to the last period, or starts another if the conditions have changed. */
 export function addToPeriods(periods: Period[], result: AppPass, at: number): Period[] {
@@ -32,7 +33,7 @@ const combine = (
 ): number | undefined =>
   one === undefined || other === undefined ? (one ?? other) : both(one, other);
 
-function periodOf({ app, previous }: AppPass, at: number): Period {
+function periodOf({ app, previous, state }: AppPass, at: number): Period {
   const memory = app.readings
     .filter(isPerTask)
     .find(({ followsLoad, measured }) => !followsLoad && measured > 0);
@@ -43,6 +44,8 @@ function periodOf({ app, previous }: AppPass, at: number): Period {
     cores: app.readings.filter(isCpu).find(({ atMostCores }) => atMostCores)?.cores,
     max: app.settings.max,
     shadow: app.settings.shadow || undefined,
+    baseline: app.recordedBaseline?.launched,
+    suspended: (app.instances === 0 && !state.asleep) || undefined,
     memoryPeak: app.usage?.memoryPeak,
     memoryLoad: memory && Number(lowLoad(memory).toFixed(3)),
     ...riseOf(previous?.throttling, app.usage?.throttling),

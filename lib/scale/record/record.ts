@@ -44,6 +44,7 @@ export async function recordPass(
       settings: app.app.typedSettings,
       reservation: app.app.reserved,
       keepsData: app.app.keepsData,
+      baseline: app.app.baseline,
       needed: app.needed,
       points,
       filedUntil,

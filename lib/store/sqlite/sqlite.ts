@@ -74,13 +74,13 @@ export class SqliteStore implements Store {
     return this.read(limit, [], () => keys.flatMap((key) => this.find(key) ?? []));
   }
 
-  query(pk: string, from: string, limit: TimeLimit): Promise<StoredItem[]> {
+  query(pk: string, from: string, limit: TimeLimit, first?: number): Promise<StoredItem[]> {
     return this.read(limit, [], () => {
       // Damage could also hide a row, and a hidden pause would let an app be scaled.
       if (pk === SETTINGS_PARTITION) this.checkStructure('PRAGMA integrity_check(settings)');
-      const sql = `SELECT * FROM ${tableOf(pk)} WHERE pk = ? AND sk >= ? ORDER BY sk`;
+      const sql = `SELECT * FROM ${tableOf(pk)} WHERE pk = ? AND sk >= ? ORDER BY sk LIMIT ?`;
       return this.statement(sql)
-        .all(keyOf({ pk, sk: from }).pk, from)
+        .all(keyOf({ pk, sk: from }).pk, from, first ?? -1)
         .map(checked);
     });
   }
