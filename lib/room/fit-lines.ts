@@ -15,6 +15,14 @@ const OBSTACLES: Record<Obstacle, string> = {
   role: 'without resources for its roles',
 };
 
+const NAMES: Record<Resource, string> = {
+  cpus: 'CPUs',
+  mem: 'memory',
+  disk: 'disk',
+  gpus: 'GPUs',
+  ports: 'ports',
+};
+
 export function amountText(resource: Resource, amount: number): string {
   const value = roundResource(amount);
   if (resource === 'mem') return `${value} MiB of memory`;
@@ -38,6 +46,18 @@ const needsLine = (placement: Placement): string =>
 export const doubtLines = (placement: Placement, doubt: string): string[] => [
   `The room for ${placement.id} is not known, because ${doubt}.`,
 ];
+
+/** The last line for an app that wants no more tasks. `count` of them would fit below its `max`. */
+export function growthLine(count: number, limit: Limit | undefined): string {
+  if (!limit) return `It wants no more tasks now. It could grow by ${count}, to its max.`;
+  const growth = count > 0 ? `It could grow by ${count}` : 'It could not grow';
+  if (limit.kind === 'constraint') {
+    return `It wants no more tasks now. ${growth}: the limit is ${limit.text}.`;
+  }
+  const scarce = listed(limit.short.map(({ resource }) => NAMES[resource]));
+  const cause = limit.quota ? `the quota of role ${limit.quota}` : scarce;
+  return `It wants no more tasks now. ${growth}: the limit is ${cause}.`;
+}
 
 export function fitLines(
   placement: Placement,

@@ -4,7 +4,7 @@ import { readCapacity } from '../cluster/capacity.js';
 import { waitingForOffers } from '../cluster/standing.js';
 import { isLow, type PlacedClaimant } from '../decision/fleet/priority.js';
 import { type RoomReport, shareRoom, wantsRoom } from '../decision/fleet/share.js';
-import { amountText } from '../room/fit-lines.js';
+import { amountText, growthLine } from '../room/fit-lines.js';
 import { Room } from '../room/room.js';
 import type { DecidedApp } from './decide-all.js';
 import type { ScaleContext } from './request.js';
@@ -91,17 +91,20 @@ async function checkRoom(
   };
 }
 
-/** For an app that wants no room, this shows whether it could reach its `max`. */
+/** For an app that wants no room, this shows how far it could grow. */
 function explainRoom(
   room: Room,
   { app, count, placement }: PlacedClaimant,
   apps: readonly App[],
 ): string[] {
   const ordered = Math.max(count - app.instances, waitingForOffers(app));
-  const { lines, limit } = room.fit(
-    placement,
-    ordered || Math.max(1, app.settings.max - app.instances),
-  );
+  const belowMax = app.settings.max - app.instances;
+  if (ordered <= 0) {
+    if (belowMax <= 0) return ['Its max leaves it no room to grow.'];
+    const { lines, doubt, count: fitting, limit } = room.fit(placement, belowMax);
+    return doubt ? lines : lines.with(-1, growthLine(fitting, limit));
+  }
+  const { lines, limit } = room.fit(placement, ordered);
   const short = limit?.kind === 'resources' ? limit.short.map(({ resource }) => resource) : [];
   return [
     ...lines,

@@ -52,32 +52,47 @@ function notesOnLeftOut(stored: StoredSettings, now: number): string[] {
   return [`Left out: ${list}. pacer backup carries everything, history too.`];
 }
 
-/** `keepsData` is set for an app that is stateful, or can write to a host volume. */
-type Candidate = { instances: number; keepsData: boolean };
-
 /** Bounds that are meant for many apps must not start a second copy of a database. */
-function overridesFor(
-  { instances, keepsData }: Candidate,
-  overrides: readonly Entry[],
-): readonly Entry[] {
-  if (instances > 1 || !keepsData) return overrides;
+function overridesFor(app: App, overrides: readonly Entry[]): readonly Entry[] {
+  if (app.instances > 1 || !keepsData(app)) return overrides;
   return overrides.filter(
     ({ key, text }) => !((key === 'min' || key === 'max') && Number(text) > 1),
   );
+}
+
+/** No reading shows the harm in stopping an instance of such an app. */
+function whyEachInstanceCounts(app: App): string | undefined {
+  if (keepsData(app)) return 'its instances may hold data';
+  const { constraints, fixedPorts } = app.placement();
+  return fixedPorts.length > 0 || constraints.some(({ operator }) => operator === 'UNIQUE')
+    ? 'it runs once on an agent, and may be needed on each'
+    : undefined;
+}
+
+/**
+ * Low enough for the shadow to show a saving. Since CPU may not be what limits the app, it stays
+ * within two doublings of today's count. It keeps a spare instance, and one for each zone.
+ */
+function proposedMin(app: App): number {
+  if (whyEachInstanceCounts(app)) return app.instances;
+  const groups = app
+    .placement()
+    .constraints.map(({ operator, value }) => (operator === 'GROUP_BY' && Number(value)) || 0);
+  return Math.min(app.instances, Math.max(2, Math.ceil(app.instances / 4), ...groups));
 }
 
 /**
  * Proposes settings that put an app in shadow. A `min` or `max` in `wanted` wins over the proposed
  * one. An app with one instance gets `max=1`, since nothing shows that it can run twice.
  */
-export function proposalFor(app: Candidate, wanted: readonly Entry[]): Entry[] {
+export function proposalFor(app: App, wanted: readonly Entry[]): Entry[] {
   const { instances } = app;
   const overrides = overridesFor(app, wanted);
   const asked = (bound: Key): number | undefined => {
     const entry = overrides.find(({ key }) => key === bound);
     return entry && Number(entry.text);
   };
-  const min = asked('min') ?? Math.min(instances, asked('max') ?? Infinity);
+  const min = asked('min') ?? Math.min(proposedMin(app), asked('max') ?? Infinity);
   const max = asked('max') ?? Math.max(instances === 1 ? 1 : 2 * instances, min);
   const given = Object.fromEntries(overrides.map(({ key, text }) => [key, text]));
   return Object.entries({ min, max, shadow: true, ...given }).map(([key, value]) => ({
@@ -138,15 +153,14 @@ function withProposals(
         notes.push(`${app.id} is left out: ${why}`);
         continue;
       }
-      const candidate = { instances: app.instances, keepsData: keepsData(app) };
-      const allowed = overridesFor(candidate, overrides);
+      const allowed = overridesFor(app, overrides);
       if (allowed.length < overrides.length) {
         notes.push(
           `${app.id} gets no min or max above 1: it keeps data, and may not be able to run twice`,
         );
       }
       if (managed && allowed.length === 0) continue;
-      const entries = managed ? allowed : proposalFor(candidate, overrides);
+      const entries = managed ? allowed : proposalFor(app, overrides);
       const proposal = Object.fromEntries(entries.map(({ key, text }) => [key, fileValue(text)]));
       checkProposal(stored, app, proposal, now);
       for (const scope of managed ? [app.id] : scopesFor(app, apps, isManaged)) {
@@ -157,6 +171,9 @@ function withProposals(
         notes.push(
           `${app.id} has one instance, so it gets max=1 and no room to grow: it may not be able to run twice`,
         );
+      } else if (app.instances > 2 && proposal.min === app.instances) {
+        const why = whyEachInstanceCounts(app);
+        if (why) notes.push(`${app.id} gets min=${app.instances}, so it saves nothing: ${why}`);
       }
     } catch (error) {
       if (!(error instanceof InvalidSettings)) throw error;

@@ -1,10 +1,10 @@
 // The command that a survey ends with.
 
 import { pacerCommand } from '../../base/text.js';
+import type { App } from '../../cluster/app.js';
 import type { Entry } from '../../settings/entry.js';
 import { isPattern } from '../../settings/pattern.js';
 import { proposalFor } from '../edit/export.js';
-import type { Hazard } from './survey-hazards.js';
 
 /** `why` is a sentence that leads up to the command. */
 export type NextStep = { why: string; command: string };
@@ -15,7 +15,6 @@ type Seen = {
   scalable: boolean;
   instances: number;
   needed: number | null;
-  hazards: readonly Hazard[];
 };
 
 const pairsOf = (entries: readonly Entry[]): string[] =>
@@ -25,6 +24,7 @@ const IN_SHADOW = 'in shadow, which changes no count and restarts nothing';
 
 export function nextStep(
   apps: readonly Seen[],
+  definitions: readonly App[],
   scope: string | undefined,
   overrides: readonly Entry[],
 ): NextStep {
@@ -38,12 +38,12 @@ export function nextStep(
 
   const [candidate] = running.filter(({ managed, scalable }) => scalable && !managed);
   const isOneApp = scope !== undefined && !isPattern(scope);
-  if (candidate && scope) {
-    const keepsData = candidate.hazards.some(({ code }) => code === 'host-volume');
-    const settings = pairsOf(proposalFor({ ...candidate, keepsData }, overrides));
+  const definition = definitions.find(({ id }) => id === candidate?.id);
+  if (definition && scope) {
+    const settings = pairsOf(proposalFor(definition, overrides));
     return {
-      why: `To watch ${candidate.id} ${IN_SHADOW}`,
-      command: pacerCommand('set', candidate.id, ...settings),
+      why: `To watch ${definition.id} ${IN_SHADOW}`,
+      command: pacerCommand('set', definition.id, ...settings),
     };
   }
   if (candidate) {

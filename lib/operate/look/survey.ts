@@ -103,7 +103,7 @@ export async function survey(
     at: new Date(now).toISOString(),
     apps,
     totals: totalsOf(apps),
-    next: nextStep(apps, scope, overrides),
+    next: nextStep(apps, listed.filter(isReadable), scope, overrides),
   };
 }
 

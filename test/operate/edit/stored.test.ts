@@ -215,7 +215,7 @@ it('starts to manage 300 apps in two commands, in shadow', async () => {
 
   const { stdout } = await cluster.pacer('export --all');
   for (const colour of ['blue', 'green']) {
-    expect(stdout).toContain(`  /shop-${colour}:\n    min: 4\n    max: 8\n    shadow: true\n`);
+    expect(stdout).toContain(`  /shop-${colour}:\n    min: 2\n    max: 8\n    shadow: true\n`);
   }
   expect(stdout).not.toMatch(/managed|suspended|\*/);
   await cluster.pacer(`apply ${fileWith(stdout)}`);

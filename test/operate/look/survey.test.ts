@@ -106,9 +106,9 @@ it('export --all gives its settings to every app that Pacer would scale', async 
   const cluster = await startFleet();
   const exported = await cluster.pacer('export --all max=6 cpu=0.7 --json');
   expect(exported.json().apps).toEqual({
-    '/busy': { min: 4, max: 6, cpu: '70%', shadow: true },
+    '/busy': { min: 2, max: 6, cpu: '70%', shadow: true },
     '/edge': { min: 2, max: 6, cpu: '70%', shadow: true },
-    '/idle': { min: 6, max: 6, cpu: '70%', shadow: true },
+    '/idle': { min: 3, max: 6, cpu: '70%', shadow: true },
     '/typo': { max: 6, cpu: '70%' },
     '/web': { max: 6, cpu: '70%' },
   });
@@ -118,4 +118,26 @@ it('export --all gives its settings to every app that Pacer would scale', async 
   writeFileSync(file, (await cluster.pacer('export --all min=5')).stdout);
   expect((await cluster.pacer(['apply', file])).stdout).toMatch(/\/edge\n.*max=5\n.*min=5/);
   expect((await cluster.pacer('export min=2')).code).toBe(2);
+});
+
+it('proposes a min that can save, except where each instance may count', async () => {
+  const cluster = await startCluster();
+  const volumes = [{ hostPath: '/data', containerPath: '/data', mode: 'RW' }];
+  const apps = {
+    '/one': [1, { instances: 1 }],
+    '/three': [2, { instances: 3 }],
+    '/forty': [10, { instances: 40 }],
+    '/zones': [3, { instances: 6, constraints: [['zone', 'GROUP_BY', '3']] }],
+    '/logs': [9, { instances: 9, constraints: [['hostname', 'UNIQUE']] }],
+    '/lb': [5, { instances: 5, requirePorts: true, portDefinitions: [{ port: 80 }] }],
+    '/ring': [6, { instances: 6, container: { volumes } }],
+  };
+  for (const [id, [, fields]] of Object.entries(apps)) await cluster.addApp(id, {}, fields);
+
+  const { json, stderr } = await cluster.pacer('export --all --json');
+  for (const [id, [min]] of Object.entries(apps)) {
+    expect([id, json().apps[id].min]).toEqual([id, min]);
+    expect((await cluster.pacer(`survey ${id}`)).stdout).toContain(`set ${id} min=${min} `);
+  }
+  expect(stderr).toContain('/ring gets min=6, so it saves nothing: its instances may hold data');
 });
