@@ -16,6 +16,8 @@ export const LIMITS = {
   uncheckedReplyBytes: 256 * KIB,
   replyValues: 500_000,
   settingsFileBytes: 4 * MIB,
+  /** In a folder of settings files and below it. */
+  folderEntries: 10_000,
   fileTokens: 500_000,
   aliasedBytes: 4 * MIB,
   backends: 100_000,

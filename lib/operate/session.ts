@@ -1,9 +1,10 @@
 import { hostname, userInfo } from 'node:os';
 import { MINUTE, SECOND } from '../base/clock.js';
 import { messageOf } from '../base/errors.js';
+import { LIMITS } from '../base/limits.js';
 import { mapAtOnce } from '../base/lists.js';
 import { shorten } from '../base/text.js';
-import type { StoredSettings } from '../settings/stored.js';
+import { describeNote, type StoredSettings } from '../settings/stored.js';
 import { type ClusterState, loadClusterState } from '../store/cluster-state.js';
 import { changeItem } from '../store/history.js';
 import type { ItemToWrite } from '../store/item.js';
@@ -112,6 +113,7 @@ export const settingsChange = (scope: string, text: string, at: number): ItemToW
 export function commit(
   session: OperatorSession,
   edits: ReadonlyMap<string, Edit>,
+  reason?: string,
 ): Promise<ScopeChange[]> {
   const { table, now } = session;
   async function commitOne({ scope }: ScopeChange): Promise<ScopeChange> {
@@ -127,7 +129,10 @@ export function commit(
       scope,
       differences: [...repairsOf(session, scope), ...differences(before, after, now)],
     };
-    await table.putMany([settingsChange(scope, change.differences.join('; '), now)]);
+    const why = describeNote({ reason });
+    const room = LIMITS.storedTextLength - `...${why}`.length;
+    const text = shorten(change.differences.join('; '), room) + why;
+    await table.putMany([settingsChange(scope, text, now)]);
     return change;
   }
   return mapAtOnce(preview(session, edits), WRITES_AT_ONCE, commitOne);

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { checkFile } from '../../lib/operate/check/check-file.js';
+import { checkFile } from '../support/files.js';
 
 const lines = (count, line) =>
   Array.from({ length: count }, (_, index) => `${line(index)}\n`).join('');

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { whyText } from '../../lib/decision/report.js';
-import { checkFile } from '../../lib/operate/check/check-file.js';
 import { codes, pacer } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
+import { checkFile } from '../support/files.js';
 import { inProcessPacer } from '../support/pass.js';
 import { reply, serve, tempDir } from '../support/servers.js';
 

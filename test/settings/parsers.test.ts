@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { masterInConf } from '../../lib/monitor/conf-file.js';
-import { checkFile } from '../../lib/operate/check/check-file.js';
 import { canonical, InvalidSettings, parseEntry } from '../../lib/settings/entry.js';
 import { KEYS } from '../../lib/settings/keys.js';
 import { matches, parsePattern } from '../../lib/settings/pattern.js';
+import { checkFile } from '../support/files.js';
 import { between, forAll, soup, unlessRefused } from '../support/properties.js';
 
 const parse = (key, text) => parseEntry({ key, text, source: '' });

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { readWithFindings } from '../../lib/operate/check/check-file.js';
+import { readWithFindings } from '../../lib/operate/check/read-files.js';
 import { canonical } from '../../lib/settings/entry.js';
 import { readSettingsFile } from '../../lib/settings/settings-file.js';
 import { pacer } from '../support/cli.js';

@@ -8,8 +8,9 @@ import type { Shell } from '../shell.js';
 import { renderChecks, renderFindings } from './check-text.js';
 
 export function addCheck(program: Command, shell: Shell): void {
-  define(program, 'check [files...]', 'find faults in files, or in the set-up', [
+  define(program, 'check [files...]', 'find faults in files or folders, or in the set-up', [
     'pacer check',
+    'pacer check pacer/',
     'pacer check pacer.yml marathon/*.json',
   ])
     .option(...JSON_FLAG)

@@ -1,10 +1,10 @@
 import { messageOf } from '../../base/errors.js';
 import type { EditingWithRoom } from '../../operate/edit/edit-counts.js';
 import type { Shell } from '../shell.js';
-import { refuseFile } from './apply.js';
+import { refuseFiles } from './apply.js';
 import { log, settingsLines } from './serve-text.js';
 
-/** The file of `serve --settings`. Its readings take turns, so that the latest one wins. */
+/** The file or folder of `serve --settings`. Its readings take turns, so that the latest one wins. */
 export class FollowedFile {
   private context?: EditingWithRoom;
   private readings: Promise<unknown> = Promise.resolve();
@@ -43,12 +43,12 @@ export class FollowedFile {
   }
 
   private async read(context: EditingWithRoom): Promise<void> {
-    const { loadSettingsFile } = await import('../../operate/edit/apply.js');
+    const { loadSettingsFiles } = await import('../../operate/check/read-files.js');
     const { followFile } = await import('../../operate/edit/follow-file.js');
-    const { scopes, faults } = await loadSettingsFile(this.path);
-    if (faults.length > 0) refuseFile(this.shell, this.path, faults);
+    const { scopes, faults } = await loadSettingsFiles([this.path]);
+    if (faults.length > 0) refuseFiles(this.shell, faults);
     const result = await followFile(context, scopes);
-    if ('faults' in result) refuseFile(this.shell, this.path, result.faults);
+    if ('faults' in result) refuseFiles(this.shell, result.faults);
     for (const line of settingsLines(result)) log(this.shell, line);
     for (const warning of result.warnings) this.shell.complain(warning);
   }

@@ -48,7 +48,7 @@ export function addServe(program: Command, shell: Shell): void {
       (text, earlier: string[] = []) => [...earlier, ...parsedBy(parseHostNames)(text)],
     )
     .option('--run', 'also run a pass each interval')
-    .option('--settings <file>', 'follow this settings file: at the start, and on SIGHUP')
+    .option('--settings <path>', 'follow this file or folder: at the start, and on SIGHUP')
     .action(async ({ listen, allowHost, run, settings }, command) => {
       shell.outputIsLog = true;
       const file = settings === undefined ? undefined : new FollowedFile(shell, settings);

@@ -11,7 +11,7 @@ import { printEditResult } from './set-text.js';
 
 const MAX_REASON_LENGTH = 500;
 
-const reasonText = parsedBy((text) => {
+export const reasonText = parsedBy((text) => {
   if (text.length > MAX_REASON_LENGTH) {
     throw new BadValue(`write at most ${MAX_REASON_LENGTH} characters`);
   }

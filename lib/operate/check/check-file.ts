@@ -1,63 +1,66 @@
-import { messageOf } from '../../base/errors.js';
-import { readUserFile } from '../../base/files.js';
-import { LIMITS } from '../../base/limits.js';
+import { groupBy } from '../../base/lists.js';
 import { checkDefinition, definitionsIn } from '../../settings/app-file.js';
 import type { Finding } from '../../settings/document.js';
 import { type FileScope, readSettingsFile, warningsOn } from '../../settings/settings-file.js';
 import { StoredSettings } from '../../settings/stored.js';
 import { replaceValues } from '../edit/edits.js';
 import { type Conflict, findConflicts } from '../edit/validate.js';
-import { readWithFindings } from './read-files.js';
+import { type InFile, joinFiles, readTexts, type Texts } from './read-files.js';
 
-export { readWithFindings };
+/** A fault has no place if it comes from removing an id that is in no file. */
+export type Fault = InFile<Finding> | { message: string };
 
-/** Gives each conflict the line of the file that causes it. */
+/** Gives each conflict the file and the line that cause it. */
 export function locateConflicts(
   conflicts: readonly Conflict[],
-  scopes: readonly FileScope[],
-): Finding[] {
+  scopes: readonly InFile<FileScope>[],
+): Fault[] {
+  const byId = new Map(scopes.map((one) => [one.scope, one]));
   return conflicts.map(({ scope, app, error }) => {
-    const written = scopes.find((one) => one.scope === scope);
-    const line = written?.entries.find(({ key }) => key === error.key)?.line ?? written?.line ?? 1;
-    return { level: 'fault', line, message: `${app}: ${error.message}` };
+    const message = `${app}: ${error.message}`;
+    const written = byId.get(scope);
+    if (!written) return { message: `without the settings of ${scope}, ${message}` };
+    const line = written.entries.find(({ key }) => key === error.key)?.line ?? written.line;
+    return { file: written.file, level: 'fault', line, message };
   });
 }
 
-/** Checks a settings file, or Marathon's JSON for apps and pods. It needs no cluster. */
-export const checkFile = (text: string, now: number): Finding[] =>
-  readWithFindings(text, (document, findings) => {
-    const isSettingsFile =
-      document.fields(document.field(document.root, 'apps')?.node) !== undefined;
-    const definitions = isSettingsFile ? [] : definitionsIn(document);
-    for (const definition of definitions) checkDefinition(document, definition, findings, now);
-    if (definitions.length > 0) return;
-
-    const scopes = readSettingsFile(document, findings);
-    const changes = new Map(
-      scopes.map(({ scope, entries }) => [scope, replaceValues(entries)({})]),
-    );
-    if (findings.length === 0) {
-      findings.push(
-        ...locateConflicts(findConflicts(new StoredSettings(), changes, [], now), scopes),
-      );
-    }
-    findings.push(...scopes.flatMap(({ entries }) => warningsOn(entries, now)));
-  }).findings;
+export const warningsInFiles = (
+  scopes: readonly InFile<FileScope>[],
+  now: number,
+): InFile<Finding>[] =>
+  scopes.flatMap(({ file, entries }) => warningsOn(entries, now).map((one) => ({ file, ...one })));
 
 export type CheckedFile = { file: string; findings: Finding[] };
 
-export async function checkFiles(paths: readonly string[], now: number): Promise<CheckedFile[]> {
-  const checked: CheckedFile[] = [];
-  for (const file of paths) {
-    const findings = await readUserFile(file, LIMITS.settingsFileBytes).then(
-      (text) => checkFile(text, now),
-      (error): Finding[] => {
-        // One unreadable file of several must not hide the others' faults.
-        if (paths.length === 1) throw error;
-        return [{ level: 'fault', line: 1, message: messageOf(error) }];
-      },
-    );
-    checked.push({ file, findings });
-  }
-  return checked;
+/**
+ * Checks settings files as one set, as `apply` takes them, and Marathon's JSON for apps and pods.
+ * It needs no cluster.
+ */
+export function checkTexts(texts: Texts, now: number): CheckedFile[] {
+  const { scopes, findings } = joinFiles(texts, (document, found) => {
+    const isSettingsFile =
+      document.fields(document.field(document.root, 'apps')?.node) !== undefined;
+    const definitions = isSettingsFile ? [] : definitionsIn(document);
+    for (const definition of definitions) checkDefinition(document, definition, found, now);
+    return definitions.length > 0 ? [] : readSettingsFile(document, found);
+  });
+
+  // What is left of a faulty file could clash in ways that the whole file does not.
+  const faulty = new Set(findings.map(({ file }) => file));
+  const whole = scopes.filter(({ file }) => !faulty.has(file));
+  const changes = new Map(whole.map(({ scope, entries }) => [scope, replaceValues(entries)({})]));
+  const conflicts = locateConflicts(findConflicts(new StoredSettings(), changes, [], now), whole);
+
+  const byFile = groupBy(
+    [...findings, ...conflicts.filter((one) => 'file' in one), ...warningsInFiles(scopes, now)],
+    ({ file }) => file,
+  );
+  return [...texts.keys()].map((file) => ({
+    file,
+    findings: (byFile.get(file) ?? []).sort((a, b) => a.line - b.line),
+  }));
 }
+
+export const checkFiles = async (paths: readonly string[], now: number): Promise<CheckedFile[]> =>
+  checkTexts(await readTexts(paths), now);

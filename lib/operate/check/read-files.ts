@@ -2,7 +2,7 @@
 
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { messageOf, UsageError } from '../../base/errors.js';
+import { UsageError } from '../../base/errors.js';
 import { fileFault, readUserFile } from '../../base/files.js';
 import { LIMITS } from '../../base/limits.js';
 import { Document, DocumentFault, type Finding } from '../../settings/document.js';
@@ -32,26 +32,34 @@ export function readWithFindings<Value>(
   }
 }
 
-/** What can't be looked at counts as a file, so that reading it names the cause. */
-const isFolder = (path: string): Promise<boolean> =>
-  stat(path).then(
-    (found) => found.isDirectory(),
-    () => false,
-  );
+const unreadable = (path: string) => (error: unknown) => {
+  throw fileFault('read', path, error);
+};
 
 /** Hidden names are left out: they are git's, an editor's, or a mounted volume's second copy. */
-async function filesBelow(folder: string, visited = new Set<string>()): Promise<string[]> {
-  const [real, names] = await Promise.all([realpath(folder), readdir(folder)]).catch((error) => {
-    throw fileFault('read', folder, error);
-  });
-  if (visited.has(real)) return [];
-  visited.add(real);
+async function filesBelow(top: string): Promise<string[]> {
   const files: string[] = [];
-  for (const name of names.filter((one) => !one.startsWith('.')).sort()) {
-    const path = join(folder, name);
-    if (await isFolder(path)) files.push(...(await filesBelow(path, visited)));
-    else if (/\.(ya?ml|json)$/i.test(name)) files.push(path);
+  const visited = new Set<string>();
+  let seen = 0;
+  async function visit(folder: string): Promise<void> {
+    const real = await realpath(folder);
+    if (visited.has(real)) return;
+    visited.add(real);
+    const names = await readdir(folder).catch(unreadable(folder));
+    seen += names.length;
+    if (seen > LIMITS.folderEntries) {
+      throw new UsageError(`${top} is over the limit of ${LIMITS.folderEntries} files and folders`);
+    }
+    for (const name of names.filter((one) => !one.startsWith('.')).sort()) {
+      const path = join(folder, name);
+      // A broken link may stand for a team's folder, so it is an error whatever its name.
+      if ((await stat(path).catch(unreadable(path))).isDirectory()) await visit(path);
+      else if (/\.(ya?ml|json)$/i.test(name)) files.push(path);
+    }
   }
+  await visit(top);
+  // Taken for "no settings", a failed checkout would prune every app.
+  if (files.length === 0) throw new UsageError(`${top} has no .yml, .yaml or .json file`);
   return files;
 }
 
@@ -59,10 +67,9 @@ async function filesBelow(folder: string, visited = new Set<string>()): Promise<
 async function listFiles(paths: readonly string[]): Promise<string[]> {
   const byRealPath = new Map<string, string>();
   for (const path of paths) {
-    const files = (await isFolder(path)) ? await filesBelow(path) : [path];
-    // Taken for "no settings", a failed checkout would prune every app.
-    if (files.length === 0) throw new UsageError(`${path} has no .yml, .yaml or .json file`);
-    for (const file of files) {
+    // What can't be looked at counts as a file, so that reading it names the cause.
+    const found = await stat(path).catch(() => undefined);
+    for (const file of found?.isDirectory() ? await filesBelow(path) : [path]) {
       const real = await realpath(file).catch(() => file);
       if (!byRealPath.has(real)) byRealPath.set(real, file);
     }
@@ -70,32 +77,51 @@ async function listFiles(paths: readonly string[]): Promise<string[]> {
   return [...byRealPath.values()];
 }
 
-/** Reads files, and the YAML and JSON files below folders. An id may stand in only one of them. */
-export async function loadSettingsFiles(
-  paths: readonly string[],
-  read: (document: Document, findings: Finding[], file: string) => FileScope[] = readSettingsFile,
-): Promise<SettingsFiles> {
+/** Each file's text by its path, or why it could not be read. */
+export type Texts = ReadonlyMap<string, string | Error>;
+
+/** Reads files, and the YAML and JSON files below folders. */
+export async function readTexts(paths: readonly string[]): Promise<Texts> {
   const files = await listFiles(paths);
-  const scopes = new Map<string, InFile<FileScope>>();
-  const faults: InFile<Finding>[] = [];
+  const texts = new Map<string, string | Error>();
   for (const file of files) {
-    const fault = (line: number, message: string): void =>
-      void faults.push({ file, level: 'fault', line, message });
-    const text = await readUserFile(file, LIMITS.settingsFileBytes).catch((error) => {
+    const text = await readUserFile(file, LIMITS.settingsFileBytes).catch((error: Error) => {
       // One unreadable file of several must not hide the others' faults.
       if (files.length === 1) throw error;
-      fault(1, messageOf(error));
+      return error;
     });
-    if (text === undefined) continue;
-    const { value = [], findings } = readWithFindings(text, (document, found) =>
-      read(document, found, file),
-    );
-    for (const finding of findings) faults.push({ file, ...finding });
+    texts.set(file, text);
+  }
+  return texts;
+}
+
+/** Puts together what `read` finds in each file. An id may stand in only one of them. */
+export function joinFiles(
+  texts: Texts,
+  read: (document: Document, findings: Finding[]) => FileScope[],
+): { scopes: InFile<FileScope>[]; findings: InFile<Finding>[] } {
+  const scopes = new Map<string, InFile<FileScope>>();
+  const all: InFile<Finding>[] = [];
+  for (const [file, text] of texts) {
+    if (text instanceof Error) {
+      all.push({ file, level: 'fault', line: 1, message: text.message });
+      continue;
+    }
+    const { value = [], findings } = readWithFindings(text, read);
     for (const one of value) {
       const first = scopes.get(one.scope);
-      if (!first) scopes.set(one.scope, { file, ...one });
-      else fault(one.line, `${one.scope} is already in ${first.file}:${first.line}: keep one`);
+      if (first) {
+        const message = `${one.scope} is already in ${first.file}:${first.line}: keep one`;
+        findings.push({ level: 'fault', line: one.line, message });
+      } else scopes.set(one.scope, { file, ...one });
     }
+    for (const finding of findings) all.push({ file, ...finding });
   }
-  return { files, scopes: [...scopes.values()], faults };
+  return { scopes: [...scopes.values()], findings: all };
+}
+
+export async function loadSettingsFiles(paths: readonly string[]): Promise<SettingsFiles> {
+  const texts = await readTexts(paths);
+  const { scopes, findings } = joinFiles(texts, readSettingsFile);
+  return { files: [...texts.keys()], scopes, faults: findings };
 }

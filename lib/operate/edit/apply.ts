@@ -1,41 +1,37 @@
-import { readUserFile } from '../../base/files.js';
-import { LIMITS } from '../../base/limits.js';
 import { shorten } from '../../base/text.js';
-import type { Finding } from '../../settings/document.js';
-import { finderFor } from '../../settings/pattern.js';
-import { type FileScope, readSettingsFile, warningsOn } from '../../settings/settings-file.js';
+import { finderFor, matches } from '../../settings/pattern.js';
+import type { FileScope } from '../../settings/settings-file.js';
 import { CLUSTER, type StoredSettings } from '../../settings/stored.js';
-import { locateConflicts, readWithFindings } from '../check/check-file.js';
+import { type Fault, locateConflicts, warningsInFiles } from '../check/check-file.js';
+import type { InFile } from '../check/read-files.js';
 import { editResult } from '../look/status.js';
 import { commit, type OperatorSession, openSession, preview, tryListApps } from '../session.js';
 import { type CountedEdit, type EditingWithRoom, withCounts } from './edit-counts.js';
 import { type Edit, replaceValues } from './edits.js';
 import { findConflicts, warnIfStateful, warningsWithoutMarathon } from './validate.js';
 
-export async function loadSettingsFile(
-  path: string,
-): Promise<{ scopes: FileScope[]; faults: Finding[] }> {
-  const text = await readUserFile(path, LIMITS.settingsFileBytes);
-  const { value: scopes = [], findings } = readWithFindings(text, readSettingsFile);
-  return { scopes, faults: findings };
-}
+type ApplyOptions = {
+  /** Patterns of the stored ids that lose their settings unless a file has them. */
+  prune?: readonly string[];
+  reason?: string;
+  dryRun?: boolean;
+};
 
-/** Stores a file's settings. If they would break any app, it stores none and returns the faults. */
+/** Stores the files' settings. If they would break any app, it stores none and returns the faults. */
 export async function applySettings(
   context: EditingWithRoom,
-  scopes: readonly FileScope[],
-  { prune = false, dryRun = false },
-): Promise<CountedEdit | { faults: Finding[] }> {
+  scopes: readonly InFile<FileScope>[],
+  { prune = [], reason, dryRun = false }: ApplyOptions,
+): Promise<CountedEdit | { faults: Fault[] }> {
   const [session, listing] = await Promise.all([openSession(context), tryListApps(context)]);
   const { apps } = listing;
   const { stored, now } = session;
 
-  // To prune, we empty every stored scope first. Those in the file are then filled again.
+  // To prune, we empty the stored scopes first. Those in the files are then filled again.
   const edits = new Map<string, Edit>();
-  if (prune) {
-    for (const scope of stored.scopes.keys()) {
-      if (scope !== CLUSTER) edits.set(scope, replaceValues([]));
-    }
+  for (const scope of stored.scopes.keys()) {
+    const isPruned = scope !== CLUSTER && prune.some((pattern) => matches(pattern, scope));
+    if (isPruned) edits.set(scope, replaceValues([]));
   }
   for (const { scope, entries } of scopes) edits.set(scope, replaceValues(entries));
 
@@ -45,7 +41,12 @@ export async function applySettings(
 
   const storedAfter = stored.with(edited);
   const warnings = await warningsOnFile(session, listing, scopes, storedAfter);
-  const changes = dryRun ? preview(session, edits) : await commit(session, edits);
+  for (const pattern of prune) {
+    if (![...edits.keys()].some((scope) => matches(pattern, scope))) {
+      warnings.push(`--prune ${pattern} matches no id in the store or in the files`);
+    }
+  }
+  const changes = dryRun ? preview(session, edits) : await commit(session, edits, reason);
   const result = { ...editResult(session, changes, warnings), dryRun };
   return withCounts(result, context, session, storedAfter, apps);
 }
@@ -53,13 +54,13 @@ export async function applySettings(
 export async function warningsOnFile(
   session: OperatorSession,
   { apps, fault }: Awaited<ReturnType<typeof tryListApps>>,
-  scopes: readonly FileScope[],
+  scopes: readonly InFile<FileScope>[],
   storedAfter: StoredSettings,
 ): Promise<string[]> {
   const { now } = session;
-  const warnings = scopes
-    .flatMap(({ entries }) => warningsOn(entries, now))
-    .map(({ line, message }) => `line ${line}: ${message}`);
+  const warnings = warningsInFiles(scopes, now).map(
+    ({ file, line, message }) => `${file}:${line}: ${message}`,
+  );
   const named = scopes.map(({ scope }) => scope);
   if (fault) warnings.push(...(await warningsWithoutMarathon(session, named, fault)));
   const appsIn = finderFor(apps ?? []);

@@ -1,16 +1,17 @@
 // Keeps the stored settings in step with the file of `serve --settings`. Unlike `apply`, nobody
 // is at hand when this runs, so it acts only on what has changed in the file since it was last read.
+// A folder's files count as one file, so an entry may move between them.
 
 import { isDeepStrictEqual } from 'node:util';
 import { mapAtOnce } from '../../base/lists.js';
 import { plural } from '../../base/text.js';
-import type { Finding } from '../../settings/document.js';
 import type { Entry } from '../../settings/entry.js';
 import type { FileScope } from '../../settings/settings-file.js';
 import { type Stored, StoredSettings } from '../../settings/stored.js';
 import { editSettings } from '../../store/settings.js';
 import type { Context } from '../../store/table.js';
-import { locateConflicts } from '../check/check-file.js';
+import { type Fault, locateConflicts } from '../check/check-file.js';
+import type { InFile } from '../check/read-files.js';
 import { editResult } from '../look/status.js';
 import { commit, openSession, tryListApps, WRITES_AT_ONCE } from '../session.js';
 import { warningsOnFile } from './apply.js';
@@ -71,8 +72,8 @@ export const hasLastGoodFile = async (context: Context): Promise<boolean> =>
  */
 export async function followFile(
   context: EditingWithRoom,
-  scopes: readonly FileScope[],
-): Promise<FileResult | { faults: Finding[] }> {
+  scopes: readonly InFile<FileScope>[],
+): Promise<FileResult | { faults: Fault[] }> {
   const [session, listing] = await Promise.all([openSession(context), tryListApps(context)]);
   const { stored, table, now } = session;
 

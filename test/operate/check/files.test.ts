@@ -1,10 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { checkFile, readWithFindings } from '../../../lib/operate/check/check-file.js';
+import { readWithFindings } from '../../../lib/operate/check/read-files.js';
 import { readSettingsFile } from '../../../lib/settings/settings-file.js';
 import { pacer } from '../../support/cli.js';
 import { HTTP_APP, startCluster } from '../../support/cluster.js';
 import { startDynalite } from '../../support/dynamo.js';
+import { checkFile } from '../../support/files.js';
 import { reply, tempDir } from '../../support/servers.js';
 
 const read = (text) => {

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { DAY, HOUR } from '../../../lib/base/clock.js';
 import { settingsLines } from '../../../lib/cli/commands/serve-text.js';
 import { withContext } from '../../../lib/cli/connect.js';
-import { readWithFindings } from '../../../lib/operate/check/check-file.js';
+import { readWithFindings } from '../../../lib/operate/check/read-files.js';
 import { applySettings } from '../../../lib/operate/edit/apply.js';
 import {
   pauseScope,
