@@ -4,7 +4,7 @@ import type { LaunchQueue } from '../cluster/marathon.js';
 import { isHealthyAt, standingOf } from '../cluster/standing.js';
 import { reportApp } from '../decision/report.js';
 import type { ObservedApp, ScaleRequest } from '../scale/request.js';
-import { typedSettings } from '../settings/typed.js';
+import { lastingSettings, typedSettings } from '../settings/typed.js';
 import { isPerTask } from '../signals/reading.js';
 import { measures, SIGNALS, whyNothingWakes } from '../signals/registry.js';
 import { type Snapshots, snapshotAges } from '../signals/snapshots.js';
@@ -109,7 +109,18 @@ function onlyNewerFormat(error: unknown): NewerFormat {
 }
 
 export function observationOf(
-  { app, settings, entries, readings, usage, warm, peer, maxExpiredAt, pauseNote }: MeasuredApp,
+  {
+    app,
+    settings,
+    entries,
+    lasting,
+    readings,
+    usage,
+    warm,
+    peer,
+    maxExpiredAt,
+    pauseNote,
+  }: MeasuredApp,
   queue: LaunchQueue | undefined,
   now: number,
 ): ObservedApp {
@@ -120,6 +131,7 @@ export function observationOf(
     version,
     settings,
     typedSettings: typedSettings({ entries }),
+    lastingSettings: lastingSettings({ lasting }),
     ...standingOf(app, queue),
     reserved: { cpus: app.cpus, mem: app.mem },
     serving: warm.filter(({ healthy }) => healthy).length - dropped,

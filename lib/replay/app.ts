@@ -3,10 +3,10 @@
 import { type Entry, InvalidSettings } from '../settings/entry.js';
 import { type AppSettings, KEYS } from '../settings/keys.js';
 import { resolveSettings } from '../settings/resolve.js';
-import { scalesOnQueue } from '../signals/registry.js';
 import type { AppRecord } from '../store/app-record.js';
 import type { Passes } from '../store/history.js';
 import { withDurations } from '../store/timeline.js';
+import { whyBacklog } from './backlog.js';
 import {
   type RecordedPass,
   type ReplayedPass,
@@ -35,8 +35,14 @@ export function replayApp(
   const passes = joinPeriods(history, now);
   const { own, pair, whyNot } = settingsFor(record, overrides);
   if (!pair) return { passes, own, whyNot };
-  const replay = replayPasses(passes, pair);
+  let replay = replayPasses(passes, pair);
   const obstacle = obstacleTo(pair, replay);
+  // A backlog says what an app needs only at the count that Pacer chose for it.
+  if (whyBacklog(pair.own)) {
+    replay = replay.map((one, at) =>
+      passes[at]?.period?.shadow ? { ...one, load: undefined } : one,
+    );
+  }
   const replayed = obstacle ? undefined : replay.map(({ instances }) => instances);
   return { passes, own, pair, replay, replayed, whyNot: obstacle };
 }
@@ -59,14 +65,16 @@ function settingsFor(
   record: AppRecord | undefined,
   overrides: readonly Entry[],
 ): { own?: AppSettings; pair?: SettingsPair; whyNot?: string } {
-  // A pause says nothing about the days before it, so the replay leaves it out.
+  // A pause or a timed setting says nothing about the days before it, so the replay leaves it out.
+  const lasting = record?.lastingSettings ?? record?.settings;
   const entries = KEYS.filter((key) => key !== 'paused').flatMap((key): Entry[] => {
-    const text = record?.settings?.[key];
+    const text = (key === 'shadow' ? record?.settings : lasting)?.[key];
     return text === undefined ? [] : [{ key, text, source: '' }];
   });
   let own: AppSettings | undefined;
   try {
     own = resolveSettings(entries)?.settings;
+    if (!own && record?.lastingSettings) return { whyNot: 'it has only a timed max' };
     if (!own) return { whyNot: record ? NO_SETTINGS : 'it is no longer managed' };
     const tried = resolveSettings([...entries, ...overrides])?.settings;
     return tried ? { own, pair: { own, tried } } : { own, whyNot: 'managed=false turns it off' };
@@ -76,8 +84,10 @@ function settingsFor(
   }
 }
 
-function obstacleTo({ own }: SettingsPair, replay: readonly ReplayedPass[]): string | undefined {
-  if (scalesOnQueue(own)) return "a queue's length depends on the count, so it can't be replayed";
+export function obstacleTo(
+  { own }: SettingsPair,
+  replay: readonly ReplayedPass[],
+): string | undefined {
   const hasLoad = replay.some(({ load }) => load !== undefined);
-  return hasLoad ? undefined : 'history has no load for its signals';
+  return whyBacklog(own) ?? (hasLoad ? undefined : 'history has no load for its signals');
 }

@@ -2,9 +2,12 @@
 
 import { MINUTE } from '../base/clock.js';
 import { ceil, SATURATION } from '../decision/load.js';
+import { mostInstances } from '../decision/rules/bounds.js';
+import { scheduledCeiling, scheduledFloor } from '../decision/rules/schedule.js';
 import type { AppSettings } from '../settings/keys.js';
 import type { AmountKind, Reading } from '../signals/reading.js';
 import { measuresLoad, SIGNALS, targetOf, unitOf, uses } from '../signals/registry.js';
+import { launchedAt } from '../store/history.js';
 import type { Period } from '../store/periods.js';
 import type { TimedPoint } from '../store/timeline.js';
 import { decider, evenReading } from './model.js';
@@ -18,10 +21,16 @@ export type SettingsPair = { own: AppSettings; tried: AppSettings };
 /** What a pass's signals ask for before any bound or window, as a fraction of instances. */
 export type Needs = { load?: number; memory?: number };
 
-export type ReplayedPass = Needs & { instances: number };
+export type ReplayedPass = Needs & {
+  instances: number;
+  /** Whether the running tasks were full. Only a load that is a share of them can tell. */
+  overloaded?: boolean;
+};
 
 /** With the default `warmup`, this gives the three minutes that `pacer replay` assumes. */
 const LAUNCH_TIME = 2 * MINUTE;
+/** Passes come a little early or late, which must not cost a whole further pass. */
+const SLACK = MINUTE / 2;
 
 type LoadSignal = AmountKind & {
   name: string;
@@ -73,10 +82,13 @@ function loadReader(
     const signal = triedSignals.find(isIt);
     if (load === null || !signal) return undefined;
     // History holds a load divided by its target, or with the offset taken off.
-    const { target } = ownSignals.find(isIt) ?? signal;
-    if (atTarget) return { signal, load: (load * target) / signal.target };
+    const term = period?.terms?.[signal.name];
+    if (atTarget) {
+      const target = term ?? (ownSignals.find(isIt) ?? signal).target;
+      return { signal, load: (load * target) / signal.target };
+    }
     const factor = signal.isCpu ? toUsableCores(period, usableCores) : 1;
-    const use = (load + serving * own.offset) * factor;
+    const use = (load + serving * (term ?? own.offset)) * factor;
     return { signal, load: Math.max(0, use - serving * tried.offset) };
   };
 }
@@ -93,7 +105,10 @@ function inTermsOf(signal: LoadSignal | undefined, found: Load): Load {
   return { signal, load: needOf(found) * (signal.target - signal.offset) };
 }
 
-function readingOf({ signal, load }: Load, ready: number, instances: number): Reading {
+function readingOf(
+  { signal, load }: Load,
+  { ready, running, instances }: Record<'ready' | 'running' | 'instances', number>,
+): Reading {
   const { name, target, offset, atTarget, isTraffic } = signal;
   if (atTarget) {
     const value = load * target;
@@ -111,47 +126,137 @@ function readingOf({ signal, load }: Load, ready: number, instances: number): Re
   }
   // Only a target of about 100% or more says that a task can go beyond that.
   const most = target < SATURATION ? 1 : Infinity;
-  return evenReading(signal, Math.min(most, load / ready / (1 - offset)), ready, instances);
+  return evenReading(signal, Math.min(most, load / running / (1 - offset)), ready, instances);
 }
 
-/** The count that Pacer would have left after each pass. It starts from the recorded count. */
-export function replayPasses(passes: readonly RecordedPass[], pair: SettingsPair): ReplayedPass[] {
+/**
+ * A pass measures only warm tasks, and those that are still warming have taken some of their load.
+ * They show as serving one `warmup` later, and the load then is taken as the most that there was.
+ */
+function withWarmingTasks(passes: readonly RecordedPass[], warmup: number): RecordedPass[] {
+  let later = 0;
+  return passes.map((pass, index) => {
+    while (
+      later < passes.length - 1 &&
+      (passes[later] as RecordedPass).at < pass.at + warmup - SLACK
+    )
+      later++;
+    const { load, serving, atTarget, signal } = pass;
+    const warm = passes[later] as RecordedPass;
+    const running = Math.min(warm.serving, launchedAt(passes[index - 1] ?? pass));
+    if (!load || atTarget || serving === 0 || running <= serving || warm.signal !== signal)
+      return pass;
+    return { ...pass, load: Math.max(load, Math.min(warm.load ?? 0, (load * running) / serving)) };
+  });
+}
+
+/** How long the app's new tasks usually took to run, if its history has any. */
+export function launchTimeIn(passes: readonly RecordedPass[], warmup: number): number | undefined {
+  const times: number[] = [];
+  let order: RecordedPass | undefined;
+  for (const [index, pass] of passes.entries()) {
+    if (order && (pass.waiting || pass.instances < order.instances)) order = undefined;
+    if (order && pass.serving >= order.instances) {
+      times.push(Math.max(0, pass.at - order.at - warmup));
+      order = undefined;
+    }
+    const before = passes[index - 1]?.instances ?? Infinity;
+    if (pass.instances > before && pass.serving <= before) order ??= pass;
+  }
+  return times.sort((a, b) => a - b)[times.length >> 1];
+}
+
+/** Instances that have waited since the pass before show that no more would have launched. */
+function roomAt(pass: RecordedPass, before: RecordedPass = pass): number {
+  const isStuck = pass.waiting && before.waiting && launchedAt(pass) <= launchedAt(before);
+  return isStuck ? launchedAt(pass) : Infinity;
+}
+
+/** Whether someone had stopped the app, so that Pacer would not have started it. */
+function isStopped(pass: RecordedPass, own: AppSettings, wasStopped: boolean): boolean {
+  if (pass.instances > 0) return false;
+  // Older periods don't say who took the app to zero.
+  if (pass.period?.terms) return pass.period.suspended === true;
+  if (own.min === 0) return pass.load === null;
+  return wasStopped || scheduledCeiling(own.schedule, pass.at) > 0;
+}
+
+/** What a replay can be told beside the history, to see how much its result depends on it. */
+export type Assumptions = {
+  launchTime?: number;
+  /** The load, in instances, of each pass whose true load is hidden. */
+  hiddenLoad?: (index: number) => number | undefined;
+};
+
+/** The launched count that Pacer would have left after each pass. It starts from the recorded one. */
+export function replayPasses(
+  recorded: readonly RecordedPass[],
+  pair: SettingsPair,
+  {
+    launchTime = launchTimeIn(recorded, pair.own.warmup) ?? LAUNCH_TIME,
+    hiddenLoad,
+  }: Assumptions = {},
+): ReplayedPass[] {
   const { own, tried } = pair;
+  const passes = withWarmingTasks(recorded, own.warmup);
   const loadOf = loadReader(pair, tried.cpu_cores ?? passes.at(-1)?.period?.cores);
   const decideOn = decider();
-  const startup = tried.warmup + LAUNCH_TIME;
   /** The counts from before each of the orders that are still starting. */
-  let starting: { readyAt: number; from: number }[] = [];
+  let starting: { runsAt: number; from: number }[] = [];
   let count: number | undefined;
   let interval = MINUTE;
+  let stopped = false;
   let firstSignal: LoadSignal | undefined;
+  let [lastSignal] = loadSignalsOf(tried);
 
-  return passes.map((pass): ReplayedPass => {
+  return passes.map((pass, index): ReplayedPass => {
     const { at: now, period } = pass;
-    const found = loadOf(pass);
+    let found = loadOf(pass);
+    lastSignal = found?.signal ?? lastSignal;
+    const assumed = hiddenLoad?.(index);
+    if (assumed !== undefined && lastSignal) found = { signal: lastSignal, load: assumed };
     if (found && !found.signal.atTarget) firstSignal ??= found.signal;
-    // Someone had stopped the app, and Pacer would not have started it.
-    if (pass.instances === 0 && (!found || (own.min > 0 && !own.schedule))) {
+    stopped = isStopped(pass, own, stopped);
+    if (stopped) {
       count = undefined;
       return { instances: 0 };
     }
-    const instances = count ?? pass.instances;
-    starting = starting.filter(({ readyAt }) => readyAt > now);
+    const room = roomAt(pass, passes[index - 1]);
+    const instances = Math.min(room, count ?? launchedAt(pass));
+    starting = starting.filter(({ runsAt }) => runsAt + tried.warmup > now);
     const ready = starting.reduce((least, { from }) => Math.min(least, from), instances);
+    const running = Math.min(
+      instances,
+      ...starting.filter(({ runsAt }) => runsAt > now).map(({ from }) => from),
+    );
     // Memory is taken to spread over the instances, so it acts as a floor.
     const memory = tried.memory && period?.memoryLoad && period.memoryLoad / tried.memory;
     const min = Math.min(tried.max, Math.max(tried.min, ceil(memory ?? 0)));
+    const settings = min === tried.min ? tried : { ...tried, min };
 
     if (found && (ready > 0 || found.signal.atTarget)) {
-      const settings = min === tried.min ? tried : { ...tried, min };
-      const reading = readingOf(inTermsOf(firstSignal, found), ready, instances);
+      const reading = readingOf(inTermsOf(firstSignal, found), { ready, running, instances });
       count = decideOn({ settings, instances, ready, reading, now, interval }).count;
     } else {
-      count = Math.min(tried.max, Math.max(min, instances, Math.sign(found?.load ?? 0)));
+      const least = Math.max(min, scheduledFloor(tried.schedule, now), Math.sign(found?.load ?? 0));
+      count = Math.min(mostInstances({ settings, now }), Math.max(least, instances));
     }
-    // Passes come a little early or late, which must not cost a whole further pass.
-    if (count > instances) starting.push({ readyAt: now + startup - MINUTE / 2, from: instances });
+    count = Math.min(room, count);
+    if (count > instances) starting.push({ runsAt: now + launchTime - SLACK, from: instances });
     interval = Math.max(MINUTE, pass.lasts);
-    return { instances: count, load: found && needOf(found), memory };
+    const overloaded =
+      found && !found.signal.atTarget ? isOverloaded(found, running, pass, tried) : undefined;
+    return { instances: count, load: found && needOf(found), memory, overloaded };
   });
+}
+
+/** An app that sleeps is overloaded by any load above what idle tasks show. */
+function isOverloaded(
+  { load, signal: { offset, target } }: Load,
+  running: number,
+  { serving }: RecordedPass,
+  { idle_cpu }: AppSettings,
+): boolean {
+  if (running === 0) return load > idle_cpu * serving;
+  return load / running + offset >= SATURATION * (target < SATURATION ? 1 : Math.floor(target) + 1);
 }

@@ -19,6 +19,7 @@ export type ObservedApp = Observation & {
   version: string;
   /** These are for the app's record. No count depends on them. */
   typedSettings?: TypedSettings;
+  lastingSettings?: TypedSettings;
   usage?: Usage;
   keepsData?: boolean;
   /** `scale` fills it in. Unlike `baseline`, it is not corrected by the setting. */

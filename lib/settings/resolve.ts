@@ -14,6 +14,8 @@ export type Resolved = {
   settings: AppSettings;
   /** The entry that won, for each key that has a value. */
   entries: Partial<Record<Key, Entry>>;
+  /** What was written without an expiry. It is absent if nothing has one. */
+  lasting?: Entry[];
   /** Whether a label, or a setting for the app's own id, gives it a `max`. */
   hasOwnMax: boolean;
 };
@@ -66,6 +68,9 @@ export function resolveSettings(written: readonly Entry[]): Resolved | undefined
   const resolved = {
     settings: { ...DEFAULT_VALUES, ...values } as AppSettings,
     entries: { ...DEFAULT_ENTRIES, ...given },
+    ...(written.some(({ isTimed }) => isTimed) && {
+      lasting: written.filter(({ isTimed }) => !isTimed),
+    }),
     hasOwnMax: written.some(({ key, fromPattern }) => key === 'max' && !fromPattern),
   };
   if (given.min?.isTimed) {

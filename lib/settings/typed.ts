@@ -25,6 +25,15 @@ export function typedSettings({ entries }: Pick<Resolved, 'entries'>): TypedSett
   );
 }
 
+/** The settings that apply again once the timed ones have expired, if any are in force. */
+export function lastingSettings({ lasting }: Pick<Resolved, 'lasting'>): TypedSettings | undefined {
+  if (!lasting) return undefined;
+  // A value that a timed one hides has not been checked, and must not fail the pass.
+  return withoutDefaults(
+    Object.fromEntries(lasting.map(({ key, text }) => [key, withoutSecrets(text)])),
+  );
+}
+
 export const withoutDefaults = (settings: TypedSettings): TypedSettings =>
   Object.fromEntries(Object.entries(settings).filter(([key, text]) => text !== DEFAULTS[key]));
 

@@ -23,6 +23,8 @@ export const recordSchema = z.object({
   state: appStateSchema,
   /** The effective settings of the last pass that could resolve them, as a user would type them. */
   settings: settingsSchema.optional(),
+  /** The same without those that expire, while there are any. */
+  lastingSettings: settingsSchema.optional(),
   reservation: reservationSchema.optional(),
   /** Set for an app that is stateful, or can write to a host volume. */
   keepsData: z.boolean().optional(),

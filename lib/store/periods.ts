@@ -17,6 +17,8 @@ export const periodSchema = z.object({
   baseline: z.number().optional(),
   /** Set while its owner has stopped the app, which is no saving of Pacer's. */
   suspended: z.boolean().optional(),
+  /** By signal, the target that its load was divided by, or the offset that was taken off it. */
+  terms: z.record(z.string(), z.number()).optional(),
   /** The most memory that any one task used. */
   memoryPeak: z.number().optional(),
   /** The most that the `memory` signal read, in instances at 100%. */

@@ -3,7 +3,7 @@ import { dateAndMinute } from '../base/format.js';
 import { sum } from '../base/lists.js';
 import { SATURATION } from '../decision/load.js';
 import { cheapestFixed } from '../replay/model.js';
-import type { Change, History, Point } from '../store/history.js';
+import { type Change, type History, launchedAt, type Point } from '../store/history.js';
 import { withDurations } from '../store/timeline.js';
 import type { Page } from './page.js';
 
@@ -15,8 +15,12 @@ const EXTERNAL_SIGNAL_NOTE =
 /** An external signal does not tell how full the instances were. */
 const certainLoad = ({ load, atTarget }: Point): number => (atTarget ? 0 : (load ?? 0));
 
+/** Whether this many instances are full under the point's load. Both rows of scores go by this. */
+const fills = (point: Point, count: number): boolean =>
+  certainLoad(point) > 0 && certainLoad(point) >= SATURATION * count;
+
 const isFull = (point: Point | undefined): boolean =>
-  point !== undefined && certainLoad(point) > 0 && certainLoad(point) >= SATURATION * point.serving;
+  point !== undefined && fills(point, point.serving);
 
 export function changeLabel(change: Change): string {
   if (change.kind === 'would-scale') return `would-scale ${change.from} → ${change.to}`;
@@ -47,7 +51,7 @@ export function historyPage(id: string, { points, changes }: History): Page {
       sum(known.map((point) => Math.max(0, certainLoad(point) - point.serving))) /
       (sum(loads) || 1),
     overloadedMinutes: known.filter(isFull).length,
-    instanceMinutes: sum(known.map(({ instances }) => instances)),
+    instanceMinutes: sum(known.map(launchedAt)),
     actions: changes.filter(({ kind }) => kind === 'scaled').length,
   };
   const fixed = cheapestFixed(
@@ -61,7 +65,11 @@ export function historyPage(id: string, { points, changes }: History): Page {
     subtitle: `What happened from ${dateAndMinute(start)} to ${dateAndMinute(points.at(-1)?.at ?? 0)} UTC`,
     scores: [
       { name: 'What happened', ...actual },
-      { name: `Fixed at ${fixed.count}`, ...fixed },
+      {
+        name: `Fixed at ${fixed.count}`,
+        ...fixed,
+        overloadedMinutes: known.filter((point) => fills(point, fixed.count)).length,
+      },
     ],
     footnote: known.some(({ atTarget }) => atTarget)
       ? `${LOWER_BOUND_NOTE} ${EXTERNAL_SIGNAL_NOTE}`

@@ -1,20 +1,31 @@
+import { isDeepStrictEqual } from 'node:util';
 import { lowLoad } from '../../decision/load.js';
 import { isCpu } from '../../decision/rules/one-core.js';
 import type { AppState } from '../../decision/state.js';
-import { isPerTask } from '../../signals/reading.js';
+import { isExternal, isPerTask } from '../../signals/reading.js';
 import type { Period, Throttling } from '../../store/periods.js';
 import type { AppRecord } from '../../store/records.js';
 import type { ObservedApp } from '../request.js';
 
 type AppPass = { app: ObservedApp; previous?: AppRecord; state: AppState };
 
-const CONDITIONS = ['cpus', 'cores', 'mem', 'max', 'shadow', 'baseline', 'suspended'] as const;
+const CONDITIONS = [
+  'cpus',
+  'cores',
+  'mem',
+  'max',
+  'shadow',
+  'baseline',
+  'suspended',
+  'terms',
+] as const;
 
 /** Adds this pass to the last period, or starts another if the conditions have changed. */
 export function addToPeriods(periods: Period[], result: AppPass, at: number): Period[] {
   const pass = periodOf(result, at);
   const last = periods.at(-1);
-  if (!last || CONDITIONS.some((key) => last[key] !== pass[key])) return [...periods, pass];
+  if (!last || CONDITIONS.some((key) => !isDeepStrictEqual(last[key], pass[key])))
+    return [...periods, pass];
   const add = (one: number, other: number): number => one + other;
   return periods.with(-1, {
     ...last,
@@ -46,6 +57,9 @@ function periodOf({ app, previous, state }: AppPass, at: number): Period {
     shadow: app.settings.shadow || undefined,
     baseline: app.recordedBaseline?.launched,
     suspended: (app.instances === 0 && !state.asleep) || undefined,
+    terms: Object.fromEntries(
+      app.readings.map((one) => [one.name, isExternal(one) ? one.target : one.offset]),
+    ),
     memoryPeak: app.usage?.memoryPeak,
     memoryLoad: memory && Number(lowLoad(memory).toFixed(3)),
     ...riseOf(previous?.throttling, app.usage?.throttling),

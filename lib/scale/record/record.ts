@@ -42,6 +42,7 @@ export async function recordPass(
       at,
       report,
       settings: app.app.typedSettings,
+      lastingSettings: app.app.lastingSettings,
       reservation: app.app.reserved,
       keepsData: app.app.keepsData,
       baseline: app.app.baseline,
