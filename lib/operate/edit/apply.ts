@@ -5,6 +5,7 @@ import { CLUSTER, type StoredSettings } from '../../settings/stored.js';
 import { type Fault, locateConflicts, warningsInFiles } from '../check/check-file.js';
 import type { InFile } from '../check/read-files.js';
 import { editResult } from '../look/status.js';
+import type { AppOutline } from '../outline.js';
 import { commit, type OperatorSession, openSession, preview, tryListApps } from '../session.js';
 import { type CountedEdit, type EditingWithRoom, withCounts } from './edit-counts.js';
 import { type Edit, replaceValues } from './edits.js';
@@ -17,6 +18,29 @@ type ApplyOptions = {
   dryRun?: boolean;
 };
 
+/** The edits that the files ask for, and the settings that they would leave. It stores nothing. */
+export function planApply(
+  stored: StoredSettings,
+  scopes: readonly InFile<FileScope>[],
+  {
+    prune = [],
+    apps = [],
+    now,
+  }: { prune?: readonly string[]; apps?: readonly AppOutline[]; now: number },
+): { edits: Map<string, Edit>; storedAfter: StoredSettings } | { faults: Fault[] } {
+  // To prune, we empty the stored scopes first. Those in the files are then filled again.
+  const edits = new Map<string, Edit>();
+  for (const scope of stored.scopes.keys()) {
+    const isPruned = scope !== CLUSTER && prune.some((pattern) => matches(pattern, scope));
+    if (isPruned) edits.set(scope, replaceValues([]));
+  }
+  for (const { scope, entries } of scopes) edits.set(scope, replaceValues(entries));
+
+  const edited = new Map([...edits].map(([scope, edit]) => [scope, edit(stored.get(scope))]));
+  const faults = locateConflicts(findConflicts(stored, edited, apps, now), scopes);
+  return faults.length > 0 ? { faults } : { edits, storedAfter: stored.with(edited) };
+}
+
 /** Stores the files' settings. If they would break any app, it stores none and returns the faults. */
 export async function applySettings(
   context: EditingWithRoom,
@@ -27,19 +51,10 @@ export async function applySettings(
   const { apps } = listing;
   const { stored, now } = session;
 
-  // To prune, we empty the stored scopes first. Those in the files are then filled again.
-  const edits = new Map<string, Edit>();
-  for (const scope of stored.scopes.keys()) {
-    const isPruned = scope !== CLUSTER && prune.some((pattern) => matches(pattern, scope));
-    if (isPruned) edits.set(scope, replaceValues([]));
-  }
-  for (const { scope, entries } of scopes) edits.set(scope, replaceValues(entries));
+  const plan = planApply(stored, scopes, { prune, apps, now });
+  if ('faults' in plan) return plan;
 
-  const edited = new Map([...edits].map(([scope, edit]) => [scope, edit(stored.get(scope))]));
-  const faults = locateConflicts(findConflicts(stored, edited, apps ?? [], now), scopes);
-  if (faults.length > 0) return { faults };
-
-  const storedAfter = stored.with(edited);
+  const { edits, storedAfter } = plan;
   const warnings = await warningsOnFile(session, listing, scopes, storedAfter);
   for (const pattern of prune) {
     if (![...edits.keys()].some((scope) => matches(pattern, scope))) {
