@@ -57,6 +57,7 @@ export async function withContext<Result>(
       use({
         ...context,
         listApps: async () => (await asking())('apps', {}),
+        listPodIds: async () => (await asking())('podIds', {}),
         roomFor: async (wanted) => (await asking())('room', { wanted }),
       }),
     );

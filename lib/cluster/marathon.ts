@@ -5,6 +5,7 @@ import { neverSent } from '../http/request.js';
 import { type Answer, describeRefusal, readJson, type Service } from '../http/service.js';
 import type { App, UnreadableApp } from './app.js';
 import { parseApp } from './parse-app.js';
+import { type Pod, podsSchema } from './pods.js';
 import { marathonTraits, type Traits } from './traits.js';
 
 /** By app: how many instances are still to be launched, and what they wait for. */
@@ -24,9 +25,6 @@ const infoSchema = z.object({
     .object({ mesos_leader_ui_url: z.string().nullish(), mesos_role: z.string().nullish() })
     .nullish(),
 });
-const podsSchema = z.array(
-  z.object({ id: z.string(), labels: z.record(z.string(), z.unknown()).default({}) }),
-);
 const groupsSchema = z.object({
   groups: z.array(z.object({ id: z.string(), enforceRole: z.boolean().nullish() })).default([]),
 });
@@ -104,9 +102,14 @@ export class Marathon {
   }
 
   /** Marathon before 1.4 has no pods and answers 404. */
-  async listPods(deadline: number): Promise<z.infer<typeof podsSchema>> {
-    const answer = await this.call({ path: '/v2/pods', deadline });
+  async listPods(deadline: number): Promise<Pod[]> {
+    const answer = await this.call({ path: '/v2/pods/::status', deadline });
     return answer.status === 404 ? [] : readJson(answer, podsSchema);
+  }
+
+  /** These only make a message about an unknown id better, so it never rejects. */
+  async podIds(deadline: number): Promise<string[]> {
+    return (await this.listPods(deadline).catch(() => [])).map(({ id }) => id);
   }
 
   async mesosLeaderUrl(deadline: number): Promise<string | undefined> {

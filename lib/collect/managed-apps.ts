@@ -2,6 +2,7 @@ import { LIMITS } from '../base/limits.js';
 import { groupBy } from '../base/lists.js';
 import { nearestWord } from '../base/text.js';
 import { type App, isReadable, type ListedApp, type Task } from '../cluster/app.js';
+import { isAPod } from '../cluster/pods.js';
 import { isHealthyAt } from '../cluster/standing.js';
 import type { Config } from '../config/config.js';
 import type { Reason } from '../decision/reasons.js';
@@ -26,6 +27,12 @@ export type Selection = {
   unmanaged: AppReport[];
 };
 
+type SelectOptions = {
+  only?: readonly string[];
+  inheritsShadow?: boolean;
+  podIds?: readonly string[];
+};
+
 const NOT_MANAGED =
   'this app is not managed: give it the label PACER_MAX, or store max with pacer set';
 
@@ -43,7 +50,7 @@ export function selectManagedApps(
   stored: StoredSettings,
   config: Config,
   now: number,
-  { only, inheritsShadow }: { only?: readonly string[]; inheritsShadow?: boolean } = {},
+  { only, inheritsShadow, podIds = [] }: SelectOptions = {},
 ): Selection {
   const selection: Selection = { managed: [], failed: [], held: [], unmanaged: [] };
   const peerOf = findPeers(apps, now);
@@ -92,7 +99,7 @@ export function selectManagedApps(
 
   const ids = apps.map(({ id }) => id);
   for (const id of only?.filter((wanted) => !ids.includes(wanted)) ?? []) {
-    const detail = noSuchApp(id, ids);
+    const detail = podIds.includes(id) ? isAPod(id) : noSuchApp(id, ids);
     selection.unmanaged.push(failure({ id, instances: 0 }, { code: 'not-managed', detail }));
   }
   return selection;

@@ -51,8 +51,10 @@ export async function observeApps(
     !context.isDeployed && isDeployedInShadow(table),
   ]);
 
+  const hasUnknownId = options.apps?.some((wanted) => !listed.some(({ id }) => id === wanted));
   const selection = selectManagedApps(listed, stored, config, times.startedAt, {
     only: options.apps,
+    podIds: hasUnknownId ? await marathon.podIds(clock.now() + config.interval / 20) : [],
     inheritsShadow,
   });
   const { failed, unmanaged } = selection;

@@ -36,6 +36,7 @@ const INPUTS: { [Name in Question]: z.ZodType<Input<Name>> } = {
   survey: z.strictObject({ scope: z.string().optional(), settings }),
   exportAll: z.strictObject({ settings }),
   apps: z.strictObject({}),
+  podIds: z.strictObject({}),
   room: z.strictObject({ wanted: z.array(wantedCount) }),
   kpis: z.strictObject({ level: z.enum(LEVELS) }),
   agents: z.strictObject({ named: z.array(agent).optional() }),

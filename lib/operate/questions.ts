@@ -71,6 +71,10 @@ const QUESTIONS = {
     return (await cluster.marathon().listApps(clock.now() + TIME_FOR_APPS)).map(outlineOf);
   },
 
+  async podIds({ cluster, clock }: Inspecting, _: object) {
+    return cluster.marathon().podIds(clock.now() + TIME_FOR_APPS);
+  },
+
   async room(connection: Inspecting, { wanted }: { wanted: WantedCount[] }) {
     const { roomForCounts } = await import('./edit/room-for-counts.js');
     return roomForCounts(connection, wanted);

@@ -32,7 +32,10 @@ export type OperatorSession = Context & {
 };
 
 /** What an edit of the settings needs: the store, and the apps to check the edit against. */
-export type Editing = Context & { listApps(): Promise<AppOutline[]> };
+export type Editing = Context & {
+  listApps(): Promise<AppOutline[]>;
+  listPodIds(): Promise<string[]>;
+};
 
 export type ScopeChange = { scope: string; differences: string[] };
 

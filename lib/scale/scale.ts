@@ -19,6 +19,7 @@ import {
   OUTAGE_NOTIFICATION,
   RECOVERY_NOTIFICATION,
 } from './record/notifications.js';
+import { recordPods } from './record/pods.js';
 import { recordPass } from './record/record.js';
 import { seasonsForPass } from './record/seasons.js';
 import { failAll, REQUEST_VERSION, type ScaleReply, type ScaleRequest } from './request.js';
@@ -97,6 +98,7 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
   try {
     const results = { executed, failed, releases, room, outage, untold };
     await recordPass(scaling, records, clusterState, results);
+    await recordPods(scaling, clusterState);
     return { ...reply, notifications };
   } catch (error) {
     // The orders have gone out, so they are reported. Trouble is not: since it was

@@ -117,6 +117,23 @@ function groupsJson(model) {
   return group('/', topLevel);
 }
 
+/**
+ * A test gives a pod's `instances`, and what each reserves with its executor. The model spreads
+ * them over the agents, and takes no room for them. raml/PodStatusConversion.scala
+ */
+const podStatus = ({ agents }, { id, labels = {}, instances = 0, cpus = 0.1, mem = 32 }) => ({
+  id,
+  spec: { id, labels, scaling: { kind: 'fixed', instances } },
+  status: 'STABLE',
+  instances: Array.from({ length: instances }, (_, index) => ({
+    id: `${id.slice(1).replaceAll('/', '_')}.instance-${index}`,
+    status: 'STABLE',
+    agentId: agents[index % agents.length].id,
+    agentHostname: agents[index % agents.length].hostname,
+    resources: { cpus, mem, disk: 0, gpus: 0 },
+  })),
+});
+
 /** api/v2/InfoResource.scala */
 const infoJson = (model) => ({
   name: 'marathon',
@@ -145,7 +162,7 @@ const READS = {
   '/v2/deployments': deploymentsJson,
   '/v2/groups': groupsJson,
   '/v2/info': infoJson,
-  '/v2/pods': (model) => model.pods,
+  '/v2/pods/::status': (model) => model.pods.map((pod) => podStatus(model, pod)),
 };
 
 export function answerMarathon(model, method, path, query, text) {

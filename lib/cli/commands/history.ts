@@ -1,7 +1,7 @@
 import type { Command } from '@commander-js/extra-typings';
 import { DAY } from '../../base/clock.js';
 import { writeUserFile } from '../../base/files.js';
-import { printable } from '../../base/text.js';
+import { plural, printable } from '../../base/text.js';
 import { normalizeId } from '../../cluster/app.js';
 import type { History } from '../../store/history.js';
 import { withContext } from '../connect.js';
@@ -48,16 +48,16 @@ export function addHistory(program: Command, shell: Shell): void {
       }
       if (json) shell.printJson({ id, points: history.points, changes: history.changes });
       else if (csv) shell.print(historyCsv(drawn.points));
-      else printHistory(shell, id, drawn);
+      else printHistory(shell, id, drawn, since ? Infinity : MAX_CHANGES);
     });
 }
 
-function printHistory(shell: Shell, id: string, { points, changes }: History): void {
+function printHistory(shell: Shell, id: string, { points, changes }: History, most: number): void {
   const chart =
     points.length > 0 ? renderChart(points, shell.screen()) : 'No pass has measured it yet.';
-  const parts = [printable(id), chart, renderChanges(changes.slice(-MAX_CHANGES), shell.screen())];
-  if (changes.length > MAX_CHANGES) {
-    parts.push(`--json has ${changes.length - MAX_CHANGES} earlier changes.`);
+  const parts = [printable(id), chart, renderChanges(changes.slice(-most), shell.screen())];
+  if (changes.length > most) {
+    parts.push(`--since 1d also lists the ${plural(changes.length - most, 'earlier change')}.`);
   }
   shell.print(parts.join('\n\n'));
 }

@@ -32,14 +32,23 @@ function rowOf(app: SurveyedApp): Cell[] {
   ];
 }
 
-function describeTotals({ apps, totals }: Survey): string {
-  const managed = apps.filter((app) => app.managed).length;
-  const unmeasured = apps.filter(({ usedCpus }) => usedCpus === null).length;
+function counted(apps: readonly SurveyedApp[]): string {
+  const pods = apps.filter(({ pod }) => pod).length;
   return [
-    `${plural(apps.length, 'app')}, ${managed} managed.`,
+    ...(pods < apps.length ? [plural(apps.length - pods, 'app')] : []),
+    ...(pods > 0 ? [plural(pods, 'pod')] : []),
+  ].join(' and ');
+}
+
+function describeTotals({ apps, totals, podsUnknown }: Survey): string {
+  const managed = apps.filter((app) => app.managed).length;
+  const unmeasured = apps.filter(({ usedCpus }) => usedCpus === null);
+  return [
+    `${counted(apps)}, ${managed} managed.`,
     `CPUs: ${cpus(totals.reservedCpus)} reserved, ${cpus(totals.usedCpus)} used, ${cpus(totals.neededCpus)} needed.`,
     `Memory: ${memory(totals.reservedMem)} reserved, ${memory(totals.usedMem)} used.`,
-    ...(unmeasured > 0 ? [`The use of ${plural(unmeasured, 'app')} is unknown.`] : []),
+    ...(unmeasured.length > 0 ? [`The use of ${counted(unmeasured)} is unknown.`] : []),
+    ...(podsUnknown ? ['Marathon did not list its pods: pacer check says why.'] : []),
   ].join(' ');
 }
 
@@ -55,8 +64,8 @@ function describeEffect({ apps }: Survey): string[] {
       : []),
   ];
   if (effects.length === 0) return [];
-  const leftAlone = apps.filter(({ scalable }) => !scalable).length;
-  const except = leftAlone > 0 ? ` It would leave ${plural(leftAlone, 'app')} alone.` : '';
+  const leftAlone = apps.filter(({ scalable }) => !scalable);
+  const except = leftAlone.length > 0 ? ` It would leave ${counted(leftAlone)} alone.` : '';
   return [`At this load, Pacer would ${effects.join(', and ')}.${except}`];
 }
 

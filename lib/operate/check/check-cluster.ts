@@ -3,6 +3,7 @@ import { messageOf } from '../../base/errors.js';
 import { plural } from '../../base/text.js';
 import { isReadable, type ListedApp } from '../../cluster/app.js';
 import type { Connection } from '../../cluster/cluster.js';
+import { isAPod } from '../../cluster/pods.js';
 import { type ManagedApp, selectManagedApps } from '../../collect/managed-apps.js';
 import { measureExternalSignals } from '../../collect/measure-external.js';
 import { NO_ADDRESS } from '../../collect/measure-probed.js';
@@ -156,7 +157,7 @@ export async function checkCluster(
     ...checks,
     ...settingsChecks(apps, managed, failed),
     ...settingsWarnings(managed, held),
-    ...(await podWarnings(connection, soon())),
+    ...(await podChecks(connection, stored, soon())),
   ];
 }
 
@@ -225,16 +226,25 @@ function settingsChecks(
   return [{ name, level: 'ok', detail }];
 }
 
-async function podWarnings({ cluster }: Connection, deadline: number): Promise<Check[]> {
+async function podChecks(
+  { cluster }: Connection,
+  stored: StoredSettings | undefined,
+  deadline: number,
+): Promise<Check[]> {
   const kind = { name: 'pods', level: 'warning' } as const;
+  const hasSettings = (id: string): boolean => Object.keys(stored?.get(id).values ?? {}).length > 0;
   try {
-    return (await cluster.marathon().listPods(deadline))
-      .filter(({ labels }) => Object.keys(labels).some(isPacerLabel))
+    const pods = await cluster.marathon().listPods(deadline);
+    const warnings = pods
+      .filter(({ id, labels }) => hasSettings(id) || Object.keys(labels).some(isPacerLabel))
       .map(({ id }) => ({
         ...kind,
-        detail: `${id} is a pod, and Pacer does not scale pods`,
-        fix: 'Remove its PACER_ labels, or run it as an app.',
+        detail: isAPod(id),
+        fix: 'Remove its PACER_ labels and stored settings, or run it as an app.',
       }));
+    if (warnings.length > 0 || pods.length === 0) return warnings;
+    const detail = `${plural(pods.length, 'pod')}, which Pacer does not scale`;
+    return [{ ...kind, level: 'ok', detail }];
   } catch (error) {
     return [{ ...kind, detail: `not checked: ${messageOf(error)}` }];
   }

@@ -42,7 +42,7 @@ export async function pause(
   if (scope === CLUSTER) return editResult(session, changes, []);
 
   const { apps, fault } = await tryListApps(context);
-  const noApp = whyNoApp(scope, apps);
+  const noApp = await whyNoApp(context, scope, apps);
   if (noApp) {
     await undoEdit(session, scope);
     throw new UsageError(`nothing is paused. ${noApp}`);
@@ -77,7 +77,7 @@ export async function resume(context: EditingWithRoom, scope: string): Promise<C
   // Whoever lifts a pause may not know that a hold has begun since, so it takes a second resume.
   const changes = lifted.length === 0 ? await endHolds(session, scope, holds) : lifted;
   const { apps } = await tryListApps(context);
-  const noApp = scope !== CLUSTER && whyNoApp(scope, apps);
+  const noApp = scope !== CLUSTER && (await whyNoApp(context, scope, apps));
   if (changes.length === 0 && noApp) throw new UsageError(`nothing was resumed. ${noApp}`);
 
   const stored = await loadSettings(session.table);

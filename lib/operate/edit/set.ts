@@ -112,7 +112,7 @@ async function editScopes(
 
   const warnings = [...given, ...idleFloors(expected.get('schedule'), now)];
   if (fault) warnings.push(...(await warningsWithoutMarathon(session, [scope], fault)));
-  const noApp = whyNoApp(scope, apps);
+  const noApp = await whyNoApp(context, scope, apps);
   if (noApp) warnings.push(noApp);
   const storedAfter = stored.with(edited);
   const affected = apps?.filter(({ id }) => matches(scope, id)) ?? [{ id: scope, labels: {} }];

@@ -1,3 +1,4 @@
+import { isAPod } from '../../cluster/pods.js';
 import { noSuchApp, suggestApp } from '../../collect/managed-apps.js';
 import { InvalidSettings } from '../../settings/entry.js';
 import { checkFit, statefulWarning } from '../../settings/fit.js';
@@ -5,7 +6,7 @@ import { finderFor, matches } from '../../settings/pattern.js';
 import { CLUSTER, type Labelled, type Stored, type StoredSettings } from '../../settings/stored.js';
 import { StoreError } from '../../store/store.js';
 import type { AppOutline } from '../outline.js';
-import { type OperatorSession, recordedIds } from '../session.js';
+import { type Editing, type OperatorSession, recordedIds } from '../session.js';
 
 export type Conflict = { scope: string; app: string; error: InvalidSettings; at: number };
 
@@ -58,12 +59,15 @@ export function findConflicts(
 }
 
 /** Says that the scope matches no app. Undefined if it does, or if the apps could not be listed. */
-export function whyNoApp(
+export async function whyNoApp(
+  { listPodIds }: Pick<Editing, 'listPodIds'>,
   scope: string,
   apps: readonly AppOutline[] | undefined,
-): string | undefined {
+): Promise<string | undefined> {
   const ids = apps?.map(({ id }) => id);
-  return ids && !ids.some((id) => matches(scope, id)) ? noSuchApp(scope, ids) : undefined;
+  if (!ids || ids.some((id) => matches(scope, id))) return undefined;
+  const pod = (await listPodIds().catch(() => [])).find((id) => matches(scope, id));
+  return pod ? isAPod(pod) : noSuchApp(scope, ids);
 }
 
 /** Says that the scope matches none of the apps that passes have `seen`, and which one is near. */

@@ -12,7 +12,7 @@ import { constraintText } from '../../room/constraints.js';
 import { hasNoValue, isExternal, type Reading } from '../../signals/reading.js';
 
 export type Hazard = {
-  code: ReasonCode | 'host-volume' | 'fixed-port' | 'blue-green';
+  code: ReasonCode | 'host-volume' | 'fixed-port' | 'blue-green' | 'pod';
   text: string;
 };
 

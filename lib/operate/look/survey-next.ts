@@ -29,7 +29,7 @@ export function nextStep(
   overrides: readonly Entry[],
 ): NextStep {
   const running = apps.filter(({ instances }) => instances > 0);
-  if (apps.length === 0) {
+  if (apps.length === 0 && !scope) {
     return { why: 'To see Pacer at work on a made-up cluster', command: pacerCommand('demo') };
   }
   if (running.length > 0 && running.every(({ needed }) => needed === null)) {

@@ -1,13 +1,15 @@
 // The first look at a cluster: what every app reserves, uses and needs at this moment.
 
+import { SECOND } from '../../base/clock.js';
 import { roundResource } from '../../base/format.js';
 import { LIMITS } from '../../base/limits.js';
 import { byText, sum } from '../../base/lists.js';
 import { timetable } from '../../base/timetable.js';
 import { type App, isReadable, type ListedApp } from '../../cluster/app.js';
 import type { LaunchQueue } from '../../cluster/marathon.js';
+import { type Pod, reservationOf } from '../../cluster/pods.js';
 import type { CollectContext } from '../../collect/context.js';
-import { type ManagedApp, warmTasks } from '../../collect/managed-apps.js';
+import { type ManagedApp, noSuchApp, warmTasks } from '../../collect/managed-apps.js';
 import { type MeasuredApp, measure } from '../../collect/measure.js';
 import { observationOf } from '../../collect/observe.js';
 import { decide } from '../../decision/decide.js';
@@ -23,7 +25,6 @@ import { loadSettings } from '../../store/settings.js';
 import { loadSnapshots } from '../../store/snapshots.js';
 import { StoreError } from '../../store/store.js';
 import { Table } from '../../store/table.js';
-import { whyNoApp } from '../edit/validate.js';
 import { type Hazard, hazardsInDefinition, hazardsInReadings } from './survey-hazards.js';
 import { type NextStep, nextStep } from './survey-next.js';
 
@@ -33,6 +34,7 @@ export type SurveyOptions = { scope?: string; overrides: readonly Entry[] };
 /** Amounts are for all of the app's instances, and memory is in MiB. What is unknown is null. */
 export type SurveyedApp = {
   id: string;
+  pod?: true;
   managed: boolean;
   /** False if Pacer would leave it alone, as it does a stateful app or one that has opted out. */
   scalable: boolean;
@@ -52,12 +54,16 @@ type Amount = 'reservedCpus' | 'usedCpus' | 'neededCpus' | 'reservedMem' | 'used
 export type Survey = {
   at: string;
   apps: SurveyedApp[];
+  /** Marathon did not list its pods, so any that it has are missing. */
+  podsUnknown?: true;
   totals: Record<Amount, number | null>;
   next: NextStep;
 };
 
 /** The settings that an app is judged by. With a `fault`, they are only good for measuring it. */
 type Judged = { resolved: Resolved; managed: boolean; scalable: boolean; fault?: Hazard };
+
+const TIME_FOR_PODS = 5 * SECOND;
 
 const NO_MAX: Entry = {
   key: 'max',
@@ -75,18 +81,27 @@ export async function survey(
   const { startedAt: now, readBy, storeBy } = timetable(clock.now(), config.interval);
   const table = new Table(store, clock, storeBy);
   const marathon = cluster.marathon();
-  const [listed, queue, stored, snapshots] = await Promise.all([
+  const [listed, allPods, queue, stored, snapshots] = await Promise.all([
     marathon.listApps(readBy),
+    marathon.listPods(Math.min(readBy, now + TIME_FOR_PODS)).catch(() => undefined),
     marathon.launchQueue(readBy).catch(() => undefined),
     loadSettings(table),
     // Without the last pass's snapshots, measuring takes two of its own.
     loadSnapshots(table).catch(() => new Map()),
   ]);
-  const noApp = scope && whyNoApp(scope, listed);
-  if (noApp) throw new Error(noApp);
+  const isInScope = ({ id }: { id: string }): boolean => !scope || matches(scope, id);
+  const pods = (allPods ?? []).filter(isInScope);
+  if (scope && pods.length === 0 && !listed.some(isInScope)) {
+    throw new Error(
+      noSuchApp(
+        scope,
+        listed.map(({ id }) => id),
+      ),
+    );
+  }
 
   const judged = listed
-    .filter(({ id }) => !scope || matches(scope, id))
+    .filter(isInScope)
     .sort((a, b) => byText(a.id, b.id))
     .map((app) => ({ app, ...judge(app, stored, overrides, now) }));
   const measured = await measure(
@@ -99,10 +114,12 @@ export async function survey(
     if (!isReadable(one.app)) return unreadable(one.app, one);
     return surveyed(byId.get(one.app.id) as MeasuredApp, one, queue, now, config.interval);
   });
+  const withPods = [...apps, ...pods.map(surveyedPod)].sort((a, b) => byText(a.id, b.id));
   return {
     at: new Date(now).toISOString(),
-    apps,
-    totals: totalsOf(apps),
+    apps: withPods,
+    ...(!allPods && { podsUnknown: true }),
+    totals: totalsOf(withPods),
     next: nextStep(apps, listed.filter(isReadable), scope, overrides),
   };
 }
@@ -201,6 +218,24 @@ function unreadable(app: Exclude<ListedApp, App>, { managed }: Judged): Surveyed
     reservedMem: null,
     usedMem: null,
     hazards: [{ code: 'marathon-error', text }],
+  };
+}
+
+function surveyedPod(pod: Pod): SurveyedApp {
+  const { id, instances, cpus, mem } = reservationOf(pod);
+  return {
+    id,
+    pod: true,
+    managed: false,
+    scalable: false,
+    instances,
+    needed: null,
+    reservedCpus: cpus,
+    usedCpus: null,
+    neededCpus: null,
+    reservedMem: mem,
+    usedMem: null,
+    hazards: [{ code: 'pod', text: 'it is a pod, which Pacer does not scale or measure' }],
   };
 }
 

@@ -3,6 +3,7 @@ import { MIB } from '../../base/limits.js';
 import type { Statistics } from '../../cluster/agent.js';
 import { type App, isReadable, type ListedTask } from '../../cluster/app.js';
 import type { Connection } from '../../cluster/cluster.js';
+import { isAPod } from '../../cluster/pods.js';
 import { noSuchApp } from '../../collect/managed-apps.js';
 import { readEndpoints } from '../../collect/read.js';
 import { type Reader, readTaskStatistics } from '../../collect/task-statistics.js';
@@ -74,7 +75,10 @@ export async function takeMoment(reader: Reader, only: string | undefined): Prom
     ({ id }) => !only || only === '/' || id === only || id.startsWith(`${only}/`),
   );
   const ids = listed.map(({ id }) => id);
-  if (only && apps.length === 0) throw new Error(noSuchApp(only, ids));
+  if (only && apps.length === 0) {
+    const podIds = await reader.cluster.marathon().podIds(deadline);
+    throw new Error(podIds.includes(only) ? isAPod(only) : noSuchApp(only, ids));
+  }
 
   const running = apps.flatMap(({ tasks }) => tasks);
   const statisticsOf = await readTaskStatistics(reader, running, deadline);

@@ -105,8 +105,22 @@ export function remainingHistory({
   return unfiled.length > 0 ? [pointsItem(report.id, unfiled, periods)] : [];
 }
 
-function changesOf({ app, previous, landed, report }: ExecutedApp, at: number): Change[] {
-  const changes: Change[] = [];
+/** Marathon dates a new definition or a restart, but only the latest since the last pass. */
+function deployOf({ app, previous }: ExecutedApp, at: number): Change[] {
+  const [before, latest] = [previous?.state.lastConfigChangeAt, app.lastConfigChangeAt];
+  if (!previous || before === undefined || latest === undefined || latest === before) return [];
+  const isOwn =
+    previous.report.outcome === 'scaled' && latest === Date.parse(previous.state.version ?? '');
+  const text = isOwn
+    ? "Marathon made a restart of Pacer's order"
+    : `someone deployed or restarted it, as version ${new Date(latest).toISOString()}`;
+  // Marathon's clock may be wrong, but the deploy came between the two passes.
+  return [{ at: Math.min(at - 2, Math.max(previous.at + 1, latest)), kind: 'deployed', text }];
+}
+
+function changesOf(result: ExecutedApp, at: number): Change[] {
+  const { app, previous, landed, report } = result;
+  const changes = deployOf(result, at);
   const from = previous?.state.instances;
   if (landed) {
     const text = `${landed.ifLanded?.why}; a later pass found that the order had landed`;
