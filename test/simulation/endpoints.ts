@@ -81,6 +81,8 @@ export function endpointsFor(world, witness, meanwhile, clock = world.clock) {
 
   async function exchange(request) {
     const { origin, method = 'GET', timeout, deadline } = request;
+    // No order depends on pods. A refusal draws nothing from the seed, and must fail no pass.
+    if (request.path === '/v2/pods/::status') return json({ message: 'Not Authorized' }, 403);
     if (request.path === '/v2/info') witness.askedVersion();
     if (method === 'GET') witness.asked(request.path.split('?')[0].slice('/v2/apps'.length));
     else await witness.beforeWrite();

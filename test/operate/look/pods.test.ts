@@ -81,3 +81,12 @@ it.each([200, 403, 404, 500])(
     expect((await cluster.pacer('set /shop/pod max=5')).stderr).toContain('Marathon has no app');
   },
 );
+
+it('a pass scales and is recorded although Marathon never answers about pods', async () => {
+  const cluster = await startCluster();
+  await cluster.addApp('/web', HTTP_APP, { http: 0.96 });
+  cluster.intercept = (request) => (isForPods(request) ? new Promise(() => {}) : undefined);
+  const { error, apps } = await cluster.run('', { PACER_INTERVAL: '10s' });
+  expect([error, apps[0].to]).toEqual([undefined, 12]);
+  expect((await cluster.pacer('status --json')).json().apps).toMatchObject([{ to: 12 }]);
+});
