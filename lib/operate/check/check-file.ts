@@ -16,13 +16,20 @@ export function locateConflicts(
   scopes: readonly InFile<FileScope>[],
 ): Fault[] {
   const byId = new Map(scopes.map((one) => [one.scope, one]));
-  return conflicts.map(({ scope, app, error }) => {
-    const message = `${app}: ${error.message}`;
+  const located = conflicts.map(({ scope, app, error }) => {
     const written = byId.get(scope);
-    if (!written) return { message: `without the settings of ${scope}, ${message}` };
-    const line = written.entries.find(({ key }) => key === error.key)?.line ?? written.line;
-    return { file: written.file, level: 'fault', line, message };
+    const entry = written?.entries.find(({ key }) => key === error.key);
+    return { scope, written, entry, message: `${app}: ${error.message}` };
   });
+  // Each pattern that covers an app has its conflict too, perhaps in another team's file.
+  const explained = new Set(located.filter(({ entry }) => entry).map(({ message }) => message));
+  return located
+    .filter(({ entry, message }) => entry || !explained.has(message))
+    .map(({ scope, written, entry, message }) =>
+      written
+        ? { file: written.file, level: 'fault', line: (entry ?? written).line, message }
+        : { message: `without the settings of ${scope}, ${message}` },
+    );
 }
 
 export const warningsInFiles = (

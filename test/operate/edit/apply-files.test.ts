@@ -60,6 +60,16 @@ describe('a folder of settings files', () => {
     ]);
   });
 
+  it('has a fault only in the file that causes it, not in each that covers the app', async () => {
+    const cluster = await startCluster();
+    await cluster.addApp('/web', {});
+    const folder = folderWith({
+      'all.yml': entry('/*', 'tolerance: 5%'),
+      'web.yml': entry('/web', 'min: 9, max: 5'),
+    });
+    expect((await cluster.pacer(`apply ${folder}`)).stderr).toContain('web.yml has 1 fault');
+  });
+
   it('is refused when it has too many files', async () => {
     const folder = folderWith(
       Object.fromEntries(Array.from({ length: 10_001 }, (_, index) => [`${index}.txt`, ''])),
