@@ -39,6 +39,8 @@ export type App = {
   deployments: string[];
   lastScalingAt?: number;
   lastConfigChangeAt?: number;
+  /** The last failure under this definition, if it was a kill for memory or may have been one. */
+  memoryKill?: { at: number; certain: boolean };
   /** Running tasks only. */
   tasks: Task[];
   notRunning: ListedTask[];

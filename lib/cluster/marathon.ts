@@ -58,7 +58,7 @@ export class Marathon {
 
   async listApps(deadline: number): Promise<(App | UnreadableApp)[]> {
     const answer = await this.call({
-      path: '/v2/apps?embed=apps.tasks&embed=apps.deployments&embed=apps.readiness',
+      path: '/v2/apps?embed=apps.tasks&embed=apps.deployments&embed=apps.readiness&embed=apps.lastTaskFailure',
       deadline,
     });
     return readJson(answer, appsSchema).apps.map(parseApp);

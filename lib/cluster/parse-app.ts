@@ -30,6 +30,13 @@ const healthCheckSchema = z.object({
 
 const cpuLimitSchema = z.object({ cpus: z.union([z.number(), z.literal('unlimited')]) });
 
+const failureSchema = z.object({
+  message: z.string(),
+  state: z.string().nullish(),
+  timestamp: z.string(),
+  version: z.string().nullish(),
+});
+
 const labelsSchema = z.record(z.string(), z.coerce.string());
 const instancesSchema = z.int().nonnegative();
 
@@ -49,6 +56,7 @@ const appSchema = z.object({
   versionInfo: z
     .object({ lastScalingAt: z.string().nullish(), lastConfigChangeAt: z.string().nullish() })
     .nullish(),
+  lastTaskFailure: failureSchema.optional().catch(undefined),
   ...networkFields,
   tasks: z.array(taskSchema).nullish(),
 });
@@ -87,6 +95,7 @@ export function parseApp(json: unknown): App | UnreadableApp {
     (task) => !stateful || stateOf(task) !== 'TASK_STAGING' || task.stagedAt,
   );
   const launched = listed.filter((task) => LAUNCHED.has(stateOf(task)));
+  const lastConfigChangeAt = instant(app.versionInfo?.lastConfigChangeAt);
   return {
     id: app.id,
     version: app.version,
@@ -97,7 +106,8 @@ export function parseApp(json: unknown): App | UnreadableApp {
     ports: portsOf(app),
     deployments: app.deployments?.map(({ id }) => id) ?? [],
     lastScalingAt: instant(app.versionInfo?.lastScalingAt),
-    lastConfigChangeAt: instant(app.versionInfo?.lastConfigChangeAt),
+    lastConfigChangeAt,
+    memoryKill: app.lastTaskFailure && memoryKillIn(app.lastTaskFailure, lastConfigChangeAt),
     tasks: launched
       .map((task) => runningTask(task, checks, unready.has(task.id)))
       .filter((task) => task !== undefined),
@@ -118,6 +128,24 @@ export function parseApp(json: unknown): App | UnreadableApp {
     droppedUnlessSent:
       resourceLimits || executorResources ? { resourceLimits, executorResources } : undefined,
   };
+}
+
+/**
+ * Marathon keeps a failure's message, and not its reason. Mesos' own isolator names the memory
+ * limit, but of a Docker container there is only the exit status.
+ */
+function memoryKillIn(
+  { message, state, timestamp, version }: z.infer<typeof failureSchema>,
+  definedAt = 0,
+): App['memoryKill'] {
+  const at = instant(timestamp);
+  // TASK_KILLED is Marathon's own doing, after a failed health check.
+  if (at === undefined || state === 'TASK_KILLED') return undefined;
+  if ((instant(version) ?? at) < definedAt) return undefined;
+  const certain = /memory limit|limitation_memory|out ?of ?memory|\boom/i.test(message);
+  return certain || /(status|code):? 137\b|signal:? (killed|9\b)/i.test(message)
+    ? { at, certain }
+    : undefined;
 }
 
 function lazyPlacement(id: string, json: object): () => Placement {

@@ -9,7 +9,7 @@ import {
   SECOND_LOOK_AFTER,
   snapshotAges,
 } from '../signals/snapshots.js';
-import type { Usage } from '../store/periods.js';
+import type { Usage } from '../store/footprint.js';
 import type { CollectContext, MeasureOptions } from './context.js';
 import type { ManagedApp } from './managed-apps.js';
 import { readTaskStatistics } from './task-statistics.js';
@@ -26,24 +26,25 @@ export async function measureAgentSignals(
 ): Promise<Map<ManagedApp, FromAgents>> {
   const signalsOf = ({ settings }: ManagedApp): AgentSignal[] =>
     AGENT_SIGNALS.filter((signal) => measures(settings, signal));
-  const apps = managed.filter((app) => signalsOf(app).length > 0);
-  const tasks = apps.flatMap(({ warm }) => warm);
+  const tasks = managed.flatMap((app) => (signalsOf(app).length > 0 ? app.warm : []));
+  // A dry run records nothing, so it has no use for the tasks that only advice is about.
+  const others = dryRun ? [] : managed.flatMap(({ app }) => app.tasks);
   const first: AgentContext = {
-    statisticsOf: await readTaskStatistics(context, tasks, deadline),
+    statisticsOf: await readTaskStatistics(context, tasks, deadline, others),
     snapshots,
     ages: snapshotAges(context.config.interval),
   };
 
   const results = new Map<ManagedApp, FromAgents>();
   const lacking: Lacking[] = [];
-  for (const app of apps) {
+  for (const app of managed) {
     const measurements: Measurements = {};
     for (const signal of signalsOf(app)) {
       const measurement = signal.measure(app, first);
       measurements[signal.name] = measurement;
       if (dryRun && lacksSnapshots(measurement.samples)) lacking.push({ app, signal, measurement });
     }
-    results.set(app, { measurements, usage: usageOf(app.warm, first.statisticsOf) });
+    results.set(app, { measurements, usage: usageOf(app, first.statisticsOf) });
   }
   if (lacking.length > 0) await takeSecondLook(context, first, lacking);
   return results;

@@ -1,7 +1,7 @@
 import type { Reading } from '../signals/reading.js';
 import { TASK_SIGNALS, uses } from '../signals/registry.js';
 import type { TaskMeasurement } from '../signals/signal.js';
-import type { Usage } from '../store/periods.js';
+import type { Usage } from '../store/footprint.js';
 import type { CollectContext, MeasureOptions } from './context.js';
 import type { ManagedApp } from './managed-apps.js';
 import { measureAgentSignals } from './measure-agents.js';
@@ -13,7 +13,6 @@ export type MeasuredApp = ManagedApp & {
   readings: Reading[];
   /** What each warm task gave, by signal. */
   measurements: Record<string, TaskMeasurement>;
-  /** Absent if no signal of the app comes from the agents. */
   usage?: Usage;
 };
 

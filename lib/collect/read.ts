@@ -9,7 +9,8 @@ import { probeTask } from './probe.js';
 export type AgentRead = { agent: Agent; taskIds: string[] };
 export type AgentResult = { readAt: number; statistics: (Statistics | null)[] } | { fault: string };
 
-export type ReadJob = { agents: AgentRead[]; probes: Probe[]; deadline: number };
+/** No count depends on a job that is `forAdvice`, so its failure is nobody's alarm. */
+export type ReadJob = { agents: AgentRead[]; probes: Probe[]; deadline: number; forAdvice?: true };
 
 /** In the job's order. */
 export type ReadResults = { agents: AgentResult[]; probes: ProbeResult[] };

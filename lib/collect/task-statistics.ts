@@ -1,3 +1,4 @@
+import { SECOND } from '../base/clock.js';
 import { messageOf } from '../base/errors.js';
 import { groupBy } from '../base/lists.js';
 import type { Task } from '../cluster/app.js';
@@ -17,29 +18,48 @@ const DISABLED: Missing = {
 const UNLISTED: Missing = { missing: 'the Mesos master does not list its agent' };
 const NO_STATISTICS: Missing = { missing: 'its agent has no statistics for it' };
 
-/** Asks each of these tasks' agents once. Every request for task statistics starts here. */
+/** Agents that no signal needs may be out of reach for good, so a pass waits little for them. */
+const WAIT_FOR_ADVICE = { most: 3 * SECOND, shareOfTimeLeft: 0.1 };
+
+/**
+ * Asks each of these tasks' agents once. Every request for task statistics starts here.
+ * The tasks in `forAdvice` are read too, if their agents are asked anyway or answer soon.
+ */
 export async function readTaskStatistics(
   context: Reader,
   tasks: readonly Task[],
   deadline: number,
+  forAdvice: readonly Task[] = [],
 ): Promise<StatisticsOf> {
   if (context.config.collectionDisabled) return () => DISABLED;
-  if (tasks.length === 0) return () => NO_STATISTICS;
+  if (tasks.length + forAdvice.length === 0) return () => NO_STATISTICS;
+  const { most, shareOfTimeLeft } = WAIT_FOR_ADVICE;
+  const now = context.clock.now();
+  const soon = now + Math.min(most, Math.floor((deadline - now) * shareOfTimeLeft));
 
   let agents: Agent[];
   try {
-    agents = await (await context.cluster.master(deadline)).agents(deadline);
+    const by = tasks.length > 0 ? deadline : soon;
+    agents = await (await context.cluster.master(by)).agents(by);
   } catch (error) {
     const noMaster = { missing: messageOf(error) };
     return () => noMaster;
   }
 
-  const reads = planReads(agents, tasks);
-  const results = await context.read({ agents: reads, probes: [], deadline });
+  const neededIds = new Set(tasks.map(({ id }) => id));
+  const plan = groupBy(planReads(agents, [...new Set([...tasks, ...forAdvice])]), ({ taskIds }) =>
+    taskIds.some((id) => neededIds.has(id)),
+  );
+  const [needed = [], others = []] = [plan.get(true), plan.get(false)];
+  const replies = await Promise.all([
+    context.read({ agents: needed, probes: [], deadline }),
+    context.read({ agents: others, probes: [], deadline: soon, forAdvice: true }),
+  ]);
+  const results = replies.flatMap((reply) => reply.agents);
 
   const byTask = new Map<string, TaskStatistics>();
-  reads.forEach(({ taskIds }, agentIndex) => {
-    const result = results.agents[agentIndex] as AgentResult;
+  [...needed, ...others].forEach(({ taskIds }, agentIndex) => {
+    const result = results[agentIndex] as AgentResult;
     for (const [index, id] of taskIds.entries()) {
       const [known, found] = [byTask.get(id), statisticsAt(result, index)];
       // Of several agents on a host, the one that has the task counts, or else one that failed.

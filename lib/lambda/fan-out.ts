@@ -41,7 +41,7 @@ export const fanOut =
     const results = await Promise.all(
       batches.map((batch) =>
         callProbe(batch, job.deadline).catch((error): ReadResults | Promise<ReadResults> => {
-          onFailure(error);
+          if (!job.forAdvice) onFailure(error);
           if (error instanceof Unavailable) return readLocally(batch);
           const cause = `the probe function failed: ${messageOf(error)}`;
           return {

@@ -4,7 +4,7 @@ import type { Observation } from '../decision/types.js';
 import type { OrderContext, PassRequest } from '../orders/context.js';
 import type { TypedSettings } from '../settings/typed.js';
 import type { Baseline } from '../store/baselines.js';
-import type { Usage } from '../store/periods.js';
+import type { Usage } from '../store/footprint.js';
 
 /** What `collect` sends to `scale`, and what it gets back. */
 

@@ -24,7 +24,7 @@ export const memory: AgentSignal<{ memory?: number }> = {
   }),
 };
 
-function memoryUse(task: TaskStatistics, memMib: number): Sample {
+export function memoryUse(task: TaskStatistics, memMib: number): Sample {
   if ('missing' in task) return task;
   const { rssBytes } = task.statistics;
   if (rssBytes === undefined) return { missing: 'the agent reports no RSS' };

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { loadTrailSchema } from '../decision/load-trail.js';
 import { appReportSchema } from '../decision/report.js';
 import { type AppState, appStateSchema } from '../decision/state.js';
+import { footprintSchema } from './footprint.js';
 import { pointsSchema } from './history.js';
 import { periodsSchema, throttlingSchema } from './periods.js';
 
@@ -41,6 +42,7 @@ export const recordSchema = z.object({
   filedUntil: z.number().optional(),
   /** The periods of the points that are not filed yet. */
   periods: periodsSchema.optional(),
+  footprint: footprintSchema.optional(),
   throttling: throttlingSchema.optional(),
   trail: loadTrailSchema.optional(),
 });

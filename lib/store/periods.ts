@@ -19,8 +19,8 @@ export const periodSchema = z.object({
   suspended: z.boolean().optional(),
   /** By signal, the target that its load was divided by, or the offset that was taken off it. */
   terms: z.record(z.string(), z.number()).optional(),
-  /** The most memory that any one task used. */
-  memoryPeak: z.number().optional(),
+  /** The most CPUs that a warm task used from one pass to the next. */
+  cpuPeak: z.number().optional(),
   /** The most that the `memory` signal read, in instances at 100%. */
   memoryLoad: z.number().optional(),
   /** How many of the kernel's scheduling periods the tasks ran in, and were throttled in. */
@@ -38,6 +38,3 @@ export const throttlingSchema = z.object({
   cfsThrottled: z.number(),
 });
 export type Throttling = z.infer<typeof throttlingSchema>;
-
-/** What the agents told one pass about an app's warm tasks, beside its signals. */
-export type Usage = { memoryPeak?: number; throttling?: Throttling };

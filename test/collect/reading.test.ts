@@ -10,13 +10,14 @@ const CPU_APP = { PACER_MAX: '50' };
 const MEMORY_APP = { PACER_MAX: '50', PACER_MEMORY: '50%' };
 const QUICK = { PACER_INTERVAL: '6s' };
 
-it('reads each agent once, and only if a task on it needs it', async () => {
-  const cluster = await startCluster({ agents: 3 });
+it('reads each agent once, and only if a managed app has a task on it', async () => {
+  const cluster = await startCluster({ agents: 4 });
   await cluster.addApp('/a', CPU_APP, { instances: 2 });
   await cluster.addApp('/b', MEMORY_APP, { instances: 2 });
   await cluster.addApp('/c', HTTP_APP, { instances: 3 });
+  await cluster.addApp('/d', {}, { instances: 4 });
   await cluster.run();
-  expect(cluster.agents.map(({ requests }) => requests.length)).toEqual([1, 1, 0]);
+  expect(cluster.agents.map(({ requests }) => requests.length)).toEqual([1, 1, 1, 0]);
 });
 
 it('decides with ten apps on one hung agent, which is asked once', async () => {

@@ -24,6 +24,7 @@ function appJson(model, app, embeds) {
     tasksHealthy: count((task) => results(task).length && results(task).every((r) => r?.alive)),
     tasksUnhealthy: count((task) => results(task).some((result) => !result?.alive)),
     tasks: embeds.includes('tasks') ? app.tasks : undefined,
+    lastTaskFailure: embeds.includes('lastTaskFailure') ? app.lastTaskFailure : undefined,
     readinessCheckResults: embeds.includes('readiness') ? readinessOf(model, app) : undefined,
   };
 }

@@ -30,9 +30,14 @@ describe('room', () => {
     expect((await cluster.run()).apps[0].to).toBe(12);
   });
 
+  // Otherwise a pass asks the master for the agents, whose statistics the advice needs.
+  const NO_STATISTICS = { PACER_DISABLE_TASK_RESOURCE_COLLECTION: 'true' };
+
   it('is not checked when that is turned off', async () => {
     const cluster = await nearlyFull();
-    expect((await cluster.run('', { PACER_CHECK_ROOM: 'false' })).apps[0].to).toBe(15);
+    expect(
+      (await cluster.run('', { ...NO_STATISTICS, PACER_CHECK_ROOM: 'false' })).apps[0].to,
+    ).toBe(15);
     expect(cluster.master.requests).toEqual([]);
   });
 
@@ -45,7 +50,7 @@ describe('room', () => {
   it('is not asked for in a quiet pass', async () => {
     const cluster = await startCluster({ agents: agentsOf(3, 4) });
     await cluster.addApp('/web', LABELS, { cpus: 1 });
-    await cluster.run();
+    await cluster.run('', NO_STATISTICS);
     expect(cluster.master.requests).toEqual([]);
     expect(cluster.marathon.requests.map(({ path }) => path)).toEqual(['/v2/apps', '/v2/queue']);
   });

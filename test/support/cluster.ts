@@ -46,6 +46,7 @@ export async function startCluster({ agents: wanted = 1, version = undefined, ..
   });
   function statisticsOf(app) {
     const load = loads.get(app.id);
+    if (!load) return undefined;
     const now = model.now() / 1000;
     load.seconds += (now - load.at) * load.cpu * app.cpus;
     load.at = now;

@@ -35,7 +35,7 @@ export async function seedHistory(env, apps) {
     });
     await table.putMany(items);
     const report = { id, from: 1, to: 1, outcome: 'held', signals: [], reasons: [] };
-    records.push({ at: now, report, state: {}, settings, reservation });
+    records.push({ at: now, report, state: {}, settings, reservation, footprint: app.footprint });
   }
   await table.putMany([
     ...(await Records.load(table)).itemsWith(records, now),

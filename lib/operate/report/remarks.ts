@@ -24,8 +24,6 @@ export type Evidence = {
 /** A finding is reported if it holds for more than this share of the time. */
 const WORTH_SAYING = { atMax: 0.02, heldUp: 0.25, doubt: 0.01 };
 const THROTTLED_SHARE = 0.1;
-/** Advice on `mem` is given below this use, and leaves this much above the peak. */
-const MEMORY = { littleUsed: 0.5, headroom: 1.5, step: 32, fewestSaved: 64 };
 
 function hoursText(hours: number): string {
   const duration = hours * HOUR;
@@ -37,7 +35,7 @@ const present = (remarks: (Remark | false | undefined)[]): Remark[] =>
   remarks.filter((remark): remark is Remark => Boolean(remark));
 
 export const adviceOn = (evidence: Evidence): Remark[] =>
-  present([...adviceOnBounds(evidence), memoryReserved(evidence), throttled(evidence)]);
+  present([...adviceOnBounds(evidence), throttled(evidence)]);
 
 function adviceOnBounds({
   passes,
@@ -85,22 +83,6 @@ function adviceOnBounds({
       text: `Memory asked for more instances than its load did for ${during(byMemory)}. Raise mem, or the memory target.`,
     },
   ];
-}
-
-function memoryReserved({ passes, periods }: Evidence): Remark | false {
-  const mem = periods.at(-1)?.mem ?? 0;
-  const peak = periods.reduce((most, { memoryPeak = 0 }) => Math.max(most, memoryPeak), 0);
-  const enough = Math.ceil((peak * MEMORY.headroom) / MEMORY.step) * MEMORY.step;
-  const isWasteful =
-    peak > 0 && peak < MEMORY.littleUsed * mem && mem - enough >= MEMORY.fewestSaved;
-  // Too little memory kills tasks, so the advice says how long a look it rests on.
-  const watched = hoursWhen(passes, ({ period }) => period?.memoryPeak !== undefined);
-  return (
-    isWasteful && {
-      code: 'memory-reserved',
-      text: `It reserves ${mem} MiB an instance, and in ${hoursText(watched)} no task was seen to use over ${peak} MiB. Try a mem of ${enough}, which leaves room for 50% more.`,
-    }
-  );
 }
 
 function throttled({ periods }: Evidence): Remark | false {

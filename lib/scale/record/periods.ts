@@ -3,6 +3,7 @@ import { lowLoad } from '../../decision/load.js';
 import { isCpu } from '../../decision/rules/one-core.js';
 import type { AppState } from '../../decision/state.js';
 import { isExternal, isPerTask } from '../../signals/reading.js';
+import type { CpuTime } from '../../store/footprint.js';
 import type { Period, Throttling } from '../../store/periods.js';
 import type { AppRecord } from '../../store/records.js';
 import type { ObservedApp } from '../request.js';
@@ -30,7 +31,7 @@ export function addToPeriods(periods: Period[], result: AppPass, at: number): Pe
   return periods.with(-1, {
     ...last,
     until: at,
-    memoryPeak: combine(last.memoryPeak, pass.memoryPeak, Math.max),
+    cpuPeak: combine(last.cpuPeak, pass.cpuPeak, Math.max),
     memoryLoad: combine(last.memoryLoad, pass.memoryLoad, Math.max),
     cfsPeriods: combine(last.cfsPeriods, pass.cfsPeriods, add),
     cfsThrottled: combine(last.cfsThrottled, pass.cfsThrottled, add),
@@ -60,10 +61,18 @@ function periodOf({ app, previous, state }: AppPass, at: number): Period {
     terms: Object.fromEntries(
       app.readings.map((one) => [one.name, isExternal(one) ? one.target : one.offset]),
     ),
-    memoryPeak: app.usage?.memoryPeak,
+    cpuPeak: cpusUsed(previous?.footprint?.cpuTime, app.usage?.cpuTime),
     memoryLoad: memory && Number(lowLoad(memory).toFixed(3)),
     ...riseOf(previous?.throttling, app.usage?.throttling),
   };
+}
+
+/** The mean would hide one busy task among idle ones, so the largest counter counts too. */
+function cpusUsed(before?: CpuTime, now?: CpuTime): number | undefined {
+  if (!now || before?.tasks !== now.tasks) return undefined;
+  const seconds = now.at - before.at;
+  if (seconds < 1 || now.mean < before.mean) return undefined;
+  return Number((Math.max(now.mean - before.mean, now.most - before.most) / seconds).toFixed(3));
 }
 
 /** The counters can be compared only while they are those of the same tasks. */

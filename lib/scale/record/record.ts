@@ -10,6 +10,7 @@ import { NewerFormat } from '../../store/item.js';
 import type { AppRecord, Records } from '../../store/records.js';
 import type { ExecutedApp } from '../decide-all.js';
 import type { ScaleContext } from '../request.js';
+import { addToFootprint } from './footprint.js';
 import { addToHistory, remainingHistory } from './history.js';
 import { recentTroubles } from './notifications.js';
 import { seasonItems } from './seasons.js';
@@ -50,6 +51,7 @@ export async function recordPass(
       points,
       filedUntil,
       periods,
+      footprint: addToFootprint(app, at, scaling.config.interval),
       throttling: app.app.usage?.throttling,
       unproven,
       trail: app.trail,

@@ -56,7 +56,7 @@ it("counts a day as the cluster does, and predicts it from a shadow twin's histo
   expect(changes.length).toBeLessThan(100);
 }, 300_000);
 
-it('records the reservation of each hour, the memory in use and throttling', async () => {
+it('records the reservation of each hour, and throttling', async () => {
   const { cluster, pacer, report } = await startFleet();
   const { app } = await cluster.addApp('/web', { ...LABELS, PACER_CPU: '80%' }, { mem: 2048 });
   const [agent] = cluster.agents;
@@ -78,8 +78,5 @@ it('records the reservation of each hour, the memory in use and throttling', asy
 
   const [{ used, advice }] = await report();
   expect(used.gibHours / used.instanceHours).toBeCloseTo(3, 1);
-  expect(advice).toMatchObject([
-    { code: 'memory-reserved', text: expect.stringMatching(/4096 MiB.* 410 MiB.* 640,/) },
-    { code: 'throttled', text: expect.stringContaining('30%') },
-  ]);
+  expect(advice).toMatchObject([{ code: 'throttled', text: expect.stringContaining('30%') }]);
 });

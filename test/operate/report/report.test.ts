@@ -59,7 +59,7 @@ it('gives what was used, the peak and the replay, with prices and other settings
 it('advises on apps that a bound or memory holds, and on no other', async () => {
   const withMemory = { settings: { max: '20', min: '2', cpu: '80%', memory: '80%' } };
   const run = await storeWith(
-    steady('/fine', 8, 10, { period: { memoryPeak: 700, cfsPeriods: 100, cfsThrottled: 2 } }),
+    steady('/fine', 8, 10, { period: { cfsPeriods: 100, cfsThrottled: 2 } }),
     steady('/full', 19.9, 20),
     steady('/idle', 0.5, 6, { settings: { max: '20', min: '6', cpu: '80%' } }),
     steady('/heavy', 2, 10, { ...withMemory, period: { memoryLoad: 8 } }),
@@ -134,14 +134,13 @@ it('reports on a pattern, and takes the app after the settings too', async () =>
   expect((await run('report /none/*')).stderr).toContain('no history of /none/*');
 });
 
-it('says when passes stopped, how long memory was watched, and that nothing was replayed', async () => {
+it('says when passes stopped, and that nothing was replayed', async () => {
   const run = await storeWith(
     { id: '/stopped', passes: 600, pointAt: (pass) => pass < 120 && { load: 8, instances: 10 } },
-    steady('/blind', null, 10, { passes: 90, period: { memoryPeak: 100 } }),
+    steady('/blind', null, 10, { passes: 90 }),
   );
   expect((await run('report stopped')).stdout).toContain('No pass was recorded for 8h,');
-  const { apps, totals } = (await run('report blind --json')).json();
-  expect(apps[0].advice[0].text).toContain('in 1h30m no task was seen to use over 100 MiB');
+  const { totals } = (await run('report blind --json')).json();
   expect(totals).toMatchObject({ cpuHours: 7.5, replayedCpuHours: null });
 });
 
