@@ -27,6 +27,9 @@ export const MINUTES_A_DAY = DAY / MINUTE;
 /** Counts whole minutes from 1970. */
 export const minuteOf = (at: number): number => Math.floor(at / MINUTE);
 
+/** Days are counted in UTC. */
+export const startOfDay = (at: number): number => Math.floor(at / DAY) * DAY;
+
 /** A pass or two may be late or missing. A longer time without one is a gap in the passes. */
 export const longestStep = (interval: number): number => 3 * interval;
 

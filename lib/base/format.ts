@@ -41,6 +41,8 @@ export const roundResource = (value: number): number => Math.round(value * 1000)
 
 export const clockTime = (at: number): string => `${new Date(at).toISOString().slice(11, 16)} UTC`;
 
+export const dateOf = (at: number): string => new Date(at).toISOString().slice(0, 10);
+
 export const dateAndMinute = (at: number): string => dateTime(at).slice(0, -':00'.length);
 
 export const dateTime = (at: number): string =>

@@ -88,6 +88,23 @@ export function duration(text: string): number {
   return Math.round(total);
 }
 
+/** The start of a UTC day. The year comes first, since 03/04 is read both ways. */
+export function date(text: string): number {
+  const [year = 0, month = 0, day = 0] =
+    /^(\d{4})[-/.‐–](\d\d?)[-/.‐–](\d\d?)$/.exec(text)?.slice(1).map(Number) ?? [];
+  const start = new Date(Date.UTC(year, month - 1, day));
+  const exists = start.getUTCFullYear() === year && start.getUTCMonth() === month - 1;
+  if (!exists) throw new BadValue('write a date such as 2027-03-31');
+  return start.getTime();
+}
+
+/** The start of a UTC month, and of the next. */
+export function month(text: string): { from: number; until: number } {
+  const [, year, number] = /^(\d{4})[-/.‐–](0?[1-9]|1[0-2])$/.exec(text)?.map(Number) ?? [];
+  if (!year || !number) throw new BadValue('write a month such as 2027-03');
+  return { from: Date.UTC(year, number - 1), until: Date.UTC(year, number) };
+}
+
 export const oneOf =
   <Word extends string>(...words: Word[]): Parser<Word> =>
   (text) => {

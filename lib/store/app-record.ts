@@ -40,6 +40,8 @@ export const recordSchema = z.object({
   /** The latest passes. Those after `filedUntil` are not in a history item yet. */
   points: pointsSchema.optional(),
   filedUntil: z.number().optional(),
+  /** The history before this time is in the daily totals. */
+  totalledUntil: z.number().optional(),
   /** The periods of the points that are not filed yet. */
   periods: periodsSchema.optional(),
   footprint: footprintSchema.optional(),

@@ -1,10 +1,10 @@
 import {
-  APP_HEADINGS,
   against,
-  appCells,
   describeSpan,
   figure,
+  headline,
   legendOf,
+  mainTable,
   money,
   remarkRows,
   totalsTable,
@@ -18,32 +18,34 @@ import { figuresTable, type Html, html, type Tile, tiles } from './html.js';
 /** `pacer report --html`. */
 export function reportPage(report: FleetReport): string {
   const totals = totalsTable(report.totals);
+  const main = mainTable(report);
   return renderDocument(
     'Report',
     html`<main>
       <h1>What the apps used, and what Pacer saves</h1>
+      <p>${headline(report)}</p>
       <p class="faint">${describeSpan(report)}</p>
       ${tiles(headlines(report))}
       ${report.series.used.some((value) => value !== null) && cpuChart(report)}
       ${figuresTable(totals.head, totals.rows)}
       <p class="faint">${legendOf(report)}</p>
       ${remarks('Advice', remarkRows(report, 'advice'))}
-      <h2>Apps</h2>
-      ${figuresTable(APP_HEADINGS, report.apps.map(appCells))}
+      <h2>${report.teams ? 'Teams' : 'Apps'}</h2>
+      ${figuresTable(main.head, main.rows)}
       ${remarks('What the figures rest on', remarkRows(report, 'notes'))}
     </main>`,
   );
 }
 
-function headlines({ totals: { used, peak, replayed }, tried }: FleetReport): Tile[] {
+function headlines({ totals: { used, baseline, replayed }, tried }: FleetReport): Tile[] {
   const amount = ({ cpuHours, cost }: Use): string =>
     `${figure(cpuHours)} CPU-hours${cost === null ? '' : `, costing ${money(cost)}`}`;
   return [
     { name: 'Instance-hours used', figure: figure(used.instanceHours), note: amount(used) },
     {
-      name: 'Used, against the peak',
-      figure: against(used, peak),
-      note: `At peak: ${amount(peak)}`,
+      name: 'Used, against the baseline',
+      figure: against(used, baseline),
+      note: `At baseline: ${amount(baseline)}`,
     },
     {
       name: `Replayed${tried.length > 0 ? ` with ${tried.join(' ')}` : ''}, against used`,
@@ -53,7 +55,10 @@ function headlines({ totals: { used, peak, replayed }, tried }: FleetReport): Ti
   ];
 }
 
-const cpuChart = ({ series: { start, step, used, peak, replayed }, totals }: FleetReport): Html =>
+const cpuChart = ({
+  series: { start, step, used, baseline, replayed },
+  totals,
+}: FleetReport): Html =>
   chartFigure({
     title: 'Reserved CPUs over time',
     unit: 'reserved CPUs',
@@ -66,7 +71,7 @@ const cpuChart = ({ series: { start, step, used, peak, replayed }, totals }: Fle
         style: 'capacity',
         values: isKnown(totals.replayed) ? replayed : used.map(() => null),
       },
-      { name: 'Held at peak', style: 'reference', values: peak },
+      { name: 'At baseline', style: 'reference', values: baseline },
     ],
   });
 

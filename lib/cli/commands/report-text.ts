@@ -2,14 +2,14 @@ import { stringify } from 'csv-stringify/sync';
 import { printable } from '../../base/text.js';
 import type { AppReview } from '../../operate/report/app.js';
 import {
-  APP_HEADINGS,
-  appCells,
   describeSpan,
+  headline,
   legendOf,
+  mainTable,
   remarkRows,
   totalsTable,
 } from '../../operate/report/describe.js';
-import type { Uses } from '../../operate/report/figures.js';
+import type { TeamReview, Uses } from '../../operate/report/figures.js';
 import type { Remark } from '../../operate/report/remarks.js';
 import type { FleetReport } from '../../operate/report/report.js';
 import { paragraph, renderTable, type Screen } from '../table.js';
@@ -28,10 +28,11 @@ export function renderReport(report: FleetReport, screen: Screen): string {
   };
   // The totals come last, where a long list of apps leaves them in view.
   const totals = totalsTable(report.totals);
-  const columns = <Cell>(cells: Cell[]): Cell[] => cells.toSpliced(-2, 1);
+  const main = mainTable(report);
   return [
+    paragraph(headline(report), screen),
     paragraph(describeSpan(report), screen),
-    figures(columns(APP_HEADINGS), report.apps.map(appCells).map(columns)),
+    figures(main.head, main.rows),
     remarks('advice', 'ADVICE'),
     remarks('notes', 'WHAT ITS FIGURES REST ON'),
     figures(totals.head, totals.rows),
@@ -42,51 +43,72 @@ export function renderReport(report: FleetReport, screen: Screen): string {
 }
 
 /** Sums of many passes carry rounding errors in their last digits. */
-const rounded = (value: number | null): number | null => value && Number(value.toPrecision(9));
+const rounded = (value: number | null): number | null =>
+  value && (Number(Number(value.toFixed(9)).toPrecision(9)) || 0);
 
-const fieldsOf = ({ used, peak, replayed }: Uses): Record<string, number | null> =>
+const MEASURES = ['instanceHours', 'cpuHours', 'gibHours', 'cost'] as const;
+
+/** For example, the CPU-hours of `peak` are `peakCpuHours`. Those of `used` are plain `cpuHours`. */
+const fieldsOf = (uses: Uses, courses: readonly (keyof Uses)[]): Record<string, number | null> =>
   Object.fromEntries(
-    (['instanceHours', 'cpuHours', 'gibHours', 'cost'] as const).flatMap((key) => {
-      const suffix = key.replace(/^./, (first) => first.toUpperCase());
-      return [
-        [key, rounded(used[key])],
-        [`peak${suffix}`, rounded(peak[key])],
-        [`replayed${suffix}`, rounded(replayed[key])],
-      ];
-    }),
+    MEASURES.flatMap((measure) =>
+      courses.map((course) => [
+        course === 'used'
+          ? measure
+          : course + measure.replace(/^./, (first) => first.toUpperCase()),
+        rounded(uses[course][measure]),
+      ]),
+    ),
   );
 
+const useFields = (uses: Uses) => fieldsOf(uses, ['used', 'peak', 'replayed']);
+const savingFields = (uses: Uses) => fieldsOf(uses, ['baseline', 'saved', 'wouldSave']);
+
+/** Spreadsheets go by a column's place, so new fields are added at the end. */
 const appFields = (app: AppReview) => ({
   id: app.id,
   shadow: app.shadow,
   hours: rounded(app.hours),
   peakInstances: app.peakInstances,
-  ...fieldsOf(app),
+  ...useFields(app),
   hoursAtMax: rounded(app.hoursAtMax),
   advice: app.advice,
   notes: app.notes,
+  team: app.team,
+  baseline: app.baselineInstances,
+  ...savingFields(app),
+});
+
+const teamFields = (team: TeamReview) => ({
+  team: team.team,
+  apps: team.apps,
+  ...savingFields(team),
+  ...useFields(team),
 });
 
 /** The public shape of `pacer report --json`. */
-export const reportJson = ({ from, to, apps, totals }: FleetReport): object => ({
+export const reportJson = ({ from, to, apps, teams, totals }: FleetReport): object => ({
   from: new Date(from).toISOString(),
   to: new Date(to).toISOString(),
   apps: apps.map(appFields),
-  totals: fieldsOf(totals),
+  teams: teams?.map(teamFields),
+  totals: { ...useFields(totals), ...savingFields(totals) },
 });
 
 /**
- * A row for each app, with the fields of the JSON. No cell can run as a formula in a spreadsheet.
+ * A row for each app or team, with the fields of the JSON. No cell can run as a formula in a spreadsheet.
  */
-export function reportCsv({ apps }: FleetReport): string {
+export function reportCsv({ apps, teams }: FleetReport): string {
   const codes = (remarks: Remark[]): string => remarks.map(({ code }) => code).join(' ');
-  const rows = apps.map((app) => ({
-    ...appFields(app),
-    id: printable(app.id),
-    shadow: String(app.shadow),
-    advice: codes(app.advice),
-    notes: codes(app.notes),
-  }));
+  const rows =
+    teams?.map(teamFields) ??
+    apps.map((app) => ({
+      ...appFields(app),
+      id: printable(app.id),
+      shadow: String(app.shadow),
+      advice: codes(app.advice),
+      notes: codes(app.notes),
+    }));
   // Where spreadsheets split at semicolons, an unquoted one would start a cell of its own.
   return stringify(rows, { header: true, escape_formulas: true, quoted_match: ';', eof: false });
 }

@@ -1,8 +1,9 @@
 import { type Command, Option } from '@commander-js/extra-typings';
 import { DAY } from '../../base/clock.js';
 import { writeUserFile } from '../../base/files.js';
-import { amount } from '../../base/values.js';
+import { amount, date, month, oneOf } from '../../base/values.js';
 import { normalizeId } from '../../cluster/app.js';
+import type { Days } from '../../operate/report/report.js';
 import { splitAppAndOverrides } from '../../settings/overrides.js';
 import { withContext } from '../connect.js';
 import { configOf } from '../connection-flags.js';
@@ -12,16 +13,43 @@ import type { Shell } from '../shell.js';
 /** A report of fewer apps is over before anyone waits. */
 const FEWEST_APPS_FOR_PROGRESS = 10;
 
+function daysOf({
+  from,
+  to,
+  month,
+}: {
+  from?: number;
+  to?: number;
+  month?: Days;
+}): Days | undefined {
+  if (from === undefined && to === undefined) return month;
+  if ((from ?? 0) > (to ?? Infinity)) throw new Error('--from is after --to');
+  return { from, until: to === undefined ? undefined : to + DAY };
+}
+
 export function addReport(program: Command, shell: Shell): void {
   define(program, 'report [app] [key=value...]', 'what the apps used, and what Pacer saves', [
     'pacer report --cpu-price 0.04 --memory-price 0.005 --html savings.html',
+    'pacer report --month 2027-03 --by team --csv',
     "pacer report '/shop/*' min=2 cpu=70% --since 30d",
   ])
-    .option('--since <duration>', 'how far back; default 7d', positiveDuration)
+    .addOption(
+      new Option('--since <duration>', 'how far back; default 7d, at most 30d')
+        .argParser(positiveDuration)
+        .conflicts(['from', 'to', 'month']),
+    )
+    .option('--from <date>', 'the first day, in UTC', parsedBy(date))
+    .option('--to <date>', 'the last day', parsedBy(date))
+    .addOption(
+      new Option('--month <month>', 'such as 2027-03')
+        .argParser(parsedBy(month))
+        .conflicts(['from', 'to']),
+    )
+    .option('--by <group>', 'app (default) or team', parsedBy(oneOf('app', 'team')))
     .option('--cpu-price <price>', 'of a CPU-hour, in any currency', parsedBy(amount))
     .option('--memory-price <price>', 'of a GiB-hour', parsedBy(amount))
     .option('--html <file>', 'write the report as one page')
-    .addOption(new Option('--csv', 'a row for each app').conflicts('json'))
+    .addOption(new Option('--csv', 'a row for each app or team').conflicts('json'))
     .option(...JSON_FLAG)
     .action(async (first, rest, flags, command) => {
       const { app, overrides } = splitAppAndOverrides(first, rest);
@@ -32,6 +60,8 @@ export function addReport(program: Command, shell: Shell): void {
         readReport(context, {
           scope: app === undefined ? undefined : normalizeId(app),
           span: flags.since ?? 7 * DAY,
+          days: daysOf(flags),
+          byTeam: flags.by === 'team',
           overrides,
           prices: { cpu: flags.cpuPrice, memory: flags.memoryPrice },
           onProgress(done, total) {

@@ -2,73 +2,100 @@
 
 import { replayApp } from '../../replay/app.js';
 import type { RecordedPass, SettingsPair } from '../../replay/recorded.js';
-import type { Entry } from '../../settings/entry.js';
+import { baselineAt, isSuspendedAt, type Setup, setupOf, tallyOf } from '../../replay/tally.js';
 import { SIGNALS, uses } from '../../signals/registry.js';
-import type { AppRecord, Reservation } from '../../store/app-record.js';
+import type { Reservation } from '../../store/app-record.js';
+import type { Baseline } from '../../store/baselines.js';
 import type { Passes } from '../../store/history.js';
-import { hoursWhen, type Prices, UNKNOWN, type Uses, useOf } from './figures.js';
+import type { Tally } from '../../store/totals.js';
+import { type Prices, type Uses, usesOf } from './figures.js';
 import { adviceOn, notesOn, notReplayed, type Remark } from './remarks.js';
+import type { Source } from './source.js';
 
-export type AppReview = Uses & {
-  id: string;
+export type AppFigures = Uses & {
+  team: string;
   shadow: boolean;
   /** The hours that its history covers. */
   hours: number;
+  baselineInstances: number | null;
   peakInstances: number;
   hoursAtMax: number | null;
-  advice: Remark[];
-  notes: Remark[];
 };
 
-/** What the report's chart takes from an app. It is too large to keep for every app. */
-export type Course = { passes: RecordedPass[]; replayed?: number[]; reservation?: Reservation };
+export type AppReview = AppFigures & { id: string; advice: Remark[]; notes: Remark[] };
 
-export type ReviewOptions = { overrides: readonly Entry[]; prices: Prices; now: number };
+export const figuresOf = (
+  tally: Tally,
+  setup: Setup & { shadow: boolean },
+  prices: Prices,
+): AppFigures => ({
+  team: setup.team,
+  shadow: setup.shadow,
+  hours: tally.one.instanceHours,
+  baselineInstances: setup.baselineCount ?? null,
+  peakInstances: tally.peakInstances,
+  hoursAtMax: tally.hoursAtMax,
+  ...usesOf(tally, setup, prices),
+});
+
+/** What the report's chart takes from an app. It is too large to keep for every app. */
+export type Course = {
+  passes: RecordedPass[];
+  replayed?: number[];
+  baselineAt(pass: RecordedPass): number;
+  reservation?: Reservation;
+};
 
 /** The history must have a point. */
 export function reviewApp(
   id: string,
   history: Passes,
-  record: AppRecord | undefined,
-  { overrides, prices, now }: ReviewOptions,
+  { records, baselines, overrides, prices, until }: Source,
 ): { review: AppReview; course: Course } {
+  const record = records.get(id);
   const { passes, own, pair, replay, replayed, whyNot } = replayApp(
     history,
     record,
     overrides,
-    now,
+    until,
   );
   const lastPeriod = history.periods.at(-1);
   const reservation = record?.reservation ?? lastPeriod;
+  const shadow = own?.shadow ?? lastPeriod?.shadow ?? record?.report.outcome === 'would-scale';
+  const setup = { ...setupOf(id, record), shadow };
+  const figures = figuresOf(tallyOf(passes, replayed, record), setup, prices);
 
-  const hours = hoursWhen(passes, () => true);
-  const peakInstances = passes.reduce((most, { instances }) => Math.max(most, instances), 0);
-  const presentMax = own?.max ?? lastPeriod?.max;
+  const { hours } = figures;
   const evidence = { passes, periods: history.periods, hours, settings: pair?.tried, replay };
   const review = {
     id,
-    shadow: own?.shadow ?? lastPeriod?.shadow ?? record?.report.outcome === 'would-scale',
-    hours,
-    peakInstances,
-    used: useOf(passes, ({ instances }) => instances, reservation, prices),
-    peak: useOf(passes, () => peakInstances, reservation, prices),
-    replayed: replayed
-      ? useOf(passes, (_, index) => replayed[index] as number, reservation, prices)
-      : UNKNOWN,
-    hoursAtMax:
-      presentMax === undefined
-        ? null
-        : hoursWhen(passes, ({ instances, period }) => instances >= (period?.max ?? presentMax)),
+    ...figures,
     advice: adviceOn({ ...evidence, keepsData: record?.keepsData }),
     notes: [
+      ...baselineNotes(baselines.get(id), setup.baselineSetting),
       ...(whyNot ? [notReplayed(whyNot)] : []),
       ...(pair && replayed ? unrecordedSignals(pair) : []),
-      ...notesOn({ ...evidence, settings: own, replay: replayed && replay }, now).filter(
+      ...notesOn({ ...evidence, settings: own, replay: replayed && replay }, until).filter(
         ({ code }) => reservation || code !== 'present-reservation',
       ),
     ],
   };
-  return { review, course: { passes, replayed, reservation } };
+  const correctedAt = (pass: RecordedPass): number =>
+    (isSuspendedAt(pass) ? 0 : setup.baselineSetting) ?? baselineAt(pass, record?.baseline);
+  return { review, course: { passes, replayed, reservation, baselineAt: correctedAt } };
+}
+
+/** Says where the baseline is not surely the count that the app had before Pacer. */
+export function baselineNotes(recorded: Baseline | undefined, setting?: number): Remark[] {
+  if (setting !== undefined) return [];
+  if (!recorded) {
+    const text = 'It has no baseline yet, so it counts as saving nothing. A pass will record one.';
+    return [{ code: 'no-baseline', text }];
+  }
+  if (recorded.source !== 'history') return [];
+  const text =
+    'Pacer managed it before baselines were kept, so its baseline is its earliest recorded count. If it had another before Pacer, set baseline=N.';
+  return [{ code: 'baseline-from-history', text }];
 }
 
 const unrecordedSignals = ({ own, tried }: SettingsPair): Remark[] =>

@@ -1,9 +1,8 @@
-// Adds up the hours that instances ran, and what they reserved.
+// Puts prices on what apps reserved, and adds it up over apps.
 
-import { HOUR } from '../../base/clock.js';
-import { sum } from '../../base/lists.js';
-import type { RecordedPass } from '../../replay/recorded.js';
-import type { Reservation } from '../../store/app-record.js';
+import { byText, groupBy, sum } from '../../base/lists.js';
+import { addAmounts, times } from '../../replay/tally.js';
+import type { Amount, Tally } from '../../store/totals.js';
 
 /** The prices of a CPU-hour and a GiB-hour, in any currency. */
 export type Prices = { cpu?: number; memory?: number };
@@ -16,42 +15,46 @@ export type Use = {
   cost: number | null;
 };
 
-/** The three courses that a report compares. */
-export type Uses = { used: Use; peak: Use; replayed: Use };
+/** The courses that a report compares, and the differences that it leads with. */
+export type Uses = {
+  used: Use;
+  peak: Use;
+  replayed: Use;
+  baseline: Use;
+  /** The baseline less what was used. It is negative if the app needed more than it had before. */
+  saved: Use;
+  /** What was used less the replay, for an app in shadow. */
+  wouldSave: Use;
+};
 
 export const UNKNOWN: Use = { instanceHours: null, cpuHours: null, gibHours: null, cost: null };
 
-const MIB_IN_GIB = 1024;
-
-/** For how many hours the passes that meet the test last. */
-export function hoursWhen(
-  passes: readonly RecordedPass[],
-  test: (pass: RecordedPass, index: number) => boolean,
-): number {
-  return passes.reduce((total, pass, at) => total + (test(pass, at) ? pass.lasts : 0), 0) / HOUR;
+export function priced(amount: Amount | undefined, { cpu, memory }: Prices): Use {
+  if (!amount) return UNKNOWN;
+  const { cpuHours, gibHours } = amount;
+  const isPriced = (cpu ?? memory) !== undefined && cpuHours !== null && gibHours !== null;
+  return { ...amount, cost: isPriced ? cpuHours * (cpu ?? 0) + gibHours * (memory ?? 0) : null };
 }
 
-/** `fallback` is the reservation of the passes that have no period. */
-export function useOf(
-  passes: readonly RecordedPass[],
-  countAt: (pass: RecordedPass, index: number) => number,
-  fallback: Reservation | undefined,
+/** The setting corrects a baseline that was recorded wrongly, so it holds for the past too. */
+export const baselineIn = (tally: Tally, setting: number | undefined): Amount =>
+  setting === undefined ? tally.baseline : times(tally.oneWhileRunning, setting);
+
+export function usesOf(
+  tally: Tally,
+  { shadow, baselineSetting }: { shadow: boolean; baselineSetting?: number },
   prices: Prices,
-): Use {
-  const time = { instances: 0, cpus: 0, mem: 0 };
-  passes.forEach((pass, index) => {
-    const ran = countAt(pass, index) * pass.lasts;
-    const reserved = pass.period ?? fallback;
-    time.instances += ran;
-    time.cpus += ran * (reserved?.cpus ?? 0);
-    time.mem += ran * (reserved?.mem ?? 0);
-  });
-  const instanceHours = time.instances / HOUR;
-  if (!fallback) return { ...UNKNOWN, instanceHours };
-  const [cpuHours, gibHours] = [time.cpus / HOUR, time.mem / HOUR / MIB_IN_GIB];
-  const hasPrice = prices.cpu !== undefined || prices.memory !== undefined;
-  const cost = hasPrice ? cpuHours * (prices.cpu ?? 0) + gibHours * (prices.memory ?? 0) : null;
-  return { instanceHours, cpuHours, gibHours, cost };
+): Uses {
+  const { used, replayed, one, peakInstances } = tally;
+  const baseline = baselineIn(tally, baselineSetting);
+  return {
+    used: priced(used, prices),
+    peak: priced(times(one, peakInstances), prices),
+    replayed: priced(replayed, prices),
+    baseline: priced(baseline, prices),
+    saved: priced(addAmounts(baseline, times(used, -1)), prices),
+    wouldSave: shadow ? priced(replayed && addAmounts(used, times(replayed, -1)), prices) : UNKNOWN,
+  };
 }
 
 function totalOf(uses: readonly Use[]): Use {
@@ -74,4 +77,15 @@ export const totalsOf = (apps: readonly Uses[]): Uses => ({
   replayed: apps.some(({ replayed }) => isKnown(replayed))
     ? totalOf(apps.map(({ used, replayed }) => (isKnown(replayed) ? replayed : used)))
     : UNKNOWN,
+  baseline: totalOf(apps.map(({ baseline }) => baseline)),
+  saved: totalOf(apps.map(({ saved }) => saved)),
+  wouldSave: totalOf(apps.map(({ wouldSave }) => wouldSave)),
 });
+
+export type TeamReview = Uses & { team: string; apps: number };
+
+/** The team that saved most comes first. */
+export const teamsOf = (apps: readonly (Uses & { team: string })[]): TeamReview[] =>
+  [...groupBy(apps, ({ team }) => team)]
+    .map(([team, members]) => ({ team, apps: members.length, ...totalsOf(members) }))
+    .sort((a, b) => (b.saved.cpuHours ?? 0) - (a.saved.cpuHours ?? 0) || byText(a.team, b.team));

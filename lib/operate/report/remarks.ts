@@ -5,9 +5,9 @@ import { percent, timeSpan } from '../../base/format.js';
 import { sum } from '../../base/lists.js';
 import { ceil } from '../../decision/load.js';
 import { isSaturatedAt, type RecordedPass, type ReplayedPass } from '../../replay/recorded.js';
+import { hoursWhen } from '../../replay/tally.js';
 import type { AppSettings } from '../../settings/keys.js';
 import type { Period } from '../../store/periods.js';
-import { hoursWhen } from './figures.js';
 
 export type Remark = { code: string; text: string };
 

@@ -1,10 +1,11 @@
 import { MINUTE } from '../../base/clock.js';
 import { chunks, sum } from '../../base/lists.js';
-import type { AppReview, Course } from './app.js';
+import { launchedAt } from '../../store/history.js';
+import type { Course } from './app.js';
 
 /** The CPUs that the apps reserved together, as a mean for each step from `start`. */
 export type CpuSeries = { start: number; step: number } & Record<
-  'used' | 'peak' | 'replayed',
+  'used' | 'baseline' | 'replayed',
   (number | null)[]
 >;
 
@@ -16,22 +17,23 @@ export function emptySeries(from: number, to: number): CpuSeries {
   const start = Math.floor(from / step) * step;
   // The step that is still running would look like a fall.
   const empty = (): null[] => Array(Math.floor((to - start) / step)).fill(null);
-  return { start, step, used: empty(), peak: empty(), replayed: empty() };
+  return { start, step, used: empty(), baseline: empty(), replayed: empty() };
 }
 
 export function addToSeries(
-  { start, step, used, peak, replayed }: CpuSeries,
-  { peakInstances }: AppReview,
+  { start, step, used, baseline, replayed }: CpuSeries,
   course: Course,
 ): void {
-  course.passes.forEach(({ at, lasts, instances, period }, pass) => {
+  course.passes.forEach((recorded, pass) => {
+    const { at, lasts, period } = recorded;
+    const instances = launchedAt(recorded);
     const cpus = (period ?? course.reservation)?.cpus;
     if (cpus === undefined) return;
     const [from, until] = [(at - start) / step, Math.min(used.length, (at + lasts - start) / step)];
     for (let index = Math.floor(from); index < until; index++) {
       const weight = cpus * (Math.min(until, index + 1) - Math.max(from, index));
       used[index] = (used[index] ?? 0) + weight * instances;
-      peak[index] = (peak[index] ?? 0) + weight * peakInstances;
+      baseline[index] = (baseline[index] ?? 0) + weight * course.baselineAt(recorded);
       replayed[index] = (replayed[index] ?? 0) + weight * (course.replayed?.[pass] ?? instances);
     }
   });
@@ -39,7 +41,7 @@ export function addToSeries(
 
 /** Drops the time before the first pass, and joins as many steps as it takes to fit a chart. */
 export function condensed(series: CpuSeries, from: number): CpuSeries {
-  const { start, step, used, peak, replayed } = series;
+  const { start, step, used, baseline, replayed } = series;
   const skipped = Math.ceil((from - start) / step);
   const joined = Math.max(1, Math.ceil((used.length - skipped) / MOST_STEPS));
   const rest = (values: (number | null)[]): (number | null)[] =>
@@ -51,7 +53,7 @@ export function condensed(series: CpuSeries, from: number): CpuSeries {
     start: start + skipped * step,
     step: step * joined,
     used: rest(used),
-    peak: rest(peak),
+    baseline: rest(baseline),
     replayed: rest(replayed),
   };
 }

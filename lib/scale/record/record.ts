@@ -14,6 +14,7 @@ import { addToFootprint } from './footprint.js';
 import { addToHistory, remainingHistory } from './history.js';
 import { recentTroubles } from './notifications.js';
 import { seasonItems } from './seasons.js';
+import { fileTotals } from './totals.js';
 
 type Sweep = NonNullable<LastPass['sweep']>;
 
@@ -50,6 +51,7 @@ export async function recordPass(
       needed: app.needed,
       points,
       filedUntil,
+      totalledUntil: previous?.totalledUntil,
       periods,
       footprint: addToFootprint(app, at, scaling.config.interval),
       throttling: app.app.usage?.throttling,
@@ -81,7 +83,13 @@ export async function recordPass(
     ...released,
     ...gone.flatMap(remainingHistory),
   ]);
-  await table.putMany(records.itemsWith([...decided, ...failed], at));
+  const present = [...decided, ...failed];
+  const absent = records.allReadable().filter(({ report }) => !managed.has(report.id));
+  const totalled = request.only ? [] : await fileTotals(scaling, present, [...absent, ...gone]);
+  const stillKept = totalled.filter(
+    ({ report }) => managed.has(report.id) || records.get(report.id),
+  );
+  await table.putMany(records.itemsWith([...present, ...stillKept], at));
   const sweep = nextSweep(clusterState.lastPass?.sweep, at);
   await recordClusterState(scaling, clusterState, { room, outage, sweep });
   await table.deleteExpired(sweep.until);
