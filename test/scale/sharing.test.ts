@@ -52,7 +52,11 @@ describe('room', () => {
     await cluster.addApp('/web', LABELS, { cpus: 1 });
     await cluster.run('', NO_STATISTICS);
     expect(cluster.master.requests).toEqual([]);
-    expect(cluster.marathon.requests.map(({ path }) => path)).toEqual(['/v2/apps', '/v2/queue']);
+    expect(cluster.marathon.requests.map(({ path }) => path)).toEqual([
+      '/v2/apps',
+      '/v2/queue',
+      '/v2/pods/::status',
+    ]);
   });
 
   it('goes to the higher priority, then to the more overloaded app, and none to one in shadow', async () => {
