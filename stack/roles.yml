@@ -80,7 +80,7 @@ Resources:
                   ForAllValues:StringLike:
                     {
                       "dynamodb:LeadingKeys":
-                        [cluster, baselines, "apps#*", "history#*", "season#*", "totals#*"],
+                        [cluster, baselines, left, "apps#*", "history#*", "season#*", "totals#*"],
                     }
               # Only people write the record of changes to settings.
               - Effect: Deny

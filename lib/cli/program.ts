@@ -11,6 +11,7 @@ import { addExplain } from './commands/explain.js';
 import { addExport } from './commands/export.js';
 import { addHistory } from './commands/history.js';
 import { addKpis } from './commands/kpis.js';
+import { addLeave } from './commands/leave.js';
 import { addPause, addResume } from './commands/pause.js';
 import { addReplay } from './commands/replay.js';
 import { addReport } from './commands/report.js';
@@ -43,6 +44,7 @@ const COMMANDS = [
   addUnset,
   addPause,
   addResume,
+  addLeave,
   addApply,
   addExport,
   addBackup,

@@ -7,15 +7,21 @@ import { isHealthyAt } from '../cluster/standing.js';
 import type { Config } from '../config/config.js';
 import type { Reason } from '../decision/reasons.js';
 import { type AppReport, reportApp } from '../decision/report.js';
-import type { BlueGreenPeer } from '../decision/types.js';
+import type { BlueGreenPeer, Leaving } from '../decision/types.js';
 import { cite, InvalidSettings } from '../settings/entry.js';
 import { applyAppDefaults, checkFit, isHeldAsStateful, statefulWarning } from '../settings/fit.js';
 import { findOptOut } from '../settings/resolve.js';
 import type { Effective, StoredSettings } from '../settings/stored.js';
 import { StoreError } from '../store/store.js';
+import { resolveLeaving } from './leaving-apps.js';
 
 /** An app that Pacer scales, with its settings. Only its `warm` tasks are measured. */
-export type ManagedApp = Effective & { app: App; warm: Task[]; peer?: BlueGreenPeer };
+export type ManagedApp = Effective & {
+  app: App;
+  warm: Task[];
+  peer?: BlueGreenPeer;
+  leaving?: Leaving;
+};
 
 export type Selection = {
   managed: ManagedApp[];
@@ -57,7 +63,8 @@ export function selectManagedApps(
 
   for (const app of only ? apps.filter(({ id }) => only.includes(id)) : apps) {
     try {
-      const resolved = stored.resolve(app, now);
+      const leaving = resolveLeaving(stored, app, now);
+      const resolved = leaving ?? stored.resolve(app, now);
       if (!resolved) {
         if (only) {
           const optOut = findOptOut(stored.entriesOf(app, now));
@@ -76,12 +83,12 @@ export function selectManagedApps(
         selection.failed.push(failure(app, { code: 'marathon-error', detail }));
         continue;
       }
-      if (isHeldAsStateful(resolved, app)) {
+      if (!leaving && isHeldAsStateful(resolved, app)) {
         const detail = `the app ${statefulWarning(resolved, app)}`;
         selection.held.push(reportApp(app, 'held', [{ code: 'stateful', detail }]));
         continue;
       }
-      checkFit(resolved, app);
+      if (!leaving) checkFit(resolved, app);
       applyAppDefaults(resolved, app);
       if (config.shadow || inheritsShadow) {
         const source = config.shadow ? 'PACER_SHADOW' : 'PACER_SHADOW, as deployed';

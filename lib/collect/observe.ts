@@ -120,6 +120,7 @@ export function observationOf(
     usage,
     warm,
     peer,
+    leaving,
     maxExpiredAt,
     pauseNote,
   }: MeasuredApp,
@@ -146,6 +147,7 @@ export function observationOf(
     lastScalingAt,
     lastConfigChangeAt,
     peer,
+    leaving,
     maxExpiredAt,
     pauseNote,
   };

@@ -14,6 +14,7 @@ import { holdThroughCollapse } from './rules/collapse.js';
 import { requireEnoughData } from './rules/coverage.js';
 import { holdRecentPeak, recordNeed } from './rules/down-window.js';
 import { earlierAfterScaleOut, goBack } from './rules/going-back.js';
+import { planLeave } from './rules/leave.js';
 import { mentionUnconfirmed } from './rules/lone-value.js';
 import { capIfNoEffect, memoryAfterScaleOut } from './rules/no-effect.js';
 import { allowForOneThread, threadsAfterScaleOut } from './rules/one-core.js';
@@ -46,6 +47,8 @@ export type Decision = Proposal & {
   fewest: number;
   /** Set if a pause holds a scale-out, to the count that it would have ordered. */
   unpausedCount?: number;
+  /** Set if Pacer lets go of the app with this pass. */
+  hasLeft?: boolean;
   /** The readings as the rules took them. */
   readings: Reading[];
   /** The app's trail, with this pass in it. */
@@ -67,14 +70,20 @@ export function decide(given: DecisionInput, previous: AppState, onStep?: OnStep
   };
   const { input, state, readings } = takeStock(given, previous);
   const { instances, trail } = input;
-  if (isSuspended(given, previous)) {
+  const suspended = isSuspended(given, previous);
+  const isRetired = instances === 0 && state.colour === 'retired';
+  const leave = planLeave(input, previous, suspended || isRetired);
+  state.leavingSince = leave?.leavingSince;
+  if (suspended) {
     const liveColour = given.peer?.running ? given.peer.id : undefined;
-    const proposal = step('suspension', { count: 0, reasons: [{ code: 'suspended', liveColour }] });
+    let proposal = step('suspension', { count: 0, reasons: [{ code: 'suspended', liveColour }] });
+    if (leave) proposal = step('leaving', remark(proposal, leave.reason));
     const kept = stateWhileSuspended(state);
     return {
       ...proposal,
       measuredNeed: 0,
       fewest: 0,
+      hasLeft: leave?.hasLeft,
       action: HOLD,
       readings,
       trail,
@@ -89,7 +98,8 @@ export function decide(given: DecisionInput, previous: AppState, onStep?: OnStep
   );
   const needs = allowZero(present.map((need) => adjustNeed(need, placed, state)));
   const need = largestNeed(needs);
-  const fewest = fewestInstances(input, state);
+  // An app that is leaving has no task to give up for another.
+  const fewest = leave ? instances : fewestInstances(input, state);
   const most = mostInstances(input);
 
   let proposal = step('largest need', mentionStrain(mentionUnreachable(need, input), input));
@@ -114,6 +124,7 @@ export function decide(given: DecisionInput, previous: AppState, onStep?: OnStep
   proposal = step('min, max, schedule', applyBounds(proposal, input, state));
   state.overAtMax = trackOverAtMax(proposal, input, previous);
   proposal = step('over target at max', explainAtMax(proposal, input, state));
+  if (leave) proposal = step('leaving', { count: leave.count, reasons: [leave.reason] });
   proposal = step('room and priority', applyAllotment(proposal, input, state));
   const unpausedCount =
     isPausedOut(input) && proposal.count > instances ? proposal.count : undefined;
@@ -137,6 +148,7 @@ export function decide(given: DecisionInput, previous: AppState, onStep?: OnStep
     measuredNeed: Math.max(fewest, Math.min(measured, most)),
     needed: input.readings.every(hasNoValue) ? undefined : measured,
     unpausedCount,
+    hasLeft: leave?.hasLeft,
     readings,
     trail,
     state,

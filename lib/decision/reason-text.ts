@@ -65,6 +65,22 @@ function describeOneCore(reason: Reason & { code: 'one-core' }): string {
   return `the tasks have sat at one core for ten minutes, which may be all that they can use: ${next}`;
 }
 
+function describeLeaving({ baseline, waitsFor, lasting }: Reason & { code: 'leaving' }): string {
+  const leaving = lasting ? 'leaving for over 30m' : 'leaving';
+  switch (waitsFor) {
+    case 'baseline':
+      return `${leaving}, once its baseline is known: "pacer set APP baseline=N" gives it one`;
+    case 'shadow':
+      return `${leaving}, but in shadow Pacer does not raise it to its baseline of ${baseline}: end the shadow, or scale it by hand`;
+    case 'count':
+      return `${leaving}, on its way back to its baseline of ${baseline}${lasting ? ', which "pacer set APP baseline=N" can lower' : ''}`;
+    case 'deployment':
+      return `${leaving}, once the running deployment has ended`;
+    case 'second-look':
+      return `${leaving}, once the next pass finds the count unchanged`;
+  }
+}
+
 const describeFit = ({ fits, wanted }: { fits: number; wanted: number }): string =>
   `there is room for ${fits} of ${plural(wanted, 'more instance')}`;
 
@@ -216,6 +232,10 @@ export function wordsFor(reason: Reason): string {
       return reason.cause === 'blue-green'
         ? `its blue/green twin ${reason.twin} has instances, so the count is the deploy's to steer`
         : `it and its blue/green twin ${reason.twin} are both at 0, and Pacer has not seen which is live: scale that one up once`;
+    case 'leaving':
+      return describeLeaving(reason);
+    case 'left':
+      return `handed back with ${plural(reason.count, 'instance')}${reason.baseline === undefined ? '' : ` (its baseline is ${reason.baseline})`}: Pacer no longer manages it`;
     case 'constraint':
       return `${describeFit(reason)}: the app's own ${reason.text} allows no more`;
     case 'giving-way':

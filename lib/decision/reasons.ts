@@ -23,6 +23,8 @@ export type Strain = { full?: TaskReading; throttled?: number };
 
 export type OverloadCause = 'paused' | 'deployment' | 'not-serving' | 'up-window' | 'held';
 
+export type LeaveWait = 'baseline' | 'shadow' | 'count' | 'deployment' | 'second-look';
+
 /** Why a rule shaped the result. reason-text.ts has the words. */
 export type Reason =
   | { code: LevelCode; reading: Reading; need: number; work?: QueueWork; strain?: Strain }
@@ -69,6 +71,8 @@ export type Reason =
   | { code: 'constraint'; fits: number; wanted: number; text: string }
   | { code: 'giving-way'; to: string; cause: 'shrinks' | 'waits' }
   | { code: 'deployment-limit'; detail: string; overdue: boolean }
+  | { code: 'leaving'; baseline?: number; waitsFor: LeaveWait; lasting: boolean }
+  | { code: 'left'; count: number; baseline?: number }
   | { code: FreeTextCode; detail: string };
 
 type FreeTextCode =

@@ -34,7 +34,7 @@ export const appReportSchema = z.object({
       twin: z.string().optional(),
       /** Set once an order has waited too long for a deployment slot. */
       overdue: z.boolean().optional(),
-      /** Set once a collapse, or tasks that sit at one core, have lasted long enough to be trouble. */
+      /** Set once a collapse, a leave, or tasks that sit at one core have lasted long enough to be trouble. */
       lasting: z.boolean().optional(),
     }),
   ),

@@ -8,6 +8,7 @@ import { collapseState } from './rules/collapse.js';
 import { downWindowState } from './rules/down-window.js';
 import { fallbackState } from './rules/fallback.js';
 import { goingBackState } from './rules/going-back.js';
+import { leaveState } from './rules/leave.js';
 import { loneValueState } from './rules/lone-value.js';
 import { noEffectState } from './rules/no-effect.js';
 import { oneCoreState } from './rules/one-core.js';
@@ -43,6 +44,7 @@ export const appStateSchema = z.object({
   ...upWindowState.shape,
   ...fallbackState.shape,
   ...allotmentState.shape,
+  ...leaveState.shape,
   ...policyState.shape,
   ...waitGoalState.shape,
 });

@@ -108,4 +108,5 @@ export const stateWhileSuspended = ({
   lastConfigChangeAt,
   threads,
   cores,
-}: AppState): AppState => ({ instances, lastConfigChangeAt, threads, cores });
+  leavingSince,
+}: AppState): AppState => ({ instances, lastConfigChangeAt, threads, cores, leavingSince });

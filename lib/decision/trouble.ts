@@ -21,6 +21,7 @@ const TESTS = {
     has(app, 'was-at-max') ||
     hasLasting(app, 'one-core'),
   'below-min': (app) => has(app, 'below-min'),
+  'cannot-leave': (app) => hasLasting(app, 'leaving'),
   collapsed: (app) => hasLasting(app, 'collapsed'),
   'no-data': (app) => has(app, 'no-data'),
   'blue-green': (app) => app.reasons.some(({ twin }) => twin),

@@ -22,6 +22,9 @@ export type IdleTasks = {
   hasGroups: boolean;
 };
 
+/** A request of `pacer leave`. With `keepsCount`, the app is let go as it is. */
+export type Leaving = { askedAt: number; keepsCount?: true };
+
 /** What a pass saw of one app. */
 export type Observation = Standing & {
   settings: AppSettings;
@@ -43,6 +46,7 @@ export type Observation = Standing & {
   lastScalingAt?: number;
   lastConfigChangeAt?: number;
   peer?: BlueGreenPeer;
+  leaving?: Leaving;
   /** When a timed `max` last ran out. */
   maxExpiredAt?: number;
   /** Where a stored pause comes from. */

@@ -18,6 +18,8 @@ export type StoredValue = Note & {
 };
 export type StoredPause = Note & { direction: Exclude<Pause, false> };
 
+export type LeaveRequest = { at: number; reason?: string };
+
 /** What is stored for one id or pattern. The `timed` values override `values` until they expire. */
 export type Stored = {
   values?: Record<string, StoredValue>;
@@ -33,6 +35,10 @@ export type Stored = {
    * app. It is kept beside the values so that one write changes both.
    */
   fileEntry?: Record<string, string>;
+  /** A request of `pacer leave`. It is no setting, so that no file or `unset` undoes it. */
+  leave?: LeaveRequest;
+  /** When `pacer leave --undo` ended all earlier requests for this scope's apps. */
+  takenBackAt?: number;
 };
 
 export const isInForce = ({ until }: Note, now: number): boolean =>
@@ -72,6 +78,12 @@ export type Effective = Resolved & {
   pauseNote?: string;
 };
 
+const HANDED_BACK: Entry = {
+  key: 'managed',
+  text: 'false',
+  source: 'from pacer leave, which its --undo ends',
+};
+
 const literalLength = (pattern: string): number => pattern.replaceAll('*', '').length;
 
 /**
@@ -83,7 +95,11 @@ export class StoredSettings {
   private readonly patterns: Map<string, string[]>;
   private readonly prefixLengths: number[];
 
-  constructor(readonly scopes: ReadonlyMap<string, Stored | Error> = new Map()) {
+  /** `left` has the apps that passes have let go of, each with the time of its request. */
+  constructor(
+    readonly scopes: ReadonlyMap<string, Stored | Error> = new Map(),
+    readonly left: ReadonlyMap<string, number> = new Map(),
+  ) {
     const patterns = [...scopes.keys()].filter(isPattern);
     this.patterns = groupBy(patterns, (pattern) => pattern.slice(0, pattern.indexOf('*')));
     this.prefixLengths = [...new Set([...this.patterns.keys()].map(({ length }) => length))];
@@ -105,11 +121,22 @@ export class StoredSettings {
     );
   }
 
+  /** The latest request to hand this app back, unless it was taken back since. */
+  leaveOf(id: string): (LeaveRequest & { hasLeft: boolean }) | undefined {
+    const scopes = this.readableFor(id);
+    const [request] = scopes.flatMap(({ leave }) => leave ?? []).sort((a, b) => b.at - a.at);
+    if (!request) return undefined;
+    const takenBackAt = Math.max(...scopes.map(({ takenBackAt = 0 }) => takenBackAt));
+    if (request.at <= takenBackAt) return undefined;
+    return { ...request, hasLeft: (this.left.get(id) ?? 0) > takenBackAt };
+  }
+
   /**
    * Lists an app's settings in rising order of precedence: labels, stored values, and stored values
-   * with an expiry.
+   * with an expiry. None of them counts for an app that has left.
    */
   entriesOf({ id, labels }: Labelled, now: number): Entry[] {
+    if (this.left.has(id) && this.leaveOf(id)?.hasLeft) return [HANDED_BACK];
     const scopes = this.scopesOf(id);
     const stored = (['values', 'timed'] as const).flatMap((layer) =>
       scopes.flatMap((scope) =>
@@ -156,13 +183,13 @@ export class StoredSettings {
 
   /** Returns a copy with some scopes replaced. */
   with(changes: Iterable<readonly [string, Stored]>): StoredSettings {
-    return new StoredSettings(new Map([...this.scopes, ...changes]));
+    return new StoredSettings(new Map([...this.scopes, ...changes]), this.left);
   }
 
   /** Returns undefined for an app that is not managed. */
-  resolve(app: Labelled, now: number): Effective | undefined {
+  resolve(app: Labelled, now: number, entries = this.entriesOf(app, now)): Effective | undefined {
     const { id } = app;
-    const effective: Effective | undefined = resolveSettings(this.entriesOf(app, now));
+    const effective: Effective | undefined = resolveSettings(entries);
     if (!effective || this.scopes.size === 0) return effective;
 
     for (const [scope, pause] of this.pausesOf(id, now)) {

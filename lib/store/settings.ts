@@ -5,6 +5,7 @@ import { LIMITS } from '../base/limits.js';
 import type { StoredValue } from '../settings/stored.js';
 import { CLUSTER, pausesIn, type Stored, StoredSettings, stackOf } from '../settings/stored.js';
 import { type Item, instant, isNewer, jsonUnlessDamaged, NewerFormat, tryParse } from './item.js';
+import { loadLeft } from './left.js';
 import { SETTINGS_PARTITION, StoreError } from './store.js';
 import type { Table } from './table.js';
 
@@ -19,12 +20,15 @@ const valueSchema: z.ZodType<StoredValue> = noteSchema.extend({
   over: z.lazy(() => valueSchema).optional(),
 });
 const pauseSchema = noteSchema.extend({ direction: z.literal([true, 'in', 'out']) });
+const leaveSchema = z.looseObject({ at: instant, reason: z.string().optional() });
 const storedSchema: z.ZodType<Stored> = z.looseObject({
   values: z.record(z.string(), valueSchema).optional(),
   timed: z.record(z.string(), valueSchema).optional(),
   pause: pauseSchema.optional(),
   earlierPauses: z.array(pauseSchema).optional(),
   fileEntry: z.record(z.string(), z.string()).optional(),
+  leave: leaveSchema.optional(),
+  takenBackAt: instant.optional(),
 });
 
 /**
@@ -45,7 +49,7 @@ export class DamagedSettings extends StoreError {
 }
 
 function readablePart(json: unknown): Stored {
-  const { values, timed, pause, earlierPauses } = Object(json);
+  const { values, timed, pause, earlierPauses, leave, takenBackAt } = Object(json);
   const wholeValues = (layer: unknown): Record<string, StoredValue> =>
     Object.fromEntries(
       Object.entries<StoredValue>(Object(layer)).filter(([, value]) =>
@@ -58,6 +62,8 @@ function readablePart(json: unknown): Stored {
     timed: wholeValues(timed),
     pause: pauses.at(-1),
     earlierPauses: pauses.slice(0, -1),
+    leave: tryParse(leaveSchema, leave),
+    takenBackAt: tryParse(instant, takenBackAt),
   };
 }
 
@@ -69,15 +75,17 @@ function storedIn(item: Item): Stored | Error {
 
 export async function loadSettings(table: Table): Promise<StoredSettings> {
   const items = (await table.query(SETTINGS_PARTITION)).filter(({ expired }) => !expired);
-  return new StoredSettings(new Map(items.map((item) => [item.sk, storedIn(item)])));
+  const scopes = new Map(items.map((item) => [item.sk, storedIn(item)]));
+  const hasRequest = [...scopes.values()].some((stored) => 'leave' in stored);
+  return new StoredSettings(scopes, hasRequest ? await loadLeft(table) : undefined);
 }
 
 const sizeOf = (stored: Stored): number => Buffer.byteLength(JSON.stringify(stored));
 
 /** When the store may remove the item, which is never while anything in it has no end. */
 function expiryOf(stored: Stored, now: number): number | undefined {
-  const { values = {}, timed = {}, fileEntry } = stored;
-  if (fileEntry || Object.keys(values).length > 0) return undefined;
+  const { values = {}, timed = {}, fileEntry, leave, takenBackAt } = stored;
+  if (fileEntry || leave || takenBackAt || Object.keys(values).length > 0) return undefined;
   const notes = [...Object.values(timed).flatMap(stackOf), ...pausesIn(stored, 0)];
   // An emptied item is written as expired, which deletes it under the same condition.
   if (notes.length === 0) return now - 1000;

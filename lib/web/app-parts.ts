@@ -16,6 +16,7 @@ const TROUBLE_WORDS: Record<Trouble, string> = {
   'over-target-at-max': 'Over target at max',
   overloaded: 'Overloaded',
   'below-min': 'Below min',
+  'cannot-leave': 'Cannot leave',
   collapsed: 'Load collapsed',
   'no-data': 'No data',
   'blue-green': 'Blue/green',

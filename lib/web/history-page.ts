@@ -25,6 +25,7 @@ const isFull = (point: Point | undefined): boolean =>
 export function changeLabel(change: Change): string {
   if (change.kind === 'would-scale') return `would-scale ${change.from} → ${change.to}`;
   if ('to' in change) return `${change.from} → ${change.to}`;
+  if (change.kind === 'left') return 'Handed back';
   return change.kind === 'settings' ? 'Settings' : 'Deployment';
 }
 

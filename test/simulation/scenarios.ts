@@ -1,4 +1,5 @@
 // Each scenario stages, in a few minutes, a situation that one guard is for. It fails without that guard.
+import { LEAVING } from './leaving.js';
 import { MINUTE } from './world.js';
 
 const hasCount = (count) => (row) => row.instances === count;
@@ -228,4 +229,5 @@ export const SCENARIOS = Object.entries({
   ...READINGS,
   ...WORKERS,
   ...STORE,
+  ...LEAVING,
 });

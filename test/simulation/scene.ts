@@ -56,6 +56,7 @@ class Scene {
       max: 40,
       startup: this.chance.whole(60, 180) * 1000,
       instances,
+      baseline: instances,
       usual: instances * target * 0.95,
       share: 1,
       ...fields,
@@ -82,6 +83,15 @@ class Scene {
       { court: this.court, config: this.config, beforeRequest() {} },
       { ahead, crashesAfter: 1 },
     );
+  }
+
+  /** A minute whose only pass crashes after so many writes, to the store or to Marathon. */
+  async playCrash(crashesAfter) {
+    const { court, config, world } = this;
+    void runPass({ court, config, beforeRequest() {} }, { crashesAfter });
+    await world.clock.sleep(MINUTE);
+    world.update();
+    this.minute++;
   }
 
   /** Takes away all the room that is free. */

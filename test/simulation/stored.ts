@@ -14,9 +14,9 @@ const textsOf = ({ until, ...values } = {}) =>
 
 function bodyOf(stored) {
   if (typeof stored === 'string') return stored;
-  const { values, timed, pausedUntil } = stored;
+  const { values, timed, pausedUntil, leave } = stored;
   const pause = pausedUntil && { direction: true, until: pausedUntil };
-  return JSON.stringify({ values: textsOf(values), timed: textsOf(timed), pause });
+  return JSON.stringify({ values: textsOf(values), timed: textsOf(timed), pause, leave });
 }
 
 export const settingsItems = (stored) =>
@@ -38,9 +38,11 @@ export function settingsInForce(app, stored, now) {
   // A timed `min` beats a ceiling as a floor does, and takes a timed `max` along.
   const lifted = Math.max(scheduled, timed?.min ? (timed.max ?? timed.min) : 0);
   const most = Math.min(max, isWithin(ceiling, now) ? Math.max(ceiling.max, lifted) : max);
+  // The only order for an app that is leaving is the count that the model gave it at first.
+  const isLeaving = stored.get('/*')?.leave !== undefined;
   return {
-    min: Math.min(most, Math.max(min, scheduled)),
-    max: most,
+    min: isLeaving ? app.baseline : Math.min(most, Math.max(min, scheduled)),
+    max: isLeaving ? app.baseline : most,
     suspends: min > 0,
     expiredMax: timed ? undefined : own.timed?.max,
     paused: app.paused || now < own.pausedUntil,

@@ -37,6 +37,31 @@ export function renderStore(status: StoreStatus, now: number, screen: Screen): s
   ].join('\n');
 }
 
+const MOST_NAMED = 5;
+
+function firstFew(names: readonly string[]): string {
+  const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '';
+  return printable(names.slice(0, MOST_NAMED).join(', ') + more);
+}
+
+function noticesOfLeave({ leaving, left }: Status): string[] {
+  const notices: string[] = [];
+  if (leaving.length > 0) {
+    const names = leaving.map(
+      ({ id, instances, baseline }) => `${id} (at ${instances}, baseline ${baseline ?? 'unknown'})`,
+    );
+    const reasons = [...new Set(leaving.flatMap(({ reason }) => reason ?? []))];
+    const why = reasons.length > 0 ? ` Why: ${firstFew(reasons)}` : '';
+    notices.push(`${plural(leaving.length, 'app')} leaving: ${firstFew(names)}.${why}`);
+  }
+  if (left.length > 0) {
+    notices.push(
+      `${plural(left.length, 'app')} handed back: ${firstFew(left)}. "pacer leave APP --undo" manages one again.`,
+    );
+  }
+  return notices;
+}
+
 /** A sentence for each thing that keeps apps from being scaled. */
 function noticesOf({ failure, outageUntil, pauses }: Status, now: number): string[] {
   const notices: string[] = [];
@@ -87,12 +112,13 @@ export function renderStatus(
   onlyTrouble = false,
 ): string {
   const { apps, lastPassAt } = status;
-  const notices = noticesOf(status, now);
+  const notices = [...noticesOf(status, now), ...noticesOfLeave(status)];
   const head = [
     renderStore(status, now, screen),
     ...notices.map((notice) => paint(screen, 'yellow', paragraph(notice, screen))),
   ].join('\n');
-  if (apps.length === 0) return lastPassAt ? `${head}\n\n${HOW_TO_MANAGE}` : head;
+  if (apps.length === 0)
+    return lastPassAt && status.left.length === 0 ? `${head}\n\n${HOW_TO_MANAGE}` : head;
 
   const troubled = apps.filter(({ troubles }) => troubles.length > 0);
   const quiet = onlyTrouble ? [] : apps.filter(({ troubles }) => troubles.length === 0);

@@ -16,7 +16,7 @@ export type Claimant = {
 
 export type PlacedClaimant = Claimant & { placement: Placement };
 
-type Ranked = { app: Pick<Observation, 'instances' | 'readings' | 'settings'> };
+type Ranked = { app: Pick<Observation, 'instances' | 'readings' | 'settings' | 'leaving'> };
 
 const RANK = { high: 2, normal: 1, low: 0 };
 
@@ -25,12 +25,13 @@ export const isLow = ({ app }: Ranked): boolean => app.settings.priority === 'lo
 const overload = ({ app }: Ranked): number =>
   Math.max(0, ...app.readings.map((reading) => shareOfTarget(reading, app.instances) ?? 0));
 
+/** An app that grows only to get back to its baseline comes after all that need to grow. */
+const rankOf = (ranked: Ranked): number =>
+  ranked.app.leaving && overload(ranked) <= 1 ? -1 : RANK[ranked.app.settings.priority];
+
 /**
  * Scarce room and deployment slots go to the higher priority first,
  * then to the more overloaded app.
  */
 export const rankByUrgency = <App extends Ranked>(apps: readonly App[]): App[] =>
-  apps.toSorted(
-    (a, b) =>
-      RANK[b.app.settings.priority] - RANK[a.app.settings.priority] || overload(b) - overload(a),
-  );
+  apps.toSorted((a, b) => rankOf(b) - rankOf(a) || overload(b) - overload(a));

@@ -16,6 +16,9 @@ import type { AppOutline } from '../outline.js';
 /** Why Pacer leaves an app's count alone. */
 export type Halt = 'not-managed' | 'shadow' | 'paused' | 'suspended';
 
+/** What settles the count that `pacer leave` hands an app back at. */
+type HandBack = 'baseline' | 'above-baseline' | 'stateful';
+
 /** What an edit does to one app's count. */
 export type CountEffect = {
   id: string;
@@ -24,7 +27,7 @@ export type CountEffect = {
   /** `now`, `resumed` for when its pause is lifted, or an ISO time. */
   when: string;
   /** The bound that sets the count, `load` if none does, or why Pacer leaves the count alone. */
-  cause: 'min' | 'max' | 'floor' | 'ceiling' | 'load' | Halt;
+  cause: 'min' | 'max' | 'floor' | 'ceiling' | 'load' | Halt | HandBack;
   /** What the last pass's readings called for. */
   needed: number | null;
   /** Set if the app is left at a size that was only meant to last for a while. */
@@ -39,12 +42,13 @@ export type KnownApp = AppOutline & { needed?: number; state: AppState };
 type Sides<Value> = [before: Value, after: Value];
 type Bounds = { settings: AppSettings; fewest: number; most: number };
 
-/** Returns undefined for an app that no pass would scale. */
+/** Returns undefined for an app that no pass would scale by its settings. */
 export function settingsAt(
   stored: StoredSettings,
   app: AppOutline,
   at: number,
 ): AppSettings | undefined {
+  if (stored.leaveOf(app.id)) return undefined;
   try {
     const resolved = stored.resolve(app, at);
     return resolved && !isHeldAsStateful(resolved, app) ? resolved.settings : undefined;

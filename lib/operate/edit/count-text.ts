@@ -16,6 +16,9 @@ const CAUSES: Record<CountEffect['cause'], string> = {
   shadow: 'in shadow',
   paused: 'paused',
   suspended: 'counts as suspended',
+  baseline: 'its baseline',
+  'above-baseline': 'above its baseline',
+  stateful: 'stateful, so Pacer does not scale it',
 };
 
 const STRANDED = {

@@ -130,7 +130,7 @@ function someOf(apps: readonly { id: string }[]): string {
 }
 
 /** Sets `room` on the counts that don't fit, and returns a warning if there are any. */
-async function checkRoom(
+export async function checkRoom(
   counts: readonly CountEffect[],
   roomFor: EditingWithRoom['roomFor'],
   unchecked: string[],

@@ -107,7 +107,13 @@ export function differences(before: Stored, after: Stored, now: number): string[
     ...layerDifferences(before.timed, after.timed, now),
     ...pausesBefore.filter((pause) => !pausesAfter.includes(pause)).map((pause) => `- ${pause}`),
     ...pausesAfter.filter((pause) => !pausesBefore.includes(pause)).map((pause) => `+ ${pause}`),
+    ...leaveDifferences(before, after),
   ];
+}
+
+function leaveDifferences(before: Stored, { leave, takenBackAt }: Stored): string[] {
+  if (takenBackAt !== before.takenBackAt) return ['- leave'];
+  return leave && leave.at !== before.leave?.at ? [`+ leave${describeNote(leave)}`] : [];
 }
 
 function layerDifferences(

@@ -43,6 +43,7 @@ function notesOnLeftOut(stored: StoredSettings, now: number): string[] {
     const timed = Object.entries(settings.timed ?? {}).filter(([, value]) => valueAt(value, now));
     return [
       ...(isPaused ? [`the pause of ${whose}`] : []),
+      ...(settings.leave ? [`the leave of ${whose}`] : []),
       ...timed.map(([key]) => `the timed ${key} of ${whose}`),
     ];
   });

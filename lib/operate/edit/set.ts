@@ -135,6 +135,9 @@ function warningsForApp(
       const wasAskedFor = expected.get('managed') === optOut.text;
       return wasAskedFor ? [] : [`${app.id} is not managed: it has ${cite(optOut)}`];
     }
+    if (stored.leaveOf(app.id) && !expected.has('baseline')) {
+      return [`${app.id} is leaving: to keep it, run pacer leave ${app.id} --undo`];
+    }
     const labelsAreKnown = 'instances' in app;
     if (labelsAreKnown && !stored.isManaged(app, now)) {
       return [`${app.id} has no max, so it is not managed.`];

@@ -31,6 +31,16 @@ export type Status = StoreStatus & {
     until: string | null;
     reason: string | null;
   }[];
+  /** The apps that `pacer leave` named and that are still managed, with their last counts. */
+  leaving: {
+    id: string;
+    instances: number;
+    baseline: number | null;
+    askedAt: string;
+    reason: string | null;
+  }[];
+  /** The apps that have been handed back. */
+  left: string[];
   /** As the last pass left them, trouble first. */
   apps: (AppReport & { troubles: Trouble[] })[];
 };
@@ -59,6 +69,24 @@ function rank({ troubles: [worst], outcome }: Status['apps'][number]): number {
   return TROUBLES.length + (outcome === 'held' ? 1 : 0);
 }
 
+function leavingOf(
+  { report, baseline }: AppRecord,
+  { stored }: OperatorSession,
+): Status['leaving'] {
+  const { id, outcome, from, to } = report;
+  const request = stored.leaveOf(id);
+  if (!request || request.hasLeft) return [];
+  return [
+    {
+      id,
+      instances: outcome === 'scaled' ? to : from,
+      baseline: baseline ?? null,
+      askedAt: new Date(request.at).toISOString(),
+      reason: request.reason ?? null,
+    },
+  ];
+}
+
 export async function readStatus(context: Context): Promise<Status> {
   const session = await openSession(context);
   return statusOf(session, (await Records.load(session.table)).all());
@@ -81,6 +109,10 @@ export function statusOf(session: OperatorSession, records: readonly AppRecord[]
     failure: failure ? { at: new Date(failure.at).toISOString(), error: failure.error } : null,
     outageUntil: state.outage && now < state.outage.until ? isoOrNull(state.outage.until) : null,
     pauses,
+    leaving: current
+      .flatMap((record) => leavingOf(record, session))
+      .sort((a, b) => byText(a.id, b.id)),
+    left: [...stored.left.keys()].filter((id) => stored.leaveOf(id)?.hasLeft).sort(byText),
     apps: current
       .map(({ report }) => ({ ...report, troubles: troublesOf(report) }))
       .sort((a, b) => rank(a) - rank(b) || byText(a.id, b.id)),

@@ -12,6 +12,7 @@ import type { ExecutedApp } from '../decide-all.js';
 import type { ScaleContext } from '../request.js';
 import { addToFootprint } from './footprint.js';
 import { addToHistory, remainingHistory } from './history.js';
+import { leftItems } from './left.js';
 import { recentTroubles } from './notifications.js';
 import { seasonItems } from './seasons.js';
 import { fileTotals } from './totals.js';
@@ -80,6 +81,7 @@ export async function recordPass(
   await table.putMany([
     ...updates.flatMap(({ items }) => items),
     ...executed.flatMap((app) => seasonItems(scaling, app)),
+    ...executed.flatMap((app) => leftItems(app, at)),
     ...released,
     ...gone.flatMap(remainingHistory),
   ]);
