@@ -2,6 +2,7 @@
 import { systemClock } from '../../lib/base/clock.js';
 import { chunks } from '../../lib/base/lists.js';
 import { readConfig } from '../../lib/config/config.js';
+import { baselineItem } from '../../lib/store/baselines.js';
 import { lastPassItem } from '../../lib/store/cluster-state.js';
 import { pointsItem } from '../../lib/store/history.js';
 import { openStore } from '../../lib/store/open.js';
@@ -33,9 +34,19 @@ export async function seedHistory(env, apps) {
       const conditions = { ...reservation, max: Number(settings.max), ...period };
       return pointsItem(id, some, period ? [{ from, until, ...conditions }] : undefined);
     });
-    await table.putMany(items);
+    const { baseline = points[0]?.instances } = app;
+    const first = { count: baseline, launched: baseline, since: now, source: 'first-pass' };
+    await table.putMany([...items, baselineItem(id, first)]);
     const report = { id, from: 1, to: 1, outcome: 'held', signals: [], reasons: [] };
-    records.push({ at: now, report, state: {}, settings, reservation, footprint: app.footprint });
+    records.push({
+      at: now,
+      report,
+      state: {},
+      settings,
+      reservation,
+      baseline,
+      footprint: app.footprint,
+    });
   }
   await table.putMany([
     ...(await Records.load(table)).itemsWith(records, now),

@@ -1,5 +1,6 @@
-import { expect, it } from 'vitest';
-import { spawnPacer } from '../../support/cli.js';
+import { expect, it, vi } from 'vitest';
+import { readReport } from '../../../lib/operate/report/report.js';
+import { clockAhead, spawnPacer } from '../../support/cli.js';
 import { startCluster } from '../../support/cluster.js';
 import { dailyLoad } from '../../support/history.js';
 import { inProcessPacer } from '../../support/pass.js';
@@ -9,10 +10,9 @@ const MINUTES_A_PASS = 15;
 const LABELS = { PACER_MAX: '20', PACER_CPU: '70%' };
 
 it("gives a month's saving by team as the cluster counted it, after its history has expired", async () => {
-  // The 45 days lie in the past, so that the built command can report on them by the real clock.
   const today = new Date();
-  const [from, until] = [3, 2].map((ago) =>
-    Date.UTC(today.getUTCFullYear(), today.getUTCMonth() - ago),
+  const [from, until] = [2, 3].map((ahead) =>
+    Date.UTC(today.getUTCFullYear(), today.getUTCMonth() + ahead),
   );
   const start = from - 7 * DAY + 7 * MINUTE;
   let pacer;
@@ -68,11 +68,12 @@ it("gives a month's saving by team as the cluster counted it, after its history 
       counted[team] = (counted[team] ?? 0) + saved;
     }
   }
-  goTo(Date.now());
+  goTo(start + 80 * DAY);
   await pacer.pass();
 
   const month = new Date(from).toISOString().slice(0, 7);
-  const report = await spawnPacer(`report --month ${month} --by team --json`, cluster.env).done;
+  const env = { ...cluster.env, ...clockAhead(clock.now() - Date.now()) };
+  const report = await spawnPacer(`report --month ${month} --by team --json`, env).done;
   const { teams, apps: reported } = JSON.parse(report.stdout);
   expect(teams.map(({ team }) => team).sort()).toEqual(Object.keys(counted).sort());
   for (const { team, savedCpuHours } of teams) {
@@ -82,6 +83,12 @@ it("gives a month's saving by team as the cluster counted it, after its history 
   expect(counted.search).toBeLessThan(0);
   expect(reported.find(({ id }) => id === '/tools/trial')).toMatchObject({ savedCpuHours: 0 });
   expect(reported.map(({ id }) => id)).toContain('/shop/old');
+
+  const { store } = pacer.context;
+  const query = vi.spyOn(store, 'query');
+  await readReport(pacer.context, { days: { from, until }, overrides: [], prices: {} });
+  const kinds = new Set(query.mock.calls.map(([partition]) => partition.split('#')[0]));
+  expect(kinds).toEqual(new Set(['settings', 'baselines', 'totals']));
   const detailed = await pacer.table().query('history#/shop/web');
   expect(detailed.filter(({ expired }) => !expired).length).toBeLessThan(3);
 }, 600_000);

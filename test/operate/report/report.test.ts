@@ -52,7 +52,7 @@ it('gives what was used, the peak and the replay, with prices and other settings
   expect(tried.totals.replayedCpuHours).toBeCloseTo(40.4, 0);
   expect((await run('report --since 2h --json')).json().apps[0].hours).toBeCloseTo(2, 1);
   expect((await run('report')).stdout).toMatch(
-    /^\/shadow \(shadow\) +- +80 +80 +0 +25\.\d +68% less$/m,
+    /^\/shadow \(shadow\) +16 +80 +80 +0 +25\.\d +68% less$/m,
   );
 });
 
