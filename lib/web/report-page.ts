@@ -10,6 +10,7 @@ import {
   totalsTable,
 } from '../operate/report/describe.js';
 import { isKnown, type Use } from '../operate/report/figures.js';
+import { describePods, podsTable } from '../operate/report/pods.js';
 import type { FleetReport } from '../operate/report/report.js';
 import { chartFigure } from './chart.js';
 import { renderDocument } from './document.js';
@@ -19,6 +20,7 @@ import { figuresTable, type Html, html, type Tile, tiles } from './html.js';
 export function reportPage(report: FleetReport): string {
   const totals = totalsTable(report.totals);
   const main = mainTable(report);
+  const pods = podsTable(report.pods);
   return renderDocument(
     'Report',
     html`<main>
@@ -32,6 +34,7 @@ export function reportPage(report: FleetReport): string {
       ${remarks('Advice', remarkRows(report, 'advice'))}
       <h2>${report.teams ? 'Teams' : 'Apps'}</h2>
       ${figuresTable(main.head, main.rows)}
+      ${pods.rows.length > 0 && html`<h2>Pods</h2><p>${describePods(report.pods)}</p>${figuresTable(pods.head, pods.rows)}`}
       ${remarks('What the figures rest on', remarkRows(report, 'notes'))}
     </main>`,
   );

@@ -10,6 +10,7 @@ import {
   totalsTable,
 } from '../../operate/report/describe.js';
 import type { TeamReview, Uses } from '../../operate/report/figures.js';
+import { describePods, podsTable } from '../../operate/report/pods.js';
 import type { Remark } from '../../operate/report/remarks.js';
 import type { FleetReport } from '../../operate/report/report.js';
 import { paragraph, renderTable, type Screen } from '../table.js';
@@ -29,10 +30,13 @@ export function renderReport(report: FleetReport, screen: Screen): string {
   // The totals come last, where a long list of apps leaves them in view.
   const totals = totalsTable(report.totals);
   const main = mainTable(report);
+  const pods = podsTable(report.pods);
   return [
     paragraph(headline(report), screen),
     paragraph(describeSpan(report), screen),
     figures(main.head, main.rows),
+    pods.rows.length > 0 &&
+      `${paragraph(describePods(report.pods), screen)}\n${figures(pods.head, pods.rows)}`,
     remarks('advice', 'ADVICE'),
     remarks('notes', 'WHAT ITS FIGURES REST ON'),
     figures(totals.head, totals.rows),
@@ -87,11 +91,18 @@ const teamFields = (team: TeamReview) => ({
 });
 
 /** The public shape of `pacer report --json`. */
-export const reportJson = ({ from, to, apps, teams, totals }: FleetReport): object => ({
+export const reportJson = ({ from, to, apps, teams, pods, totals }: FleetReport): object => ({
   from: new Date(from).toISOString(),
   to: new Date(to).toISOString(),
   apps: apps.map(appFields),
   teams: teams?.map(teamFields),
+  pods: pods.map(({ id, instances, cpus, mem }) => ({
+    id,
+    scalable: false,
+    instances,
+    reservedCpus: cpus,
+    reservedMem: mem,
+  })),
   totals: { ...useFields(totals), ...savingFields(totals) },
 });
 

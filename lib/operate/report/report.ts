@@ -5,10 +5,12 @@ import { DAY, MINUTE } from '../../base/clock.js';
 import { dateOf, timeSpan } from '../../base/format.js';
 import { byText, mapAtOnce } from '../../base/lists.js';
 import { nearestWord } from '../../base/text.js';
+import { isAPod, type PodReservation } from '../../cluster/pods.js';
 import type { Entry } from '../../settings/entry.js';
 import { isPattern, matches } from '../../settings/pattern.js';
 import { loadBaselines } from '../../store/baselines.js';
 import { HISTORY_KEPT, loadPasses } from '../../store/history.js';
+import { loadPods } from '../../store/pods.js';
 import { Records } from '../../store/records.js';
 import { type Context, Table } from '../../store/table.js';
 import { storeStatus } from '../look/status.js';
@@ -16,6 +18,7 @@ import { type OperatorSession, openSession } from '../session.js';
 import { type AppReview, reviewApp } from './app.js';
 import { reviewDays } from './days.js';
 import { type Prices, type TeamReview, teamsOf, totalsOf, type Uses } from './figures.js';
+import { describePods } from './pods.js';
 import { addToSeries, type CpuSeries, condensed, emptySeries } from './series.js';
 import { APPS_AT_ONCE, type Reviews, type Source } from './source.js';
 
@@ -43,6 +46,8 @@ export type FleetReport = {
   /** The largest first. */
   apps: AppReview[];
   teams?: TeamReview[];
+  /** As a pass last saw them, whatever time the report covers. */
+  pods: PodReservation[];
   totals: Uses;
   series: CpuSeries;
 };
@@ -75,6 +80,10 @@ export async function readReport(context: Context, options: ReportOptions): Prom
   }
 
   const { apps, from, series } = await (needsHistory ? reviewHistory : reviewDays)(source);
+  const pods = (await loadPods(source.table())).filter(({ id }) => matches(scope, id));
+  if (apps.length === 0 && pods[0]?.id === scope) {
+    throw new Error(`${isAPod(scope)}. ${describePods(pods)}`);
+  }
   if (apps.length === 0) throw new Error(whyEmpty(session, options, [...source.records.keys()]));
   apps.sort((a, b) => (b.used.cpuHours ?? 0) - (a.used.cpuHours ?? 0) || byText(a.id, b.id));
   return {
@@ -83,6 +92,7 @@ export async function readReport(context: Context, options: ReportOptions): Prom
     tried: overrides.map(({ key, text }) => `${key}=${text}`),
     apps,
     teams: byTeam ? teamsOf(apps) : undefined,
+    pods,
     totals: totalsOf(apps),
     series,
   };

@@ -1,8 +1,10 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { loadPods } from '../../../lib/store/pods.js';
 import { HTTP_APP, startCluster } from '../../support/cluster.js';
 import { inProcessPacer } from '../../support/pass.js';
-import { reply } from '../../support/servers.js';
+import { reply, tempDir } from '../../support/servers.js';
 
 const IS_A_POD = '/shop/pod is a pod, and Pacer does not scale pods';
 const isForPods = ({ path }) => path.startsWith('/v2/pods');
@@ -89,4 +91,21 @@ it('a pass scales and is recorded although Marathon never answers about pods', a
   const { error, apps } = await cluster.run('', { PACER_INTERVAL: '10s' });
   expect([error, apps[0].to]).toEqual([undefined, 12]);
   expect((await cluster.pacer('status --json')).json().apps).toMatchObject([{ to: 12 }]);
+});
+
+it('a report shows the pods that a pass saw, without asking Marathon', async () => {
+  const cluster = await startWithPod();
+  await cluster.run();
+  cluster.intercept = () => reply(503);
+  const file = join(tempDir(), 'report.html');
+  const { stdout } = await cluster.pacer(['report', '--html', file]);
+  const line = 'Not scalable, and in no total: 1 pod, now reserving 6.3 CPUs and 3.1 GiB.';
+  expect(stdout).toContain(line);
+  expect(stdout).toMatch(/^\/shop\/pod +3 +6.3 +3.1$/m);
+  expect(readFileSync(file, 'utf8')).toContain(line);
+  expect((await cluster.pacer('report --json')).json().pods).toEqual([
+    { id: '/shop/pod', scalable: false, instances: 3, reservedCpus: 6.3, reservedMem: 3168 },
+  ]);
+  expect((await cluster.pacer('report /web --json')).json().pods).toEqual([]);
+  expect((await cluster.pacer('report /shop/pod')).stderr).toContain(IS_A_POD);
 });
