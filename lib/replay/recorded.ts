@@ -131,9 +131,14 @@ function readingOf(
 
 /**
  * A pass measures only warm tasks, and those that are still warming have taken some of their load.
- * They show as serving one `warmup` later, and the load then is taken as the most that there was.
+ * They show as serving one `warmup` later. They may have taken less than a full share, so the load
+ * then is the most that is believed.
  */
-function withWarmingTasks(passes: readonly RecordedPass[], warmup: number): RecordedPass[] {
+function withWarmingTasks(
+  passes: readonly RecordedPass[],
+  warmup: number,
+  inFull?: boolean,
+): RecordedPass[] {
   let later = 0;
   return passes.map((pass, index) => {
     while (
@@ -146,7 +151,8 @@ function withWarmingTasks(passes: readonly RecordedPass[], warmup: number): Reco
     const running = Math.min(warm.serving, launchedAt(passes[index - 1] ?? pass));
     if (!load || atTarget || serving === 0 || running <= serving || warm.signal !== signal)
       return pass;
-    return { ...pass, load: Math.max(load, Math.min(warm.load ?? 0, (load * running) / serving)) };
+    const most = inFull ? Infinity : Math.max(load, warm.load ?? 0);
+    return { ...pass, load: Math.min(most, (load * running) / serving) };
   });
 }
 
@@ -184,6 +190,8 @@ function isStopped(pass: RecordedPass, own: AppSettings, wasStopped: boolean): b
 /** What a replay can be told beside the history, to see how much its result depends on it. */
 export type Assumptions = {
   launchTime?: number;
+  /** Tasks that were still warming took as much load as the warm ones. */
+  warmingInFull?: boolean;
   /** The load, in instances, of each pass whose true load is hidden. */
   hiddenLoad?: (index: number) => number | undefined;
 };
@@ -194,11 +202,12 @@ export function replayPasses(
   pair: SettingsPair,
   {
     launchTime = launchTimeIn(recorded, pair.own.warmup) ?? LAUNCH_TIME,
+    warmingInFull,
     hiddenLoad,
   }: Assumptions = {},
 ): ReplayedPass[] {
   const { own, tried } = pair;
-  const passes = withWarmingTasks(recorded, own.warmup);
+  const passes = withWarmingTasks(recorded, own.warmup, warmingInFull);
   const loadOf = loadReader(pair, tried.cpu_cores ?? passes.at(-1)?.period?.cores);
   const decideOn = decider();
   /** The counts from before each of the orders that are still starting. */

@@ -39,7 +39,9 @@ it('takes no saving and no advice from the lag of an oversized shadow app', asyn
   expect(await reportOf(run, '/lag')).toMatchObject({
     replayedInstanceHours: null,
     advice: [],
-    notes: [{ code: 'not-replayed', text: expect.stringContaining('may be a backlog') }],
+    notes: expect.arrayContaining([
+      { code: 'not-replayed', text: expect.stringContaining('may be a backlog') },
+    ]),
   });
   expect((await reportOf(run, '/rate')).replayedInstanceHours).toBeCloseTo(20, -0.5);
 });

@@ -14,6 +14,9 @@ import { printEditResult } from './set-text.js';
 
 const EVERY_ID = '/*';
 
+export const pruneOption = (help: string) =>
+  new Option('--prune [pattern]', help).preset(EVERY_ID).argParser<string[]>(repeated);
+
 export function addApply(program: Command, shell: Shell): void {
   define(program, 'apply [files...]', 'store the settings of files or folders', [
     'pacer apply pacer.yml --dry-run',
@@ -23,14 +26,7 @@ export function addApply(program: Command, shell: Shell): void {
     .usage('[options] <files...>')
     .option(...DRY_RUN_FLAG)
     .option('--exit-code', 'with --dry-run: exit 1 if anything would change')
-    .addOption(
-      new Option(
-        '--prune [pattern]',
-        'also remove the settings of such ids, if the files lack them',
-      )
-        .preset(EVERY_ID)
-        .argParser<string[]>(repeated),
-    )
+    .addOption(pruneOption('also remove the settings of such ids, if the files lack them'))
     .option('--reason <text>', 'shown in history', reasonText)
     .option(...JSON_FLAG)
     .action(async (files, flags, command) => {
@@ -55,7 +51,10 @@ export function addApply(program: Command, shell: Shell): void {
  * In `apply --prune pacer.yml`, the word after `--prune` is the only file. Beside other files we
  * don't guess: a pattern that is taken for a file would prune every other team's apps.
  */
-function pathsAndPatterns(files: string[], words: string[]): { paths: string[]; prune: string[] } {
+export function pathsAndPatterns(
+  files: string[],
+  words: string[],
+): { paths: string[]; prune: string[] } {
   if (files.length === 0) {
     if (words.length === 1 && words[0] !== EVERY_ID) return { paths: words, prune: [EVERY_ID] };
     throw new UsageError('name a settings file or a folder, as in: pacer apply pacer.yml');

@@ -9,6 +9,7 @@ import { withContext } from '../connect.js';
 import { configOf } from '../connection-flags.js';
 import { define, JSON_FLAG, parsedBy, positiveDuration } from '../define.js';
 import type { Shell } from '../shell.js';
+import { pruneOption } from './apply.js';
 
 /** A report of fewer apps is over before anyone waits. */
 const FEWEST_APPS_FOR_PROGRESS = 10;
@@ -31,6 +32,7 @@ export function addReport(program: Command, shell: Shell): void {
   define(program, 'report [app] [key=value...]', 'what the apps used, and what Pacer saves', [
     'pacer report --cpu-price 0.04 --memory-price 0.005 --html savings.html',
     'pacer report --month 2027-03 --by team --csv',
+    'pacer report --settings pacer/ --markdown',
     "pacer report '/shop/*' min=2 cpu=70% --since 30d",
   ])
     .addOption(
@@ -50,10 +52,30 @@ export function addReport(program: Command, shell: Shell): void {
     .option('--memory-price <price>', 'of a GiB-hour', parsedBy(amount))
     .option('--html <file>', 'write the report as one page')
     .addOption(new Option('--csv', 'a row for each app or team').conflicts('json'))
+    .addOption(
+      new Option(
+        '--settings <files...>',
+        'what these files would do to the recorded load',
+      ).conflicts(['csv', 'html', 'by']),
+    )
+    .addOption(pruneOption('with --settings: as for apply'))
+    .addOption(new Option('--markdown', 'with --settings: for a pull request').conflicts('json'))
     .option(...JSON_FLAG)
     .action(async (first, rest, flags, command) => {
       const { app, overrides } = splitAppAndOverrides(first, rest);
       const config = configOf(shell, command);
+      if (flags.settings || flags.markdown || flags.prune) {
+        const { reportOnFiles } = await import('./what-if.js');
+        const now = shell.clock.now();
+        const { from = 0, until = now } = daysOf(flags) ?? { from: now - (flags.since ?? 7 * DAY) };
+        return reportOnFiles(shell, config, flags, {
+          scope: app && normalizeId(app),
+          from,
+          to: until,
+          overrides,
+          prices: { cpu: flags.cpuPrice, memory: flags.memoryPrice },
+        });
+      }
       const { readReport } = await import('../../operate/report/report.js');
       const { renderReport, reportCsv, reportJson } = await import('./report-text.js');
       const report = await withContext(shell, config, 'read', (context) =>
