@@ -6,11 +6,12 @@ import {
   legendOf,
   mainTable,
   money,
-  remarkRows,
+  noteRows,
   totalsTable,
 } from '../operate/report/describe.js';
 import { isKnown, type Use } from '../operate/report/figures.js';
 import { describePods, podsTable } from '../operate/report/pods.js';
+import { adviceRows } from '../operate/report/ranking.js';
 import type { FleetReport } from '../operate/report/report.js';
 import { chartFigure } from './chart.js';
 import { renderDocument } from './document.js';
@@ -31,11 +32,11 @@ export function reportPage(report: FleetReport): string {
       ${report.series.used.some((value) => value !== null) && cpuChart(report)}
       ${figuresTable(totals.head, totals.rows)}
       <p class="faint">${legendOf(report)}</p>
-      ${remarks('Advice', remarkRows(report, 'advice'))}
+      ${remarks('Advice', adviceRows(report.apps))}
       <h2>${report.teams ? 'Teams' : 'Apps'}</h2>
       ${figuresTable(main.head, main.rows)}
       ${pods.rows.length > 0 && html`<h2>Pods</h2><p>${describePods(report.pods)}</p>${figuresTable(pods.head, pods.rows)}`}
-      ${remarks('What the figures rest on', remarkRows(report, 'notes'))}
+      ${remarks('What the figures rest on', noteRows(report))}
     </main>`,
   );
 }
@@ -78,10 +79,13 @@ const cpuChart = ({
     ],
   });
 
-const remarks = (heading: string, rows: ReturnType<typeof remarkRows>): Html | false =>
+const remarks = (
+  heading: string,
+  rows: { apps: string; worth?: string; text: string }[],
+): Html | false =>
   rows.length > 0 &&
   html`<h2>${heading}</h2>
     <table class="cards"><tbody>${rows.map(
-      ({ apps, text }) =>
-        html`<tr><th scope="row" class="name">${apps}</th><td class="long">${text}</td></tr>`,
+      ({ apps, worth, text }) =>
+        html`<tr><th scope="row" class="name">${apps}</th>${worth && html`<td>${worth}</td>`}<td class="long">${text}</td></tr>`,
     )}</tbody></table>`;

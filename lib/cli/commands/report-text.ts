@@ -6,14 +6,18 @@ import {
   headline,
   legendOf,
   mainTable,
-  remarkRows,
+  noteRows,
   totalsTable,
 } from '../../operate/report/describe.js';
 import type { TeamReview, Uses } from '../../operate/report/figures.js';
 import { describePods, podsTable } from '../../operate/report/pods.js';
+import { adviceRows } from '../../operate/report/ranking.js';
 import type { Remark } from '../../operate/report/remarks.js';
 import type { FleetReport } from '../../operate/report/report.js';
 import { paragraph, renderTable, type Screen } from '../table.js';
+
+/** A piece of advice names no more apps than this. */
+const MOST_ADVISED = 10;
 
 export function renderReport(report: FleetReport, screen: Screen): string {
   // A row of figures is never wrapped.
@@ -23,10 +27,12 @@ export function renderReport(report: FleetReport, screen: Screen): string {
       rows,
       { colour: screen.colour },
     );
-  const remarks = (kind: 'advice' | 'notes', heading: string): string | false => {
-    const rows = remarkRows(report, kind).map(({ apps, text }) => [apps, text]);
-    return rows.length > 0 && renderTable(['APP', heading], rows, screen);
-  };
+  const advice = adviceRows(report.apps, MOST_ADVISED).map(({ apps, worth, text }) => [
+    apps,
+    worth,
+    text,
+  ]);
+  const notes = noteRows(report).map(({ apps, text }) => [apps, text]);
   // The totals come last, where a long list of apps leaves them in view.
   const totals = totalsTable(report.totals);
   const main = mainTable(report);
@@ -37,8 +43,8 @@ export function renderReport(report: FleetReport, screen: Screen): string {
     figures(main.head, main.rows),
     pods.rows.length > 0 &&
       `${paragraph(describePods(report.pods), screen)}\n${figures(pods.head, pods.rows)}`,
-    remarks('advice', 'ADVICE'),
-    remarks('notes', 'WHAT ITS FIGURES REST ON'),
+    advice.length > 0 && renderTable(['APP', 'WORTH', 'ADVICE'], advice, screen),
+    notes.length > 0 && renderTable(['APP', 'WHAT ITS FIGURES REST ON'], notes, screen),
     figures(totals.head, totals.rows),
     paragraph(legendOf(report), screen),
   ]
@@ -76,7 +82,15 @@ const appFields = (app: AppReview) => ({
   peakInstances: app.peakInstances,
   ...useFields(app),
   hoursAtMax: rounded(app.hoursAtMax),
-  advice: app.advice,
+  advice: app.advice.map(({ code, text, worth }) => ({
+    code,
+    text,
+    worth: worth && {
+      cpuHours: rounded(worth.cpuHours),
+      gibHours: rounded(worth.gibHours),
+      cost: rounded(worth.cost),
+    },
+  })),
   notes: app.notes,
   team: app.team,
   baseline: app.baselineInstances,

@@ -8,8 +8,10 @@ import type { Reservation } from '../../store/app-record.js';
 import type { Baseline } from '../../store/baselines.js';
 import type { Passes } from '../../store/history.js';
 import type { Tally } from '../../store/totals.js';
+import { type Advice, adviceOn } from './advice.js';
 import { type Prices, type Uses, usesOf } from './figures.js';
-import { adviceOn, notesOn, notReplayed, type Remark } from './remarks.js';
+import { byWorth } from './ranking.js';
+import { notesOn, notReplayed, type Remark } from './remarks.js';
 import type { Source } from './source.js';
 
 export type AppFigures = Uses & {
@@ -22,7 +24,7 @@ export type AppFigures = Uses & {
   hoursAtMax: number | null;
 };
 
-export type AppReview = AppFigures & { id: string; advice: Remark[]; notes: Remark[] };
+export type AppReview = AppFigures & { id: string; advice: Advice[]; notes: Remark[] };
 
 export const figuresOf = (
   tally: Tally,
@@ -70,7 +72,7 @@ export function reviewApp(
   const review = {
     id,
     ...figures,
-    advice: adviceOn({ ...evidence, keepsData: record?.keepsData }),
+    advice: adviceOn({ ...evidence, record, prices }).sort(byWorth),
     notes: [
       ...baselineNotes(baselines.get(id), setup.baselineSetting),
       ...(whyNot ? [notReplayed(whyNot)] : []),

@@ -151,15 +151,12 @@ export function legendOf({ tried, apps, totals }: FleetReport): string {
 const MOST_NAMED = 3;
 
 /**
- * Each remark with its apps. A note that many apps share, such as a gap in the passes, stands once.
+ * Each note with its apps. One that many apps share, such as a gap in the passes, stands once.
  */
-export function remarkRows(
-  { apps }: FleetReport,
-  kind: 'advice' | 'notes',
-): { apps: string; code: string; text: string }[] {
-  const all = apps.flatMap((app) => app[kind].map((remark) => ({ id: app.id, ...remark })));
+export function noteRows({ apps }: FleetReport): { apps: string; code: string; text: string }[] {
+  const all = apps.flatMap((app) => app.notes.map((remark) => ({ id: app.id, ...remark })));
   return [...groupBy(all, ({ text }) => text).values()].flatMap((same) => {
-    if (kind === 'advice' || same.length <= MOST_NAMED) {
+    if (same.length <= MOST_NAMED) {
       return same.map(({ id, ...remark }) => ({ apps: id, ...remark }));
     }
     return same.slice(0, 1).map(({ code, text }) => ({ apps: `${same.length} apps`, code, text }));

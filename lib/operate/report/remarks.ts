@@ -1,8 +1,7 @@
-// What a report says about an app: advice, and notes on what its figures rest on.
+// A report's notes on what an app's figures rest on.
 
 import { HOUR, longestStep, MINUTE, SECOND } from '../../base/clock.js';
-import { percent, timeSpan } from '../../base/format.js';
-import { sum } from '../../base/lists.js';
+import { timeSpan } from '../../base/format.js';
 import { ceil } from '../../decision/load.js';
 import { isSaturatedAt, type RecordedPass, type ReplayedPass } from '../../replay/recorded.js';
 import { hoursWhen } from '../../replay/tally.js';
@@ -18,86 +17,19 @@ export type Evidence = {
   hours: number;
   settings?: AppSettings;
   replay?: ReplayedPass[];
-  keepsData?: boolean;
 };
 
-/** A finding is reported if it holds for more than this share of the time. */
-const WORTH_SAYING = { atMax: 0.02, heldUp: 0.25, doubt: 0.01 };
-const THROTTLED_SHARE = 0.1;
+/** A doubt is noted if it holds for more than this share of the time. */
+const WORTH_NOTING = 0.01;
 
-function hoursText(hours: number): string {
+export function hoursText(hours: number): string {
   const duration = hours * HOUR;
   const unit = [HOUR, MINUTE].find((size) => duration >= 24 * size) ?? SECOND;
   return timeSpan(Math.round(duration / unit) * unit);
 }
 
-const present = (remarks: (Remark | false | undefined)[]): Remark[] =>
-  remarks.filter((remark): remark is Remark => Boolean(remark));
-
-export const adviceOn = (evidence: Evidence): Remark[] =>
-  present([...adviceOnBounds(evidence), throttled(evidence)]);
-
-function adviceOnBounds({
-  passes,
-  hours,
-  settings,
-  replay,
-  keepsData,
-}: Evidence): (Remark | false)[] {
-  if (!settings || !replay) return [];
-  const { min, max, offset } = settings;
-  /** The hours in which the signals' needs, as whole counts, met this test. */
-  const hoursNeeding = (
-    test: (load: number, memory: number, pass: RecordedPass) => boolean,
-  ): number =>
-    hoursWhen(passes, (pass, index) => {
-      const { load, memory = 0 } = replay[index] as ReplayedPass;
-      return load !== undefined && test(Math.max(1, ceil(load)), ceil(memory), pass);
-    });
-  const during = (part: number): string => `${hoursText(part)} of ${hoursText(hours)}`;
-
-  // An app whose min is its max is there on purpose, unless it needs more.
-  const top = min < max ? max : max + 1;
-  const atMax = hoursNeeding(
-    (load, memory, pass) =>
-      Math.max(load, memory) >= top || (pass.instances >= max && isSaturatedAt(pass, offset)),
-  );
-  const byMin = hoursNeeding((load, memory) => Math.max(load, memory) < min);
-  const byMemory = hoursNeeding((load, memory) => memory > Math.max(load, min));
-  const needed = `It needed all of max=${max}, or more, for ${during(atMax)}.`;
-  const wayOut =
-    max === 1 || keepsData
-      ? {
-          code: 'undersized',
-          text: `${needed} Another instance may not be safe, so try larger tasks.`,
-        }
-      : { code: 'at-max', text: `${needed} Raise max to give it room.` };
-  return [
-    atMax > WORTH_SAYING.atMax * hours && wayOut,
-    byMin > WORTH_SAYING.heldUp * hours && {
-      code: 'held-by-min',
-      text: `Its load needed fewer than min=${min} for ${during(byMin)}. Lower min, if it is not there for redundancy.`,
-    },
-    byMemory > WORTH_SAYING.heldUp * hours && {
-      code: 'held-by-memory',
-      text: `Memory asked for more instances than its load did for ${during(byMemory)}. Raise mem, or the memory target.`,
-    },
-  ];
-}
-
-function throttled({ periods }: Evidence): Remark | false {
-  // Throttling under an earlier reservation has been dealt with.
-  const current = periods.filter(({ cpus }) => cpus === periods.at(-1)?.cpus);
-  const share =
-    sum(current.map(({ cfsThrottled = 0 }) => cfsThrottled)) /
-    sum(current.map(({ cfsPeriods = 0 }) => cfsPeriods));
-  return (
-    share >= THROTTLED_SHARE && {
-      code: 'throttled',
-      text: `Its tasks were throttled in ${percent(share)} of the kernel's periods, which adds latency. Raise cpus, or lower the cpu target.`,
-    }
-  );
-}
+export const present = <Found>(list: (Found | false | undefined)[]): Found[] =>
+  list.filter((found): found is Found => Boolean(found));
 
 export function notesOn({ passes, hours, settings, replay }: Evidence, now: number): Remark[] {
   const [first, last] = [passes[0], passes.at(-1)] as [RecordedPass, RecordedPass];
@@ -112,7 +44,7 @@ export function notesOn({ passes, hours, settings, replay }: Evidence, now: numb
     passes,
     ({ instances }, index) => instances > 0 && replay?.[index]?.load === undefined,
   );
-  const matters = (part: number): boolean => part > WORTH_SAYING.doubt * hours;
+  const matters = (part: number): boolean => part > WORTH_NOTING * hours;
   return present([
     matters(gaps) && {
       code: 'gaps',
