@@ -29,7 +29,7 @@ const history = (apps, days) => ({
         id: idOf(index),
         passes: days * 1440,
         settings: { max: '40', min: '2', cpu: '80%', shadow: 'true' },
-        period: { shadow: true, memoryPeak: 700, cfsPeriods: 90_000, cfsThrottled: 900 },
+        period: { shadow: true, cpuPeak: 0.4, cfsPeriods: 90_000, cfsThrottled: 900 },
         pointAt: (minute) => ({
           load: Number(dailyLoad(minute + 7 * index, 2, 5 + (index % 20)).toFixed(4)),
           instances: 32,
