@@ -32,6 +32,9 @@ const LOOKING = [
 
 /** Runs passes that write every kind of item, fail once, and are large enough for `probe`. */
 async function runFunctions(cluster, aws) {
+  await cluster.addApp('/old', HTTP_APP);
+  const laptop = await startLaptop(aws);
+  expect((await laptop.pacer('leave /old', { AWS_ACCESS_KEY_ID: 'operator' })).code).toBe(0);
   // They start in the past, so that the commands find the last one recent.
   aws.clockAhead = -64 * MINUTE;
   const pass = () => {

@@ -81,6 +81,12 @@ export async function warningsOnFile(
   const appsIn = finderFor(apps ?? []);
   const covered = [...new Set(named.flatMap(appsIn))];
   warnings.push(...covered.flatMap((app) => warnIfStateful(storedAfter, app, now)));
+  const handedBack = covered.filter(({ id }) => storedAfter.leaveOf(id)).map(({ id }) => id);
+  if (handedBack.length > 0) {
+    warnings.push(
+      `pacer leave hands back ${shorten(handedBack.join(', '), 400)} whatever these settings say: its --undo ends that`,
+    );
+  }
   const unmatched = apps ? named.filter((scope) => appsIn(scope).length === 0) : [];
   if (unmatched.length > 0) {
     warnings.push(`Marathon has no app for ${shorten(unmatched.join(', '), 400)}`);

@@ -1,11 +1,12 @@
 // Stores the request to hand apps back, or to take them again. The passes do the rest.
 
-import { UsageError } from '../../base/errors.js';
+import { messageOf, UsageError } from '../../base/errors.js';
 import { byText } from '../../base/lists.js';
 import { resolveLeaving } from '../../collect/leaving-apps.js';
 import { InvalidSettings } from '../../settings/entry.js';
 import { matches } from '../../settings/pattern.js';
 import type { StoredSettings } from '../../settings/stored.js';
+import { loadBaselines } from '../../store/baselines.js';
 import { type AppRecord, Records } from '../../store/records.js';
 import { StoreError } from '../../store/store.js';
 import { editResult } from '../look/status.js';
@@ -56,11 +57,13 @@ export async function leave(
   const result = { ...editResult(session, changes, warnings), dryRun };
   const after = stored.with([[scope, edit(stored.get(scope))]]);
   if (undo) return withCounts(result, context, session, after, apps);
-  if (!apps) {
-    return { ...result, counts: [], unchecked: ['the counts, since Marathon could not be asked'] };
-  }
+  // The request is stored by now, so whatever can't be read must not fail the command.
+  const unchecked = (why: string) => ({ counts: [], unchecked: [`the counts (${why})`] });
+  if (!apps) return { ...result, ...unchecked('Marathon could not be asked') };
   const named = apps.filter(({ id }) => matches(scope, id));
-  const plan = await planFor(named, context, { ...session, stored: after });
+  const plan = await planFor(named, context, { ...session, stored: after }).catch((error) =>
+    unchecked(messageOf(error)),
+  );
   return { ...result, ...plan };
 }
 
@@ -106,10 +109,14 @@ async function planFor(
 ): Promise<Pick<CountedEdit, 'counts' | 'warnings' | 'unchecked'>> {
   const unchecked: string[] = [];
   const obstacles: string[] = [];
-  const records = await Records.load(session.table);
+  const [records, baselines] = await Promise.all([
+    Records.load(session.table),
+    loadBaselines(session.table),
+  ]);
   const counts = apps.flatMap((app) => {
     try {
-      const { count, obstacle } = planForApp(app, records.readable(app.id), session) ?? {};
+      const known = { record: records.readable(app.id), recorded: baselines.get(app.id)?.count };
+      const { count, obstacle } = planForApp(app, known, session) ?? {};
       if (obstacle) obstacles.push(`${app.id} ${obstacle}`);
       return count ?? [];
     } catch (error) {
@@ -132,7 +139,7 @@ async function planFor(
 
 function planForApp(
   app: AppOutline,
-  record: AppRecord | undefined,
+  { record, recorded }: { record?: AppRecord; recorded?: number },
   { stored, now, config, state }: OperatorSession,
 ): { count?: CountEffect; obstacle?: string } | undefined {
   const resolved = resolveLeaving(stored, app, now);
@@ -141,15 +148,15 @@ function planForApp(
   const { settings, leaving, pauseNote } = resolved;
   const stays = { id, from, to: from, when: 'now', needed: null };
   if (leaving.keepsCount) return { count: { ...stays, cause: 'stateful' } };
-  // Without a record, the next pass takes the present count as the baseline.
-  if (!record)
-    return { count: { ...stays, to: Math.max(from, settings.baseline ?? 0), cause: 'baseline' } };
-  const isOff = from === 0 && (!record.state.asleep || record.state.colour === 'retired');
-  if (isOff) return { count: { ...stays, cause: 'suspended' } };
+  const mayWake = record
+    ? record.state.asleep && record.state.colour !== 'retired'
+    : settings.min === 0;
+  if (from === 0 && !mayWake) return { count: { ...stays, cause: 'suspended' } };
 
-  const baseline = settings.baseline ?? record.baseline;
+  // For an app that no pass has seen, the next one takes the present count.
+  const baseline = settings.baseline ?? recorded ?? (record ? undefined : from);
   if (baseline === undefined) return { obstacle: 'has no baseline yet, and waits for one' };
-  const needed = record.needed ?? null;
+  const needed = record?.needed ?? null;
   if (baseline <= from) {
     return { count: { ...stays, needed, cause: baseline < from ? 'above-baseline' : 'baseline' } };
   }

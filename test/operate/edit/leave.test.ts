@@ -1,8 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { withContext } from '../../../lib/cli/connect.js';
+import { followFile } from '../../../lib/operate/edit/follow-file.js';
 import { clockAhead, codes } from '../../support/cli.js';
 import { startCluster } from '../../support/cluster.js';
+import { inProcessPacer } from '../../support/pass.js';
 import { tempDir } from '../../support/servers.js';
 
 const LABELS = { PACER_MAX: '2', PACER_HTTP: '80%' };
@@ -67,6 +70,29 @@ it('stays away through edits, files and a second leave, until it is undone', asy
   expect(app.instances).toBe(3);
   await cluster.pacer('leave --all', clockAhead(-3_600_000));
   expect(await passes(3)).toEqual([]);
+  expect(app.instances).toBe(6);
+});
+
+it('stays away when a followed file drops the app and brings it back', async () => {
+  const { cluster, app, passes } = await shrunk({});
+  const { context } = await inProcessPacer(cluster.env);
+  const follow = (entries) =>
+    withContext(context, context.config, 'write', (editing) =>
+      followFile(
+        editing,
+        entries.map((max) => ({
+          file: 'pacer.yml',
+          scope: '/shop/web',
+          entries: [{ key: 'max', text: max, source: '' }],
+        })),
+      ),
+    );
+  await follow(['2']);
+  await cluster.pacer('leave /shop/web');
+  await passes(2);
+  expect(await follow([])).toMatchObject({ changes: [{ differences: ['- max=2'] }] });
+  expect((await follow(['3'])).warnings.join()).toContain('pacer leave');
+  expect(await passes(2)).toEqual([]);
   expect(app.instances).toBe(6);
 });
 
