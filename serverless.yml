@@ -49,6 +49,7 @@ custom:
     PACER_DISABLE_TASK_RESOURCE_COLLECTION: [collect, inspect]
     PACER_METRICS: [collect, monitor]
     PACER_WEBHOOK_URL: [collect]
+    PACER_NOTIFY: [collect]
   # The signals declare their own, such as PACER_HAPROXY_URL and PACER_PROMETHEUS_URL.
   signalVariablesGoTo: [collect, inspect]
 

@@ -335,5 +335,5 @@ Resources:
       DatapointsToAlarm: 1
       EvaluationPeriods: 1
       AlarmDescription: >-
-        The webhook did not take Pacer's latest messages, and they are not sent again. Read the WARN line in
-        collect's log. Check its URL, its certificate and the route from Pacer's subnets.
+        A webhook did not take Pacer's latest messages. Trouble is sent again, and scalings are not. The WARN line in
+        collect's log names the team. Check its URL, its certificate and the route from Pacer's subnets.

@@ -22,6 +22,7 @@ const FLAGS: Flag[] = [
   ],
   ...SIGNAL_VARIABLES.map(({ flag, name, help }): Flag => [flag, name, help]),
   ['--webhook-url <url>', 'PACER_WEBHOOK_URL', 'where to post scalings and new trouble'],
+  ['--notify <all|trouble>', 'PACER_NOTIFY', 'what the webhooks hear of; default all'],
   ['--table <name>', 'PACER_TABLE', "the cluster's DynamoDB table"],
   ['--state-dir <dir>', 'PACER_STATE_DIR', "without a table: the embedded store's folder"],
   ['--interval <duration>', 'PACER_INTERVAL', 'time between passes; default 1m'],

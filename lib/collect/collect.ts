@@ -11,6 +11,7 @@ import type { CollectContext } from './context.js';
 import { recordFailure, withRecovery } from './failure.js';
 import type { MeasuredApp } from './measure.js';
 import { observeApps, type PassOptions } from './observe.js';
+import { teamsWithWebhooks } from './webhook.js';
 
 export type Pass = Omit<ScaleReply, 'apps' | 'error' | 'unrecorded'> & {
   report: Report;
@@ -72,6 +73,7 @@ export async function collect(context: CollectContext, options: PassOptions): Pr
     dryRun,
     only: options.apps,
     explain: options.explain,
+    teamsWithWebhooks: await teamsWithWebhooks(context),
     times: dryRun ? timetable(clock.now(), config.interval) : times,
   };
   try {

@@ -1,9 +1,12 @@
 import type { Timetable } from '../base/timetable.js';
-import { isReadable, keepsData } from '../cluster/app.js';
+import { isReadable, keepsData, type ListedApp } from '../cluster/app.js';
 import type { LaunchQueue } from '../cluster/marathon.js';
-import { isHealthyAt, standingOf } from '../cluster/standing.js';
+import { isHealthyAt, standingOf, waitingForOffers } from '../cluster/standing.js';
 import { reportApp } from '../decision/report.js';
 import type { ObservedApp, ScaleRequest } from '../scale/request.js';
+import { InvalidSettings, parseEntry } from '../settings/entry.js';
+import { teamOf } from '../settings/keys.js';
+import type { StoredSettings } from '../settings/stored.js';
 import { lastingSettings, typedSettings } from '../settings/typed.js';
 import { isPerTask } from '../signals/reading.js';
 import { measures, SIGNALS, whyNothingWakes } from '../signals/registry.js';
@@ -12,6 +15,7 @@ import { isDeployedInShadow } from '../store/cluster-state.js';
 import { NewerFormat } from '../store/item.js';
 import { loadSettings } from '../store/settings.js';
 import { loadSnapshots, saveSnapshots } from '../store/snapshots.js';
+import { StoreError } from '../store/store.js';
 import type { Table } from '../store/table.js';
 import type { CollectContext } from './context.js';
 import { findIdleTasks } from './idle-tasks.js';
@@ -28,7 +32,7 @@ export type PassOptions = {
 
 export type Observations = Pick<
   ScaleRequest,
-  'apps' | 'failed' | 'unmanaged' | 'deploying' | 'listed'
+  'apps' | 'failed' | 'unmanaged' | 'deploying' | 'teamsOfFailed' | 'othersWaiting' | 'listed'
 > & {
   measured: MeasuredApp[];
   /** This pass is in shadow because the scheduled ones are. */
@@ -88,7 +92,18 @@ export async function observeApps(
   }
 
   const deploying = listed.filter(isReadable).filter(({ deployments }) => deployments.length > 0);
+  const measuredIds = new Set(measured.map(({ app }) => app.id));
+  const failedIds = new Set([...failed, ...selection.held].map(({ id }) => id));
   return {
+    teamsOfFailed: Object.fromEntries(
+      listed
+        .filter(({ id }) => failedIds.has(id))
+        .map((app) => [app.id, teamOfFailed(app, stored, times.startedAt)]),
+    ),
+    othersWaiting: waitingIn(
+      options.apps ? [] : listed.filter(({ id }) => !measuredIds.has(id)),
+      queue,
+    ),
     measured,
     inheritsShadow,
     failed: [...failed, ...selection.held],
@@ -103,6 +118,25 @@ export async function observeApps(
     ),
     deploying: Object.fromEntries(deploying.map((app) => [app.id, standingOf(app, queue)])),
   };
+}
+
+const waitingIn = (apps: ListedApp[], queue: LaunchQueue | undefined): Record<string, number> =>
+  Object.fromEntries(
+    apps
+      .filter(isReadable)
+      .map((app) => [app.id, waitingForOffers(standingOf(app, queue))] as const)
+      .filter(([, waiting]) => waiting > 0),
+  );
+
+/** A team must hear of its app's wrong settings, so `team` is read without the rest. */
+function teamOfFailed(app: ListedApp, stored: StoredSettings, now: number): string {
+  try {
+    const entry = stored.entriesOf(app, now).findLast(({ key }) => key === 'team');
+    return teamOf(app.id, entry && { team: parseEntry(entry) as string });
+  } catch (error) {
+    if (error instanceof InvalidSettings || error instanceof StoreError) return teamOf(app.id);
+    throw error;
+  }
 }
 
 function onlyNewerFormat(error: unknown): NewerFormat {

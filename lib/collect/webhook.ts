@@ -1,48 +1,119 @@
 import { SECOND } from '../base/clock.js';
 import { messageOf } from '../base/errors.js';
 import { MIB } from '../base/limits.js';
+import { groupBy } from '../base/lists.js';
 import type { Connection } from '../cluster/cluster.js';
 import { marathonAddresses } from '../config/config.js';
 import type { Credentials } from '../config/credentials.js';
 import { basicAuth, describeAddress, type Endpoint } from '../http/address.js';
-import { slackMessage } from '../scale/record/notifications.js';
+import { neverSent } from '../http/request.js';
+import {
+  type Notification,
+  OUTAGE_NOTIFICATION,
+  slackMessage,
+} from '../scale/record/notifications.js';
+import { noteDelivery, type Undelivered } from '../store/cluster-state.js';
+import { type Context, Table } from '../store/table.js';
 
 const TIMEOUT = 2 * SECOND;
 
 export type DeliveryListener = {
-  /** Hears of each message that was posted, with what went wrong if it did not arrive. */
+  /** Hears of each pass that posted something, with what went wrong if a message did not arrive. */
   onDelivery?(failure: string | undefined): void;
 };
 
+/** One without a team is for the general webhook. */
+type Message = { team?: string; webhook: Endpoint; lines: Notification[] };
+type Posted = Message & { failure?: string; mayHaveArrived: boolean };
+
+export type Delivery = {
+  /** What went wrong, without any URL, since those are secrets. */
+  failure?: string;
+  /** Messages were posted, and it is certain that none arrived. */
+  reachedNobody?: boolean;
+};
+
+/** An unreadable secret fails the pass, and PACER_WEBHOOK_URL must still be told of that. */
+const credentialsOf = ({ cluster, clock }: Connection): Promise<Credentials> =>
+  cluster.keyring.stored(clock.now() + TIMEOUT).catch(() => ({}));
+
+export const teamsWithWebhooks = async (context: Connection): Promise<string[]> => [
+  ...((await credentialsOf(context)).webhooks?.keys() ?? []),
+];
+
 /**
- * Sends a finished pass's notifications. By now its orders are out and its lease is free.
- * Returns what went wrong, without the URL, which is a secret.
+ * Sends the notifications of the pass that began `at`. By now its orders are out and its lease is
+ * free. The messages go out together, so that no team waits for another's webhook.
  */
 export async function notify(
-  context: Connection & DeliveryListener,
-  notifications: readonly string[],
-): Promise<string | undefined> {
-  if (notifications.length === 0) return undefined;
-  const { config, cluster, clock } = context;
-  // An unreadable secret fails the pass, and PACER_WEBHOOK_URL must still be told of that.
-  const stored = await cluster.keyring.stored(clock.now() + TIMEOUT).catch((): Credentials => ({}));
-  const webhook = config.webhook ?? stored.webhook;
-  if (!webhook) return undefined;
+  context: Context & DeliveryListener,
+  notifications: readonly Notification[],
+  at: number,
+): Promise<Delivery> {
+  const { config, cluster, clock, store } = context;
+  const wanted = notifications.filter(
+    ({ app }) => config.notify === 'all' || !app || app.troubles.length > 0,
+  );
+  if (wanted.length === 0) return {};
+  const { webhook, webhooks = new Map(), ca } = await credentialsOf(context);
+  const messages = messagesFor(wanted, config.webhook ?? webhook, webhooks);
+  if (messages.length === 0) return {};
 
-  const failure = await post(context, webhook, stored.ca, notifications);
-  // The URL may have been replaced in the secret.
+  const posted = await Promise.all(messages.map((message) => post(context, message, ca)));
+  const failure = posted.flatMap((one) => one.failure ?? []).join('; ') || undefined;
+  const reachedNobody = posted.every(({ mayHaveArrived }) => !mayHaveArrived);
+  // A URL may have been replaced in the secret.
   if (failure) cluster.keyring.forgetStored();
   context.onDelivery?.(failure);
-  return failure;
+
+  const troubles = Object.fromEntries(posted.flatMap(troublesToRepeat));
+  const outage = reachedNobody && wanted.some(({ text }) => text === OUTAGE_NOTIFICATION);
+  const undelivered: Undelivered | undefined =
+    outage || Object.keys(troubles).length > 0 ? { at, troubles, outage } : undefined;
+  const table = new Table(store, clock, clock.now() + TIMEOUT);
+  // If the store is down, the passes say so, and all that is lost here is the next try.
+  await noteDelivery(table, { failed: failure !== undefined, undelivered }).catch(() => {});
+  return { failure, reachedNobody };
 }
+
+/** An app's line goes to its team's webhook, or else to the general one. Other news goes to all. */
+function messagesFor(
+  notifications: readonly Notification[],
+  general: Endpoint | undefined,
+  ofTeams: ReadonlyMap<string, Endpoint>,
+): Message[] {
+  const forAll = notifications.filter(({ app }) => !app);
+  const byTeam = groupBy(
+    notifications.filter(({ app }) => app),
+    ({ app }) => (app && ofTeams.has(app.team) ? app.team : undefined),
+  );
+  const seen = new Set<string>();
+  return [[undefined, general] as const, ...ofTeams].flatMap(([team, webhook]) => {
+    if (!webhook) return [];
+    // Teams may share a URL, and it hears the news for all once.
+    const url = webhook.origin + webhook.path;
+    const lines = [...(seen.has(url) ? [] : forAll), ...(byTeam.get(team) ?? [])];
+    seen.add(url);
+    return lines.length > 0 ? [{ team, webhook, lines }] : [];
+  });
+}
+
+/** A slow webhook may show all that it is sent, so it gets a line twice at most. */
+const troublesToRepeat = ({ failure, mayHaveArrived, lines }: Posted): [string, string[]][] =>
+  lines.flatMap(({ app, isCut, isRepeat }) =>
+    failure && app?.troubles.length && !isCut && !(mayHaveArrived && isRepeat)
+      ? [[app.id, app.troubles]]
+      : [],
+  );
 
 async function post(
   { config, send, clock }: Connection,
-  { origin, path, login }: Endpoint,
+  message: Message,
   ca: string | undefined,
-  notifications: readonly string[],
-): Promise<string | undefined> {
+): Promise<Posted> {
+  const { origin, path, login } = message.webhook;
   const sender = `Pacer on ${marathonAddresses(config).map(describeAddress)[0]}`;
+  const name = message.team === undefined ? 'the webhook' : `the webhook of ${message.team}`;
   try {
     const { status } = await send({
       origin,
@@ -53,15 +124,18 @@ async function post(
         'content-type': 'application/json',
         ...(login && { authorization: basicAuth(login) }),
       },
-      body: JSON.stringify(slackMessage(notifications, sender)),
+      body: JSON.stringify(slackMessage(message.lines, sender)),
       peer: 'central',
       isOutside: true,
       timeout: TIMEOUT,
       deadline: clock.now() + 2 * TIMEOUT,
       maxBytes: MIB,
     });
-    return status < 300 ? undefined : `the webhook answered ${status}`;
+    return status < 300
+      ? { ...message, mayHaveArrived: true }
+      : { ...message, mayHaveArrived: false, failure: `${name} answered ${status}` };
   } catch (error) {
-    return `the webhook failed: ${messageOf(error)}`;
+    const failure = `${name} failed: ${messageOf(error)}`;
+    return { ...message, mayHaveArrived: !neverSent(error), failure };
   }
 }

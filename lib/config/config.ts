@@ -26,6 +26,8 @@ export type Config = {
   credentials?: string;
   metrics: MetricLevel[];
   webhook?: Endpoint;
+  /** With `trouble`, the webhooks don't hear of ordinary scalings. */
+  notify: 'all' | 'trouble';
   table?: string;
   stateDir?: string;
   /** The deployed stack that the command works on. */
@@ -90,6 +92,7 @@ export function readConfig(variables: Variables): Config {
         text.split(/\s*,\s*/).map(oneOf('cluster', 'apps', 'agents')),
       ) ?? [],
     webhook: read('PACER_WEBHOOK_URL', parseWebhookUrl),
+    notify: read('PACER_NOTIFY', oneOf('all', 'trouble')) ?? 'all',
     table: read('PACER_TABLE', String),
     stateDir: read('PACER_STATE_DIR', String),
     stage: read('PACER_STAGE', stage),

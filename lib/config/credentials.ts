@@ -63,6 +63,27 @@ const webhookSchema = z
     }
   });
 
+/** The same form as the setting `team` is given. */
+const teamName = (typed: string): string =>
+  clean(typed).normalize().replace(/\s+/g, ' ').toLowerCase();
+
+/** The names are checked first, because an error's path would repeat a URL that was put for one. */
+const teamWebhooksSchema = z
+  .record(z.string(), z.unknown())
+  .refine(
+    (webhooks) => Object.keys(webhooks).every((team) => !/^\s*(\/|$)|[.:].*\//.test(team)),
+    'write the name of each team and then its URL, as in {"shop": "https://..."}',
+  )
+  .refine(
+    (webhooks) =>
+      new Set(Object.keys(webhooks).map(teamName)).size === Object.keys(webhooks).length,
+    'names a team twice',
+  )
+  .pipe(z.record(z.string(), webhookSchema))
+  .transform(
+    (webhooks) => new Map(Object.entries(webhooks).map(([team, url]) => [teamName(team), url])),
+  );
+
 const credentialsSchema = z.strictObject({
   marathon: basicSchema.optional(),
   mesos: basicSchema.optional(),
@@ -70,6 +91,7 @@ const credentialsSchema = z.strictObject({
   dcos: dcosSchema.optional(),
   prometheus: sourceSchema.optional(),
   webhook: webhookSchema.optional(),
+  webhooks: teamWebhooksSchema.optional(),
   ca: z.string().includes('-----BEGIN CERTIFICATE-----').optional(),
 });
 
@@ -91,6 +113,6 @@ export function parseCredentials(text: string): Credentials {
   );
   if (parsed.success) return parsed.data;
   throw new UsageError(
-    `PACER_CREDENTIALS is wrong (${describeMismatch(parsed.error)}): it takes marathon, mesos and agent (username, password), dcos (uid, and password or private_key), prometheus (username and password, token, or headers), webhook (a URL) and ca`,
+    `PACER_CREDENTIALS is wrong (${describeMismatch(parsed.error)}): it takes marathon, mesos and agent (username, password), dcos (uid, and password or private_key), prometheus (username and password, token, or headers), webhook (a URL), webhooks (a URL for each team) and ca`,
   );
 }

@@ -34,5 +34,9 @@ export const TROUBLES = Object.keys(TESTS) as Trouble[];
 export const troublesOf = (app: AppReport): Trouble[] =>
   TROUBLES.filter((trouble) => TESTS[trouble](app));
 
+/** An app at zero that has nothing to measure is neither with nor without data. */
+export const hasData = (app: AppReport): boolean =>
+  app.signals.some(({ value }) => value !== null) && !has(app, 'no-data');
+
 /** When each recent trouble was last seen, before the latest report. */
 export type PastTroubles = Partial<Record<string, number>>;

@@ -7,7 +7,7 @@ import { SECOND } from '../base/clock.js';
 import type { Pass } from '../collect/collect.js';
 import type { PassOptions } from '../collect/observe.js';
 import type { AppReport } from '../decision/report.js';
-import { type Trouble, troublesOf } from '../decision/trouble.js';
+import { hasData, type Trouble, troublesOf } from '../decision/trouble.js';
 import { agentFigures, type Figures } from '../monitor/figures.js';
 import type { ClusterSample } from '../monitor/monitor.js';
 import { shareOfTarget } from '../signals/reading.js';
@@ -51,10 +51,6 @@ export const publishClusterMetrics: MiddlewareObj<unknown, ClusterSample> = {
 
 export const publishDelivery = (failure: string | undefined): void =>
   publish({ WebhookFailures: failure ? 1 : 0 });
-
-/** An app at zero that has nothing to measure is neither with nor without data. */
-const hasData = (app: AppReport): boolean =>
-  app.signals.some(({ value }) => value !== null) && !troublesOf(app).includes('no-data');
 
 function passFigures({ report, measured, refusedOrders, room, outageUntil }: Pass): Figures {
   const troubles = report.apps.flatMap(troublesOf);

@@ -10,7 +10,7 @@ import type { ClusterSample } from '../monitor/monitor.js';
 import { deadlineOf } from './deadline.js';
 import { logger } from './logging.js';
 import { publishDelivery } from './metrics.js';
-import { connection } from './runtime.js';
+import { connection, store } from './runtime.js';
 
 /** Lambda fails a call whose reply is over 6 MB, even though the pass has done its work. */
 const MAX_REPLY_BYTES = 5.5 * MIB;
@@ -23,12 +23,14 @@ export function reportDelivery(failure: string | undefined): void {
 /** A webhook that fails, or is still silent when time runs out, does not fail the pass. */
 export const sendNotifications: MiddlewareObj<unknown, Pass> = {
   async after({ response: pass, context: invocation }) {
+    if (!pass?.notifications) return;
     const send: Send = (request) =>
       connection().send({
         ...request,
         deadline: Math.min(request.deadline, deadlineOf(invocation)),
       });
-    await notify({ ...connection(), send, onDelivery: reportDelivery }, pass?.notifications ?? []);
+    const context = { ...connection(), store: store(), send, onDelivery: reportDelivery };
+    await notify(context, pass.notifications, Date.parse(pass.report.startedAt));
   },
 };
 

@@ -1,6 +1,7 @@
 import { SECOND } from '../base/clock.js';
 import { messageOf } from '../base/errors.js';
-import { MasterNotLookedUp } from '../cluster/cluster.js';
+import { type Connection, MasterNotLookedUp } from '../cluster/cluster.js';
+import type { Overview } from '../cluster/master.js';
 import type { Snapshot } from '../cluster/metrics.js';
 import { deniesAccess } from '../http/service.js';
 import { type Counters, replaceCounters } from '../store/master-counters.js';
@@ -33,11 +34,7 @@ export type ClusterSample = {
 export async function sampleCluster(context: Context): Promise<ClusterSample> {
   const { cluster, clock } = context;
   const start = clock.now();
-  await cluster.keyring.logIn(start + TIME_FOR_MASTER);
-  const overview = await cluster
-    .master(start + TIME_FOR_MASTER)
-    .then((master) => master.overview(start + TIME_FOR_MASTER))
-    .catch(whyNoLeader);
+  const overview = await askLeader(context);
   if (typeof overview === 'string') {
     return { figures: { LeaderElected: 0 }, agents: [], noLeader: overview };
   }
@@ -57,6 +54,16 @@ export async function sampleCluster(context: Context): Promise<ClusterSample> {
   return typeof rates === 'string'
     ? { figures, agents, storeError: rates }
     : { figures: { ...figures, ...rates }, agents };
+}
+
+/** Gives the leading master's overview, or why there is no leader. Rejects if it can't ask. */
+export async function askLeader({ cluster, clock }: Connection): Promise<Overview | string> {
+  const deadline = clock.now() + TIME_FOR_MASTER;
+  await cluster.keyring.logIn(deadline);
+  return cluster
+    .master(deadline)
+    .then((master) => master.overview(deadline))
+    .catch(whyNoLeader);
 }
 
 /** Throws on an error that says nothing about whether a master leads. */

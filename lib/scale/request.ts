@@ -5,6 +5,7 @@ import type { OrderContext, PassRequest } from '../orders/context.js';
 import type { TypedSettings } from '../settings/typed.js';
 import type { Baseline } from '../store/baselines.js';
 import type { Usage } from '../store/footprint.js';
+import type { Notification } from './record/notifications.js';
 
 /** What `collect` sends to `scale`, and what it gets back. */
 
@@ -30,9 +31,14 @@ export type ScaleRequest = PassRequest & {
   requestVersion: number;
   passId: string;
   explain?: boolean;
+  teamsWithWebhooks: string[];
   apps: ObservedApp[];
   /** Managed apps that failed, or were held as stateful, before they could be measured. */
   failed: AppReport[];
+  /** The teams of the `failed` apps. */
+  teamsOfFailed: Record<string, string>;
+  /** How many instances wait for offers, for each app that is not in `apps` and has some. */
+  othersWaiting: Record<string, number>;
   /** Apps in `only` that don't exist or are not managed. They are reported, but not recorded. */
   unmanaged?: AppReport[];
   /** Every app that Marathon has, with the time when its definition last changed. */
@@ -52,7 +58,7 @@ export type ScaleReply = {
   /** No app scales in until then. */
   outageUntil?: number;
   /** Lines for the webhook. */
-  notifications?: string[];
+  notifications?: Notification[];
   /** Absent if no app wanted room, or it could not be read. */
   room?: RoomReport;
   /** Each app's room calculation, when the request asked to explain. */

@@ -6,7 +6,7 @@ import { executeDecisions } from '../orders/execute.js';
 import { ownDeployments } from '../orders/ledger.js';
 import { type Release, releaseOverdue } from '../orders/release.js';
 import { Slots } from '../orders/slots.js';
-import { failureSinceLastPass, loadClusterState } from '../store/cluster-state.js';
+import { loadClusterState } from '../store/cluster-state.js';
 import { claimScaling } from '../store/lease.js';
 import { loadOrders } from '../store/orders.js';
 import { Records } from '../store/records.js';
@@ -14,11 +14,7 @@ import { type Context, Table } from '../store/table.js';
 import { keepBaselines } from './baselines.js';
 import { decideAll, type ExecutedApp } from './decide-all.js';
 import { guardAgainstOutage } from './outage-guard.js';
-import {
-  notificationsFor,
-  OUTAGE_NOTIFICATION,
-  RECOVERY_NOTIFICATION,
-} from './record/notifications.js';
+import { announce, announceScalings } from './record/announce.js';
 import { recordPods } from './record/pods.js';
 import { recordPass } from './record/record.js';
 import { seasonsForPass } from './record/seasons.js';
@@ -87,26 +83,29 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
   };
   if (dryRun) return reply;
 
-  const { lines, untold } = notificationsFor(
-    reports,
-    (id) => records.readable(id),
-    times.startedAt,
-    isNew ? [OUTAGE_NOTIFICATION] : [],
-  );
-  const hasRecovered = failureSinceLastPass(clusterState)?.told;
-  const notifications = hasRecovered ? [RECOVERY_NOTIFICATION, ...lines] : lines;
+  const { notifications, untold } = announce(request, reports, records, clusterState, {
+    hold,
+    isNew,
+  });
   try {
-    const results = { executed, failed, releases, room, outage, untold };
+    const results = {
+      executed,
+      failed,
+      releases,
+      room,
+      outage,
+      untold,
+      refusedOrders: reply.refusedOrders,
+    };
     await recordPass(scaling, records, clusterState, results);
     await recordPods(scaling, clusterState);
     return { ...reply, notifications };
   } catch (error) {
     // The orders have gone out, so they are reported. Trouble is not: since it was
     // not recorded, it would be sent again each minute.
-    const scaled = reports.filter(({ outcome }) => outcome === 'scaled');
     return {
       ...reply,
-      notifications: notificationsFor(scaled, () => undefined, times.startedAt).lines,
+      notifications: announceScalings(request, reports),
       error: describeCaught(error),
       unrecorded: true,
     };

@@ -40,7 +40,8 @@ export async function shareCluster(
       : undefined,
   });
   if (!config.checkRoom) return unchecked('PACER_CHECK_ROOM is false');
-  if (decided.length === 0 || !(request.explain || decided.some(wantsRoom))) return { decided };
+  const isWanted = decided.some(wantsRoom) || Object.keys(request.othersWaiting).length > 0;
+  if (!isWanted && !(request.explain && decided.length > 0)) return { decided };
   try {
     return await checkRoom(scaling, decided);
   } catch (error) {
@@ -60,14 +61,16 @@ async function checkRoom(
   // Giving way depends on every app's dying tasks and scale-ins.
   const needsAll = request.explain || decided.some(isLow);
   const involved = needsAll ? decided : decided.filter(wantsRoom);
+  const others = Object.entries(request.othersWaiting);
+  const ids = [...involved.map(({ app }) => app.id), ...others.map(([id]) => id)];
   const apps =
-    needsAll || involved.length > MAX_SINGLE_READS
+    needsAll || ids.length > MAX_SINGLE_READS
       ? (await cluster.marathon().listApps(deadline)).filter(isReadable)
       : await Promise.all(
-          involved.map(({ app }) =>
+          ids.map((id) =>
             cluster
               .marathon()
-              .getApp(app.id, deadline)
+              .getApp(id, deadline)
               .catch(() => undefined),
           ),
         ).then((found) => found.filter((app) => app !== undefined));
@@ -76,11 +79,15 @@ async function checkRoom(
     const fresh = appsById.get(one.app.id);
     return fresh ? [{ ...one, placement: fresh.placement() }] : [];
   });
+  const bystanders = others.flatMap(([id, waiting]) => {
+    const fresh = appsById.get(id);
+    return fresh ? [{ placement: fresh.placement(), waiting }] : [];
+  });
 
   const roomLines = request.explain
     ? Object.fromEntries(claimants.map((one) => [one.app.id, explainRoom(room, one, apps)]))
     : undefined;
-  const { allotments, shortage } = shareRoom(room, claimants);
+  const { allotments, shortage } = shareRoom(room, claimants, bystanders);
   return {
     decided: decided.map((one) => {
       const allotment = allotments.get(one.app.id);

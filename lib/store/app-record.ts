@@ -26,6 +26,8 @@ export const recordSchema = z.object({
   settings: settingsSchema.optional(),
   /** The same without those that expire, while there are any. */
   lastingSettings: settingsSchema.optional(),
+  /** Set while `settings` can't be resolved, and so may name another team. */
+  team: z.string().optional(),
   reservation: reservationSchema.optional(),
   /** Set for an app that is stateful, or can write to a host volume. */
   keepsData: z.boolean().optional(),
@@ -35,7 +37,7 @@ export const recordSchema = z.object({
   needed: z.number().optional(),
   unproven: unprovenSchema.optional(),
   pastTroubles: z.record(z.string(), z.number().optional()).optional(),
-  /** The report's troubles for which the webhook's message had no room. */
+  /** The report's troubles that have not reached a webhook yet. */
   untold: z.array(z.string()).optional(),
   /** The latest passes. Those after `filedUntil` are not in a history item yet. */
   points: pointsSchema.optional(),

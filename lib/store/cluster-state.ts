@@ -10,6 +10,7 @@ const OUTAGE = { pk: 'cluster', sk: 'outage' };
 const RESUMES = { pk: 'cluster', sk: 'resumes' };
 const FAILURE = { pk: 'cluster', sk: 'failure' };
 const DEPLOYED = { pk: 'cluster', sk: 'deployed' };
+const DELIVERY = { pk: 'cluster', sk: 'delivery' };
 
 const roomSchema = z.object({
   at: instant,
@@ -35,6 +36,8 @@ const lastPassSchema = z.object({
   wholeAt: instant.optional(),
   /** The cluster's room, from the last pass that read it. */
   room: roomSchema.optional().catch(undefined),
+  /** How many apps had an order turned down or left unanswered in the last pass over all apps. */
+  refusedOrders: z.number().optional(),
   /** Items that expired by `until` may be deleted. An hour after `next`, `until` moves up to it. */
   sweep: z.object({ until: z.number(), next: z.number() }).optional().catch(undefined),
   /** A copy, so that the hold for an outage outlasts damage to its own item. */
@@ -64,7 +67,20 @@ const deployedSchema = z.object({
 });
 type DeployedPass = z.infer<typeof deployedSchema>;
 
+/** What the pass that began `at` could not deliver: troubles by app id, and news of an outage. */
+const undeliveredSchema = z.object({
+  at: instant,
+  troubles: z.record(z.string(), z.array(z.string())),
+  outage: z.boolean(),
+});
+export type Undelivered = z.infer<typeof undeliveredSchema>;
+
+/** Whether the last pass that posted to the webhooks lost a message. */
+const deliverySchema = z.object({ failed: z.boolean(), undelivered: undeliveredSchema.optional() });
+type Delivery = z.infer<typeof deliverySchema>;
+
 export const CLUSTER_ITEMS = [
+  [DELIVERY, deliverySchema],
   [LAST_PASS, lastPassSchema],
   [OUTAGE, outageSchema],
   [RESUMES, resumesSchema],
@@ -82,15 +98,16 @@ export type ClusterState = {
   resumesItem?: Item;
   failure?: Failure;
   failureItem?: Item;
+  delivery?: Delivery;
   /** The scheduled passes have PACER_SHADOW, and their last one is recent. */
   deployedInShadow: boolean;
 };
 
 export async function loadClusterState(table: Table): Promise<ClusterState> {
-  const keys = [LAST_PASS, OUTAGE, RESUMES, FAILURE, DEPLOYED];
+  const keys = [LAST_PASS, OUTAGE, RESUMES, FAILURE, DEPLOYED, DELIVERY];
   const items = await table.getMany(keys);
-  const [lastPassItem, outageItem, resumesItem, failureItem, deployedItem] = keys.map((key) =>
-    items.find(({ sk }) => sk === key.sk),
+  const [lastPassItem, outageItem, resumesItem, failureItem, deployedItem, deliveryItem] = keys.map(
+    (key) => items.find(({ sk }) => sk === key.sk),
   );
   const lastPass = jsonUnlessDamaged(lastPassItem, lastPassSchema);
   const outage = outageItem && (jsonUnlessDamaged(outageItem, outageSchema) ?? lastPass?.outage);
@@ -98,6 +115,7 @@ export async function loadClusterState(table: Table): Promise<ClusterState> {
     lastPass,
     outage: outage && !isAhead(outage.since, table.now()) ? outage : undefined,
     failure: jsonUnlessDamaged(failureItem, failureSchema),
+    delivery: jsonUnlessDamaged(deliveryItem, deliverySchema),
     resumes: jsonUnlessDamaged(resumesItem, resumesSchema) ?? {},
     outageItem,
     resumesItem,
@@ -121,6 +139,15 @@ export async function noteDeployedPass(table: Table, body: DeployedPass): Promis
   if (body.shadow || jsonUnlessDamaged(item, deployedSchema)?.shadow) {
     await table.compareAndSet(item, { ...DEPLOYED, body });
   }
+}
+
+/** A pass that fails in between must not erase what the one before it has left to tell. */
+export async function noteDelivery(table: Table, { failed, undelivered }: Delivery): Promise<void> {
+  const item = await table.get(DELIVERY);
+  const before = jsonUnlessDamaged(item, deliverySchema);
+  if (!failed && !before?.failed) return;
+  const body = { failed, undelivered: undelivered ?? before?.undelivered };
+  await table.compareAndSet(item, { ...DELIVERY, body });
 }
 
 export function failureSinceLastPass({ failure, lastPass }: ClusterState): Failure | undefined {

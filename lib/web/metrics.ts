@@ -1,10 +1,35 @@
 import { SECOND } from '../base/clock.js';
+import { roundResource } from '../base/format.js';
 import { MIB } from '../base/limits.js';
+import { hasData } from '../decision/trouble.js';
 import { type Labels, renderPrometheus, type Series } from '../monitor/exposition.js';
-import type { Fleet, FleetApp } from '../operate/look/fleet.js';
+import { askLeader } from '../monitor/monitor.js';
+import {
+  type Fleet,
+  type FleetApp,
+  oncePerPass,
+  openWithoutSettings,
+} from '../operate/look/fleet.js';
+import type { OperatorSession } from '../operate/session.js';
+import { failureSinceLastPass } from '../store/cluster-state.js';
+import type { Context } from '../store/table.js';
 
 const HELP = {
   last_pass_timestamp_seconds: 'When the last pass over all apps began.',
+  pass_failing: 'Is 1 if the latest pass failed.',
+  outage: 'Is 1 while counts are held because many apps lost their load.',
+  webhook_failing: 'Is 1 if the last pass that posted to the webhooks lost a message.',
+  mesos_leader_elected: 'Is 1 if a leading Mesos master can be reached.',
+  mesos_check_failing: 'Is 1 if Mesos cannot be asked for its leader, as when a login is refused.',
+  apps_scaled: 'Apps that the last pass scaled.',
+  apps_refused: 'Apps whose order Marathon turned down or did not answer in the last pass.',
+  apps_with_data: 'Apps that were measured, and lack no signal.',
+  app_info: "Is 1, and names the app's team.",
+  app_reserved_cpus: "CPUs that the app's launched tasks reserve.",
+  app_reserved_memory_bytes: "Memory that the app's launched tasks reserve.",
+  app_baseline_instances: 'The count that the app had before Pacer.',
+  app_baseline_cpus: 'CPUs that the app would reserve at its baseline.',
+  app_baseline_memory_bytes: 'Memory that the app would reserve at its baseline.',
   app_instances: 'The count that the last pass left.',
   app_needed_instances: 'What the present load needs, before min and max.',
   app_max_instances: "The app's max setting.",
@@ -26,6 +51,23 @@ const gauge = (
     ? [{ name: `pacer_${name}`, help: HELP[name], counter: false, labels, value }]
     : [];
 
+function reservedSeries({ id: app, team, baseline, reservation, reserving }: FleetApp): Series[] {
+  const labels = { app, team };
+  const amounts = (kind: 'reserved' | 'baseline', count?: number): Series[] =>
+    reservation && count !== undefined
+      ? [
+          ...gauge(`app_${kind}_cpus`, roundResource(count * reservation.cpus), labels),
+          ...gauge(`app_${kind}_memory_bytes`, Math.round(count * reservation.mem * MIB), labels),
+        ]
+      : [];
+  return [
+    ...gauge('app_info', 1, labels),
+    ...gauge('app_baseline_instances', baseline, labels),
+    ...amounts('reserved', reserving?.launched),
+    ...amounts('baseline', reserving?.atBaseline),
+  ];
+}
+
 function appSeries({ id: app, signals, reasons, troubles, ...counts }: FleetApp): Series[] {
   const codes = new Set(reasons.map(({ code }) => code));
   return [
@@ -39,13 +81,62 @@ function appSeries({ id: app, signals, reasons, troubles, ...counts }: FleetApp)
   ].flat();
 }
 
-export function renderMetrics({ lastPassAt, room, apps }: Fleet): string {
+function renderFleet({ lastPassAt, room, apps }: Fleet): string {
   const { cpus, mem } = room?.isCurrent ? room.shortage : { cpus: 0, mem: 0 };
   const series = [
     ...gauge('last_pass_timestamp_seconds', lastPassAt ? Date.parse(lastPassAt) / SECOND : 0),
     ...gauge('short_cpus', cpus),
     ...gauge('short_memory_bytes', mem * MIB),
+    ...gauge('apps_scaled', apps.filter(({ outcome }) => outcome === 'scaled').length),
+    ...gauge('apps_with_data', apps.filter(hasData).length),
     ...apps.flatMap(appSeries),
+    ...apps.flatMap(reservedSeries),
   ];
-  return `${renderPrometheus(series)}\n`;
+  return renderPrometheus(series);
+}
+
+const stateSeries = ({ state, now }: OperatorSession): Series[] => [
+  ...gauge('pass_failing', failureSinceLastPass(state) ? 1 : 0),
+  ...gauge('outage', state.outage && now < state.outage.until ? 1 : 0),
+  ...gauge('webhook_failing', state.delivery?.failed ? 1 : 0),
+  ...gauge('apps_refused', state.lastPass?.refusedOrders),
+];
+
+/** A scrape never waits for Mesos: it gets the last answer, and asks anew once an interval. */
+function leaderWatch(context: Context): () => Series[] {
+  let series: Series[] = [];
+  let askedAt = -Infinity;
+  async function ask(): Promise<void> {
+    try {
+      const isElected = typeof (await askLeader(context)) !== 'string';
+      series = [
+        ...gauge('mesos_leader_elected', Number(isElected)),
+        ...gauge('mesos_check_failing', 0),
+      ];
+    } catch {
+      series = gauge('mesos_check_failing', 1);
+    }
+  }
+  return () => {
+    if (Math.abs(context.clock.now() - askedAt) >= context.config.interval) {
+      askedAt = context.clock.now();
+      void ask();
+    }
+    return series;
+  };
+}
+
+/** The apps' series change only with a pass. The others must also move while no pass works. */
+export function metricsReader(
+  context: Context,
+  readFleet: () => Promise<Fleet>,
+  watchesMesos = false,
+): () => Promise<string> {
+  const fleetText = oncePerPass(async () => renderFleet(await readFleet()));
+  const leaderSeries = watchesMesos ? leaderWatch(context) : () => [];
+  return async () => {
+    const session = await openWithoutSettings(context);
+    const current = renderPrometheus([...stateSeries(session), ...leaderSeries()]);
+    return `${await fleetText(session)}\n${current}\n`;
+  };
 }

@@ -8,7 +8,7 @@ import { secureHeaders } from 'hono/secure-headers';
 import { codeOf, describeCaught, messageOf } from '../base/errors.js';
 import { printable } from '../base/text.js';
 import { hostAndPort } from '../http/request.js';
-import { fleetReader, oncePerPass, openWithoutSettings } from '../operate/look/fleet.js';
+import { fleetReader, openWithoutSettings } from '../operate/look/fleet.js';
 import { readPast } from '../operate/look/past.js';
 import { storeStatus } from '../operate/look/status.js';
 import { openSession } from '../operate/session.js';
@@ -18,13 +18,24 @@ import { renderAppPage, spanOf } from './app-page.js';
 import { renderFleetPage } from './fleet-page.js';
 import { renderMessage } from './frame.js';
 import { hostCheck } from './hosts.js';
-import { renderMetrics } from './metrics.js';
+import { metricsReader } from './metrics.js';
 import { Turns } from './turns.js';
 
-export type Listen = { host: string; port: number; allowedHosts?: readonly string[] };
+export type Listen = {
+  host: string;
+  port: number;
+  allowedHosts?: readonly string[];
+  /** Whether `/metrics` also asks Mesos for its leader. */
+  watchesMesos?: boolean;
+};
 
 type Env = { Bindings: HttpBindings };
-type Site = { banner?: string; turns: Turns; answersTo(name: string): boolean };
+type Site = {
+  banner?: string;
+  watchesMesos?: boolean;
+  turns: Turns;
+  answersTo(name: string): boolean;
+};
 
 const PROMETHEUS_TEXT = 'text/plain; version=0.0.4; charset=utf-8';
 
@@ -32,7 +43,7 @@ const rootOf = ({ url }: HonoRequest): string =>
   '../'.repeat(new URL(url).pathname.split('/').length - 2) || './';
 
 /** The pages only read the store, and never ask the cluster. */
-function routes(context: Context, { banner, turns, answersTo }: Site): Hono<Env> {
+function routes(context: Context, { banner, watchesMesos, turns, answersTo }: Site): Hono<Env> {
   const readFleet = fleetReader(context);
   const site = new Hono<Env>({ strict: false });
 
@@ -63,11 +74,10 @@ function routes(context: Context, { banner, turns, answersTo }: Site): Hono<Env>
     return text(`Pacer does not answer to the name ${hostname}. ${fix}\n`, 403);
   });
 
-  const readMetrics = oncePerPass(async () => renderMetrics(await readFleet()));
-  site.get('/metrics', async ({ body }) => {
-    const metrics = await readMetrics(await openWithoutSettings(context));
-    return body(metrics, 200, { 'content-type': PROMETHEUS_TEXT });
-  });
+  const readMetrics = metricsReader(context, readFleet, watchesMesos);
+  site.get('/metrics', async ({ body }) =>
+    body(await readMetrics(), 200, { 'content-type': PROMETHEUS_TEXT }),
+  );
 
   const inTurn: MiddlewareHandler<Env> = async ({ env, body }, next) => {
     const wasServed = await turns.page(next, () => env.incoming.socket.destroyed);
@@ -108,7 +118,7 @@ function routes(context: Context, { banner, turns, answersTo }: Site): Hono<Env>
 
 export async function startServer(
   context: Context,
-  { host, port, allowedHosts = [] }: Listen,
+  { host, port, allowedHosts = [], watchesMesos }: Listen,
   banner?: string,
 ): Promise<{ url: string; turns: Turns; stop(): void }> {
   const server = createServer();
@@ -119,7 +129,7 @@ export async function startServer(
   const bound = server.address() as AddressInfo;
   const turns = new Turns(context.config.interval);
   const answersTo = hostCheck(host, bound.address, allowedHosts);
-  const { fetch } = routes(context, { banner, turns, answersTo });
+  const { fetch } = routes(context, { banner, watchesMesos, turns, answersTo });
   // Under `--run` the passes share this process, so its globals stay as they are.
   server.on('request', getRequestListener(fetch, { overrideGlobalObjects: false }));
   return {

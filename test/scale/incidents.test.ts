@@ -36,7 +36,9 @@ describe('an app whose database hangs', () => {
     const { app, load } = await cluster.addApp('/web', HTTP_APP, { instances: 20 });
     await run(11);
     load.http = 0.1;
-    expect((await run(5)).notifications).toEqual([expect.stringMatching(/^\/web: collapsed \(/)]);
+    expect((await run(5)).notifications).toMatchObject([
+      { text: expect.stringMatching(/^\/web: collapsed \(/) },
+    ]);
     await run(3);
     expect(app.instances).toBe(20);
     expect(await command('status --trouble')).toMatchObject({
@@ -234,7 +236,7 @@ describe('the outage guard', () => {
     await run(11);
     for (const load of loads) load.http = 0.05;
     expect((await run(3)).notifications).toEqual([
-      expect.stringContaining('only max and scheduled ceilings lower a count'),
+      { text: expect.stringContaining('only max and scheduled ceilings lower a count') },
     ]);
     expect((await command('status --trouble')).code).toBe(1);
 

@@ -47,8 +47,8 @@ export function addRun(program: Command, shell: Shell): void {
         onceOrWatching(shell, watch, config.interval, async () => {
           const { report, notifications = [] } = await collect(context, { dryRun, apps });
           const wentWell = show(report);
-          const undelivered = await notify(context, notifications);
-          if (undelivered) shell.complain(undelivered);
+          const { failure } = await notify(context, notifications, Date.parse(report.startedAt));
+          if (failure) shell.complain(failure);
           return wentWell;
         }),
       );

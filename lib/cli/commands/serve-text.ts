@@ -2,6 +2,7 @@ import { printable } from '../../base/text.js';
 import { type Report, SHADOW_NOTICE, whyText } from '../../decision/report.js';
 import { describeCount } from '../../operate/edit/count-text.js';
 import type { FileResult } from '../../operate/edit/follow-file.js';
+import type { Notification } from '../../scale/record/notifications.js';
 import type { Shell } from '../shell.js';
 
 export const log = ({ print, clock }: Shell, text: string): void =>
@@ -24,7 +25,7 @@ export const settingsLines = ({ changes, byHand, counts, unchecked }: FileResult
  * Returns a function that gives a pass's lines for the log: what the webhook is told, and what
  * would be done in shadow. An app in shadow wants the same pass after pass, which is logged once.
  */
-export function changeLog(): (report: Report, notifications: readonly string[]) => string[] {
+export function changeLog(): (report: Report, notifications: readonly Notification[]) => string[] {
   let wantedBefore = new Map<string, number>();
   let wasSkipped = false;
   let wasInShadow = false;
@@ -43,6 +44,7 @@ export function changeLog(): (report: Report, notifications: readonly string[]) 
       wasInShadow = inheritsShadow;
       lines.unshift(inheritsShadow ? SHADOW_NOTICE : "The deployed Pacer's shadow is over.");
     }
-    return [...notifications, ...lines];
+    const news = notifications.filter(({ isRepeat }) => !isRepeat).map(({ text }) => text);
+    return [...news, ...lines];
   };
 }

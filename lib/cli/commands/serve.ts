@@ -58,7 +58,11 @@ export function addServe(program: Command, shell: Shell): void {
       const { startServer } = await import('../../web/server.js');
 
       await withContext(shell, config, run || file ? 'write' : 'read', async (context) => {
-        const server = await startServer(context, { ...listen, allowedHosts: allowHost });
+        const server = await startServer(context, {
+          ...listen,
+          allowedHosts: allowHost,
+          watchesMesos: run,
+        });
         try {
           await file?.start(context);
           log(shell, `Serving ${context.store.description} at ${server.url}`);
@@ -95,8 +99,8 @@ export async function runPasses(
     const { report, notifications = [] } = await collect(context, { dryRun: false });
     for (const line of linesFor(report, notifications)) log(shell, line);
     if (report.error) shell.complain(report.error);
-    const undelivered = await notify(context, notifications);
-    if (undelivered) shell.complain(undelivered);
+    const { failure } = await notify(context, notifications, Date.parse(report.startedAt));
+    if (failure) shell.complain(failure);
   }
   await eachInterval(
     shell,

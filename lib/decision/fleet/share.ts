@@ -21,12 +21,22 @@ export type Sharing = { allotments: Map<string, Allotment>; shortage: Shortage }
 const ownerWaits = ({ app, ownDeployment }: Claimant): boolean =>
   isLockedByOthers(app, ownDeployment) && app.queue === 'offers' && app.waiting + app.stopping > 0;
 
+const waitingOf = (claimant: Claimant): number =>
+  Math.max(ownerWaits(claimant) ? 1 : 0, waitingForOffers(claimant.app));
+
 export const wantsRoom = (claimant: Claimant): boolean =>
   (claimant.unpausedCount ?? claimant.count) > claimant.app.instances ||
   waitingForOffers(claimant.app) > 0 ||
   ownerWaits(claimant);
 
-export function shareRoom(room: Room, claimants: readonly PlacedClaimant[]): Sharing {
+/** Instances that wait for offers, of an app that Pacer does not scale. */
+export type Bystander = { placement: Placement; waiting: number };
+
+export function shareRoom(
+  room: Room,
+  claimants: readonly PlacedClaimant[],
+  bystanders: readonly Bystander[] = [],
+): Sharing {
   const sharing: Sharing = { allotments: new Map(), shortage: { cpus: 0, mem: 0 } };
   const ranked = rankByUrgency(claimants.filter(wantsRoom));
   const higher = ranked.filter((claimant) => !isLow(claimant));
@@ -56,6 +66,14 @@ export function shareRoom(room: Room, claimants: readonly PlacedClaimant[]): Sha
     grant(room, isHeld ? { ...claimant, count: kept } : claimant, sharing);
     holdForWaiting(room.clone(), claimant, sharing);
   }
+
+  // These come last, so that they count in the shortage and change no order.
+  const shadowed = ranked
+    .filter(({ app }) => app.settings.shadow)
+    .map((claimant) => ({ placement: claimant.placement, waiting: waitingOf(claimant) }));
+  for (const { placement, waiting } of [...shadowed, ...bystanders]) {
+    if (waiting > 0) book(room, placement, room.fit(placement, waiting), sharing);
+  }
   return sharing;
 }
 
@@ -78,7 +96,7 @@ function grant(room: Room, claimant: PlacedClaimant, sharing: Sharing): number {
 /** Books the room that the app's queued instances will take, and returns how many of them fit. */
 function holdForWaiting(room: Room, claimant: PlacedClaimant, sharing: Sharing): number {
   const { app, placement } = claimant;
-  const waiting = ownerWaits(claimant) ? Math.max(1, waitingForOffers(app)) : waitingForOffers(app);
+  const waiting = waitingOf(claimant);
   if (waiting === 0 || app.settings.shadow) return 0;
   const fit = room.fit(placement, waiting);
   book(room, placement, fit, sharing);

@@ -1,19 +1,24 @@
 import { SECOND } from '../../base/clock.js';
 import type { RoomReport } from '../../decision/fleet/share.js';
+import { teamOf } from '../../settings/keys.js';
 import { StoredSettings } from '../../settings/stored.js';
 import { withDefaults } from '../../settings/typed.js';
 import type { AppRecord } from '../../store/app-record.js';
 import { loadClusterState } from '../../store/cluster-state.js';
+import { launchedAt } from '../../store/history.js';
 import { Records } from '../../store/records.js';
 import { type Context, Table } from '../../store/table.js';
 import { type OperatorSession, openSession } from '../session.js';
 import { type Status, statusOf } from './status.js';
 
 export type FleetApp = Status['apps'][number] &
-  Pick<AppRecord, 'needed' | 'settings' | 'reservation'> & {
+  Pick<AppRecord, 'needed' | 'settings' | 'reservation' | 'baseline'> & {
     /** The count that the last pass left. */
     instances: number;
     max?: number;
+    team: string;
+    /** How many instances reserve resources, and how many would without Pacer. */
+    reserving?: { launched: number; atBaseline?: number };
   };
 
 /** Everything that the store knows of the fleet as it is now. */
@@ -66,11 +71,14 @@ export function fleetReader(context: Context): () => Promise<Fleet> {
     const status = statusOf(session, records);
     const recordOf = new Map(records.map((record) => [record.report.id, record]));
     const apps = status.apps.map((app): FleetApp => {
-      const { needed, settings: own, reservation } = recordOf.get(app.id) ?? {};
+      const record = recordOf.get(app.id);
+      const { needed, settings: own, reservation, baseline } = record ?? {};
       const settings = own && withDefaults(own);
       const instances = app.outcome === 'scaled' ? app.to : app.from;
       const max = settings?.max === undefined ? undefined : Number(settings.max);
-      return { ...app, needed, settings, reservation, instances, max };
+      const team = record?.team ?? teamOf(app.id, own);
+      const reserving = record && reservingOf(record);
+      return { ...app, needed, settings, reservation, baseline, team, reserving, instances, max };
     });
     const room = lastPass?.room && {
       ...lastPass.room,
@@ -78,4 +86,19 @@ export function fleetReader(context: Context): () => Promise<Fleet> {
     };
     return { ...status, now: session.now, interval: lastPass?.interval, apps, room };
   };
+}
+
+/** An app that failed in the last pass has only older figures, and gives nothing. */
+function reservingOf({
+  at,
+  points,
+  periods,
+  settings,
+  baseline,
+}: AppRecord): FleetApp['reserving'] {
+  const [point, period] = [points?.at(-1), periods?.at(-1)];
+  if (point?.at !== at) return undefined;
+  const launchedBaseline = settings?.baseline === undefined ? period?.baseline : baseline;
+  // An app that its owner has stopped would be stopped without Pacer too.
+  return { launched: launchedAt(point), atBaseline: period?.suspended ? 0 : launchedBaseline };
 }

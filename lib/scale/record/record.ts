@@ -26,6 +26,7 @@ export type PassResults = {
   room?: RoomReport;
   outage?: Outage;
   untold: ReadonlyMap<string, string[]>;
+  refusedOrders: number;
 };
 
 /** Stores what the pass did, and what the next one needs. */
@@ -33,7 +34,7 @@ export async function recordPass(
   scaling: ScaleContext,
   records: Records,
   clusterState: ClusterState,
-  { executed, failed: failures, releases, room, outage, untold }: PassResults,
+  { executed, failed: failures, releases, room, outage, untold, refusedOrders }: PassResults,
 ): Promise<void> {
   const { request, table } = scaling;
   const at = request.times.startedAt;
@@ -67,7 +68,8 @@ export async function recordPass(
     const previous = records.get(report.id);
     if (previous instanceof NewerFormat) return [];
     const troubles = { pastTroubles: recentTroubles(previous, at), untold: untold.get(report.id) };
-    return [{ state: {}, ...previous, at, report, ...troubles, needed: undefined }];
+    const team = request.teamsOfFailed[report.id];
+    return [{ state: {}, ...previous, at, report, team, ...troubles, needed: undefined }];
   });
   const released = [...releases]
     .filter(([, { refused }]) => !refused)
@@ -93,7 +95,7 @@ export async function recordPass(
   );
   await table.putMany(records.itemsWith([...present, ...stillKept], at));
   const sweep = nextSweep(clusterState.lastPass?.sweep, at);
-  await recordClusterState(scaling, clusterState, { room, outage, sweep });
+  await recordClusterState(scaling, clusterState, { room, outage, sweep, refusedOrders });
   await table.deleteExpired(sweep.until);
 }
 
@@ -107,7 +109,12 @@ function nextSweep({ until, next } = { until: 0, next: 0 }, at: number): Sweep {
 async function recordClusterState(
   { request, table, config: { interval } }: ScaleContext,
   { lastPass }: ClusterState,
-  { room, outage, sweep }: Pick<LastPass, 'room' | 'outage' | 'sweep'>,
+  {
+    room,
+    outage,
+    sweep,
+    refusedOrders,
+  }: Pick<LastPass, 'room' | 'outage' | 'sweep' | 'refusedOrders'>,
 ): Promise<void> {
   const at = request.times.startedAt;
   const earlierWholeAt = (lastPass?.wholeAt ?? 0) <= at ? lastPass?.wholeAt : undefined;
@@ -117,6 +124,7 @@ async function recordClusterState(
       interval,
       wholeAt: request.only ? earlierWholeAt : at,
       room: room ?? lastPass?.room,
+      refusedOrders: request.only ? lastPass?.refusedOrders : refusedOrders,
       outage,
       sweep,
     }),
