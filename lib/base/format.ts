@@ -47,3 +47,20 @@ export const dateAndMinute = (at: number): string => dateTime(at).slice(0, -':00
 
 export const dateTime = (at: number): string =>
   new Date(at).toISOString().slice(0, 19).replace('T', ' ');
+
+/** Small figures keep their decimals, so that a short history doesn't read as zeros. */
+export function figure(value: number | null): string {
+  if (value === null) return '-';
+  // Without the rounding, a saving of nothing could read as -0 or as a tiny fraction.
+  return (Number(value.toFixed(6)) || 0).toLocaleString(
+    'en',
+    Math.abs(value) < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 },
+  );
+}
+
+export const money = (value: number | null): string =>
+  value?.toLocaleString('en', {
+    minimumFractionDigits: 2,
+    maximumFractionDigits: 2,
+    signDisplay: 'negative',
+  }) ?? '-';

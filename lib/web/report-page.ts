@@ -1,11 +1,10 @@
+import { figure, money } from '../base/format.js';
 import {
   against,
   describeSpan,
-  figure,
   headline,
   legendOf,
   mainTable,
-  money,
   noteRows,
   totalsTable,
 } from '../operate/report/describe.js';

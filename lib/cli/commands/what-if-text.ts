@@ -1,7 +1,6 @@
 import { HOUR, MINUTE } from '../../base/clock.js';
-import { dateAndMinute, percent, timeSpan } from '../../base/format.js';
+import { dateAndMinute, figure, money, percent, timeSpan } from '../../base/format.js';
 import { plural, printable, shorten } from '../../base/text.js';
-import { figure, money } from '../../operate/report/describe.js';
 import type { Estimate, Figures, Measure } from '../../operate/what-if/app.js';
 import type { ChangedApp, WhatIf } from '../../operate/what-if/what-if.js';
 import { paragraph, renderTable, type Screen } from '../table.js';

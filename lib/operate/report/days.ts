@@ -8,7 +8,11 @@ import { matches } from '../../settings/pattern.js';
 import { type DayTotal, loadTotals, type Tally, TOTALS_KEPT } from '../../store/totals.js';
 import { type AppReview, baselineNotes, figuresOf } from './app.js';
 import { baselineIn } from './figures.js';
-import { APPS_AT_ONCE, type Reviews, type Source } from './source.js';
+import type { CpuSeries } from './series.js';
+import { APPS_AT_ONCE, type Source } from './source.js';
+
+/** `from` is the start of what the store had. */
+export type Reviews = { apps: AppReview[]; from: number; series: CpuSeries };
 
 /** An app's days so far, and how it was set up on the latest of them. */
 type AppDays = { latest: DayTotal; tally: Tally };

@@ -1,27 +1,10 @@
 // The figures and words that a report's text and its page share.
 
-import { dateAndMinute, percent } from '../../base/format.js';
+import { dateAndMinute, figure, money, percent } from '../../base/format.js';
 import { groupBy } from '../../base/lists.js';
 import { plural } from '../../base/text.js';
-import { isKnown, type Use, type Uses } from './figures.js';
+import { type FigureTable, isKnown, type Use, type Uses } from './figures.js';
 import type { FleetReport } from './report.js';
-
-/** Small figures keep their decimals, so that a short history doesn't read as zeros. */
-export function figure(value: number | null): string {
-  if (value === null) return '-';
-  // Without the rounding, a saving of nothing could read as -0 or as a tiny fraction.
-  return (Number(value.toFixed(6)) || 0).toLocaleString(
-    'en',
-    Math.abs(value) < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 },
-  );
-}
-
-export const money = (value: number | null): string =>
-  value?.toLocaleString('en', {
-    minimumFractionDigits: 2,
-    maximumFractionDigits: 2,
-    signDisplay: 'negative',
-  }) ?? '-';
 
 /** How one use compares with another, in words such as `37% less`. */
 export function against(use: Use, base: Use): string {
@@ -70,8 +53,6 @@ function worthText({ cost }: Use): string {
   if (cost === null) return '';
   return cost >= 0 ? `, worth ${money(cost)}` : `, at a cost of ${money(-cost)}`;
 }
-
-export type FigureTable = { head: string[]; rows: string[][] };
 
 /** A row for each team if the report is by team, and otherwise for each app. */
 export function mainTable({ apps, teams, totals }: FleetReport): FigureTable {

@@ -27,6 +27,8 @@ export type Uses = {
   wouldSave: Use;
 };
 
+export type FigureTable = { head: string[]; rows: string[][] };
+
 export const UNKNOWN: Use = { instanceHours: null, cpuHours: null, gibHours: null, cost: null };
 
 export function priced(amount: Amount | undefined, { cpu, memory }: Prices): Use {

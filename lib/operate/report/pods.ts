@@ -4,7 +4,7 @@ import { decimal } from '../../base/format.js';
 import { sum } from '../../base/lists.js';
 import { plural } from '../../base/text.js';
 import type { PodReservation } from '../../cluster/pods.js';
-import type { FigureTable } from './describe.js';
+import type { FigureTable } from './figures.js';
 
 export function describePods(pods: readonly PodReservation[]): string {
   const cpus = decimal(sum(pods.map(({ cpus }) => cpus)));

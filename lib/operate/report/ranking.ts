@@ -1,9 +1,9 @@
 // Puts a fleet's advice in the order in which to act on it, and says like advice once.
 
+import { figure, money } from '../../base/format.js';
 import { byText, groupBy, sum } from '../../base/lists.js';
 import { plural } from '../../base/text.js';
 import type { Advice, AdviceCode, Worth } from './advice.js';
-import { figure, money } from './describe.js';
 
 /** Each kind of advice as it is said to several apps. The dangers are in order of urgency. */
 const IN_GENERAL: Record<AdviceCode, string> = {

@@ -16,11 +16,11 @@ import { type Context, Table } from '../../store/table.js';
 import { storeStatus } from '../look/status.js';
 import { type OperatorSession, openSession } from '../session.js';
 import { type AppReview, reviewApp } from './app.js';
-import { reviewDays } from './days.js';
+import { type Reviews, reviewDays } from './days.js';
 import { type Prices, type TeamReview, teamsOf, totalsOf, type Uses } from './figures.js';
 import { describePods } from './pods.js';
 import { addToSeries, type CpuSeries, condensed, emptySeries } from './series.js';
-import { APPS_AT_ONCE, type Reviews, type Source } from './source.js';
+import { APPS_AT_ONCE, type Source } from './source.js';
 
 /** From the start of one UTC day to the start of another. Either end may be open. */
 export type Days = { from?: number; until?: number };

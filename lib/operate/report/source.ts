@@ -1,12 +1,10 @@
-// What the two ways of making a report take and give: from history, and from daily totals.
+// What the two ways of making a report take: from history, and from daily totals.
 
 import type { Entry } from '../../settings/entry.js';
 import type { AppRecord } from '../../store/app-record.js';
 import type { Baseline } from '../../store/baselines.js';
 import type { Table } from '../../store/table.js';
-import type { AppReview } from './app.js';
 import type { Prices } from './figures.js';
-import type { CpuSeries } from './series.js';
 
 /** Only so many histories are in memory at a time, however large the fleet is. */
 export const APPS_AT_ONCE = 4;
@@ -24,6 +22,3 @@ export type Source = {
   table(): Table;
   onProgress?(done: number, total: number): void;
 };
-
-/** `from` is the start of what the store had. */
-export type Reviews = { apps: AppReview[]; from: number; series: CpuSeries };
