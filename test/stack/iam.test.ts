@@ -138,10 +138,7 @@ it('allows every call that the functions and the command make, and no action or 
       const result = await evaluate(template, who, JSON.parse(request));
       expect.soft(result, `${who} ${request}`).toBe('Allowed');
     }
-    expect.soft(unusedGrants(template, who, calls), who).toEqual(
-      // BatchGetItem shows the same items, so both policies for people share one statement.
-      who === 'reader' ? [['dynamodb:GetItem', '*']] : [],
-    );
+    expect.soft(unusedGrants(template, who, calls), who).toEqual([]);
   }
 }, 300_000);
 
