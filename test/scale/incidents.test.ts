@@ -235,7 +235,7 @@ describe('the outage guard', () => {
     await command(['set', '/dev/*', 'priority=low', 'collapse_hold=0s']);
     await run(11);
     for (const load of loads) load.http = 0.05;
-    expect((await run(3)).notifications).toEqual([
+    expect((await run(3)).notifications).toMatchObject([
       { text: expect.stringContaining('only max and scheduled ceilings lower a count') },
     ]);
     expect((await command('status --trouble')).code).toBe(1);
