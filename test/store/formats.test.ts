@@ -33,10 +33,13 @@ it('opens a table in format 1, whole', async () => {
     12,
   ]);
   // Its record has no reservation until the next pass.
-  const { review } = reviewApp('/web', await loadPasses(table, '/web', 0, record), record, {
+  const { review } = reviewApp('/web', await loadPasses(table, '/web', 0, record), {
+    records: new Map([['/web', record]]),
+    baselines: new Map(),
     overrides: [],
     prices: {},
     now: then,
+    until: then,
   });
   expect(review).toMatchObject({
     peakInstances: 20,

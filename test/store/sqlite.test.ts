@@ -219,6 +219,9 @@ it('removes what has expired, also of apps that have gone, and the file shrinks'
   for (const seconds of [40 * DAY_IN_SECONDS, 60, 60]) await passIn(seconds);
   expect(await partitions()).toEqual(expect.arrayContaining(['app#/preview', 'history#/preview']));
   await passIn(3600);
+  const kinds = new Set((await partitions()).map((pk) => pk.split('#')[0]));
+  expect(kinds).toEqual(new Set(['cluster', 'settings', 'totals']));
+  for (const seconds of [362 * DAY_IN_SECONDS, 3600]) await passIn(seconds);
   expect(await partitions()).toEqual(['cluster', 'settings']);
   expect(statSync(file).size).toBeLessThan(size / 10);
 });

@@ -6,7 +6,7 @@ import { dailyLoad } from '../../support/history.js';
 import { inProcessPacer } from '../../support/pass.js';
 
 const [MINUTE, DAY] = [60_000, 86_400_000];
-const MINUTES_A_PASS = 15;
+const MINUTES_A_PASS = 30;
 const LABELS = { PACER_MAX: '20', PACER_CPU: '70%' };
 
 it("gives a month's saving by team as the cluster counted it, after its history has expired", async () => {
@@ -30,7 +30,7 @@ it("gives a month's saving by team as the cluster counted it, after its history 
   await add('/shop/web', 'shop', 12, 7);
   await add('/shop/cart', 'payments', 8, 3, { PACER_TEAM: 'Payments' }, 2);
   await add('/shop/old', 'shop', 6, 2);
-  await add('/search/api', 'search', 3, 6);
+  await add('/search/api', 'search', 3, 8);
   await add('/tools/wiki', 'tools', 4, 1, { PACER_SCHEDULE: '20:00-07:00 UTC max=0' }, 0.5);
   await add('/tools/trial', 'tools', 10, 3, { PACER_SHADOW: 'true' });
 
@@ -78,7 +78,6 @@ it("gives a month's saving by team as the cluster counted it, after its history 
   expect(teams.map(({ team }) => team).sort()).toEqual(Object.keys(counted).sort());
   for (const { team, savedCpuHours } of teams) {
     expect(Math.abs(savedCpuHours / counted[team] - 1), team).toBeLessThan(0.01);
-    console.log(team, savedCpuHours, counted[team]);
   }
   expect(counted.search).toBeLessThan(0);
   expect(reported.find(({ id }) => id === '/tools/trial')).toMatchObject({ savedCpuHours: 0 });
