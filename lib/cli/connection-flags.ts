@@ -28,6 +28,8 @@ const FLAGS: Flag[] = [
   ['--interval <duration>', 'PACER_INTERVAL', 'time between passes; default 1m'],
   ['--shadow', 'PACER_SHADOW', 'decide and record, but scale nothing'],
   ['--check-room <true|false>', 'PACER_CHECK_ROOM', 'order only what can fit; default true'],
+  ['--agent-groups <names>', 'PACER_AGENT_GROUPS', 'the Auto Scaling groups that the pool sizes'],
+  ['--agent-scaling <mode>', 'PACER_AGENT_SCALING', 'shadow, grow or all; default shadow'],
   ['--max-deployments <count>', 'PACER_MAX_DEPLOYMENTS', "Pacer's deployments at once; default 50"],
   [
     '--disable-task-resource-collection',

@@ -37,6 +37,9 @@ export type Config = {
   maxDeployments: number;
   checkRoom: boolean;
   collectionDisabled: boolean;
+  /** The EC2 Auto Scaling groups that the pool sizes. Without any, there is no pool. */
+  agentGroups: string[];
+  agentScaling: 'shadow' | 'grow' | 'all';
   /** The variables as they were given. Signals read their own from here. */
   variables: Variables;
 };
@@ -52,6 +55,24 @@ function stage(text: string): string {
     throw new BadValue('write the stage as you deployed it, such as prod');
   }
   return text;
+}
+
+/** The pool keeps what it knows of all its groups in one stored item. */
+const MOST_GROUPS = 20;
+
+/** A name may hold spaces, so only commas part them. An ARN may be pasted in place of a name. */
+export function parseGroupNames(text: string): string[] {
+  const names = text
+    .split(',')
+    .map((typed) => typed.trim().replace(/^arn:.*:autoScalingGroupName\//, ''))
+    .filter(Boolean);
+  if (names.length === 0 || names.some((name) => name.length > 255 || /[*?:\p{Cc}]/u.test(name))) {
+    throw new BadValue('write the whole names of Auto Scaling groups, with commas between them');
+  }
+  if (names.length > MOST_GROUPS) {
+    throw new BadValue(`name at most ${MOST_GROUPS} groups`);
+  }
+  return [...new Set(names)];
 }
 
 export const parseWebhookUrl = (text: string): Endpoint => endpointOf(parseUrl(text, 'https'));
@@ -101,6 +122,8 @@ export function readConfig(variables: Variables): Config {
     maxDeployments: read('PACER_MAX_DEPLOYMENTS', count(1)) ?? 50,
     checkRoom: read('PACER_CHECK_ROOM', boolean) ?? true,
     collectionDisabled: read('PACER_DISABLE_TASK_RESOURCE_COLLECTION', boolean) ?? false,
+    agentGroups: read('PACER_AGENT_GROUPS', parseGroupNames) ?? [],
+    agentScaling: read('PACER_AGENT_SCALING', oneOf('shadow', 'grow', 'all')) ?? 'shadow',
   };
 }
 
