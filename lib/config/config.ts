@@ -40,6 +40,8 @@ export type Config = {
   /** The EC2 Auto Scaling groups that the pool sizes. Without any, there is no pool. */
   agentGroups: string[];
   agentScaling: 'shadow' | 'grow' | 'all';
+  /** The loss that the cluster must survive: `agent`, `none`, or the name of an attribute. */
+  survive: string;
   /** The variables as they were given. Signals read their own from here. */
   variables: Variables;
 };
@@ -73,6 +75,13 @@ export function parseGroupNames(text: string): string[] {
     throw new BadValue(`name at most ${MOST_GROUPS} groups`);
   }
   return [...new Set(names)];
+}
+
+/** Attributes' names keep their case, as Mesos and Marathon compare them exactly. */
+function survive(text: string): string {
+  if (/^(agent|none|@zone|@region)$/i.test(text)) return text.toLowerCase();
+  if (/^[\w./-]{1,100}$/.test(text)) return text;
+  throw new BadValue('write agent, none, @zone, @region, or the name of an attribute such as rack');
 }
 
 export const parseWebhookUrl = (text: string): Endpoint => endpointOf(parseUrl(text, 'https'));
@@ -122,6 +131,7 @@ export function readConfig(variables: Variables): Config {
     maxDeployments: read('PACER_MAX_DEPLOYMENTS', count(1)) ?? 50,
     checkRoom: read('PACER_CHECK_ROOM', boolean) ?? true,
     collectionDisabled: read('PACER_DISABLE_TASK_RESOURCE_COLLECTION', boolean) ?? false,
+    survive: read('PACER_SURVIVE', survive) ?? 'agent',
     agentGroups: read('PACER_AGENT_GROUPS', parseGroupNames) ?? [],
     agentScaling: read('PACER_AGENT_SCALING', oneOf('shadow', 'grow', 'all')) ?? 'shadow',
   };
