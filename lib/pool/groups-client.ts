@@ -117,7 +117,7 @@ const STATUSES: Record<string, Activity['status']> = {
 const activityOf = (activity: AwsActivity): Activity => ({
   startedAt: activity.StartTime?.getTime() ?? 0,
   status: STATUSES[activity.StatusCode ?? ''] ?? 'running',
-  isRebalance: /balanc\w+ the group's zones/.test(activity.Cause ?? ''),
+  isRebalance: /balanc\w+ (the group's|instances in) zones/.test(activity.Cause ?? ''),
   text: activity.StatusMessage || activity.Description || '',
 });
 
