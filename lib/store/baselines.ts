@@ -16,6 +16,8 @@ const baselineSchema = z.object({
   since: instant,
   /** `history` is the earliest recorded count of an app that Pacer was already managing. */
   source: z.enum(['first-pass', 'history', 'owner', 'other-colour']),
+  /** Its last count while it is in shadow, so that a pass that can't write here loses no change. */
+  inShadowAt: z.number().optional(),
   /** Since when Marathon has not listed the app. */
   missingSince: instant.optional(),
 });

@@ -159,24 +159,37 @@ export async function loadHistory(
 
 /** The first items of a history hold its first point, and any change of that pass. */
 const OPENING_ITEMS = 5;
+const ITEMS_OF_A_WEEKEND = 400;
 
-/** The count that the app had when its history begins. `unfinished`: the points in its record. */
+type Count = { count: number; launched: number; since: number };
+
+/**
+ * The count that the app had when its history begins. If it was asleep or suspended then, that says
+ * nothing of its size, so the first count above zero stands. `unfinished`: the points in its record.
+ */
 export async function earliestCount(
   table: Table,
   id: string,
   unfinished: readonly Point[] = [],
-): Promise<{ count: number; launched: number; since: number } | undefined> {
+): Promise<Count | undefined> {
   const from = timeKey(table.now() - HISTORY_KEPT);
-  const items = await table.query(partitionOf(id), { from, first: OPENING_ITEMS });
-  const [point] = pointsIn(items, unfinished, 0, table.now());
-  const change = ofKind(items, 'change')
-    .flatMap((item) => jsonUnlessDamaged(item, changeSchema) ?? [])
-    .find((one) => 'from' in one);
-  // A point has the count that its pass left.
-  if (change && change.at <= (point?.at ?? Infinity)) {
-    return { count: change.from, launched: change.from, since: change.at };
+  async function countsIn(first?: number): Promise<Count[]> {
+    const items = await table.query(partitionOf(id), { from, first });
+    const before = ofKind(items, 'change')
+      .flatMap((item) => jsonUnlessDamaged(item, changeSchema) ?? [])
+      .filter((change) => 'from' in change)
+      .map(({ from: count, at }) => ({ count, launched: count, since: at }));
+    // A point has the count that its pass left, so that pass's change comes first.
+    const after = pointsIn(items, unfinished, 0, table.now()).map((point) => ({
+      count: point.instances,
+      launched: launchedAt(point),
+      since: point.at,
+    }));
+    return [...before, ...after].sort((a, b) => a.since - b.since);
   }
-  return point && { count: point.instances, launched: launchedAt(point), since: point.at };
+  const [opening] = await countsIn(OPENING_ITEMS);
+  if (opening?.count !== 0) return opening;
+  return (await countsIn(ITEMS_OF_A_WEEKEND)).find(({ count }) => count > 0) ?? opening;
 }
 
 /** Both lists are in order. Points from before Pacer kept periods lie in none. */

@@ -59,6 +59,21 @@ export const totalItem = (id: string, day: number, total: DayTotal): ItemToWrite
   expiresAt: day + DAY + TOTALS_KEPT,
 });
 
+/** Those of an app's totals that cover more hours than what is filed for their day. */
+export async function fullerTotals(
+  table: Table,
+  id: string,
+  totals: readonly (readonly [day: number, total: DayTotal])[],
+): Promise<(readonly [day: number, total: DayTotal])[]> {
+  const filed = await table.getMany(totals.map(([day]) => ({ pk: partitionOf(day), sk: id })));
+  const hoursIn = new Map(
+    filed.map((item) => [item.pk, jsonUnlessDamaged(item, dayTotalSchema)?.one.instanceHours]),
+  );
+  return totals.filter(
+    ([day, { one }]) => rounded(one.instanceHours) > (hoursIn.get(partitionOf(day)) ?? -1),
+  );
+}
+
 /** Each app's total of the UTC day that starts at `day`. */
 export async function loadTotals(table: Table, day: number): Promise<Map<string, DayTotal>> {
   const totals = new Map<string, DayTotal>();

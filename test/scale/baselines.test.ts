@@ -1,6 +1,9 @@
 import { expect, it } from 'vitest';
+import { DAY, HOUR, startOfDay } from '../../lib/base/clock.js';
 import { loadBaselines } from '../../lib/store/baselines.js';
 import { changeItem, pointsItem } from '../../lib/store/history.js';
+import { StoreError } from '../../lib/store/store.js';
+import { loadTotals, totalItem } from '../../lib/store/totals.js';
 import { clockAhead, pacer as run } from '../support/cli.js';
 import { startCluster } from '../support/cluster.js';
 import { inProcessPacer, putDamaged } from '../support/pass.js';
@@ -128,6 +131,109 @@ it('takes the earliest recorded count of an app that was already managed, and sa
   expect(await baselineOf('/web')).toMatchObject({ count: 17, source: 'history', since: at });
   const [{ notes }] = (await command('report --json')).json().apps;
   expect(notes.map(({ code }) => code)).toContain('baseline-from-history');
+});
+
+/** Makes the store refuse writes to these partitions, and gives the function that ends it. */
+function refuseWrites({ context: { store } }, partitions) {
+  const { putMany } = store;
+  store.putMany = async (items, limit) => {
+    if (items.some(({ pk }) => partitions.test(pk))) throw new StoreError('it is throttled');
+    return putMany.call(store, items, limit);
+  };
+  return () => Object.assign(store, { putMany });
+}
+
+it("does not take its own first order for the owner's, if that pass was not recorded", async () => {
+  const { pacer, add, minutes, baselineOf } = await start();
+  const web = await add('/web', 20, 4, { PACER_SHADOW: 'true' });
+  await minutes(10);
+  web.labels.PACER_SHADOW = 'false';
+  const mend = refuseWrites(pacer, /^(apps#|baselines)/);
+  await minutes(1);
+  expect(web.instances).toBeLessThan(20);
+  mend();
+  await minutes(2);
+  expect(await baselineOf('/web')).toMatchObject({ count: 20 });
+});
+
+it("keeps an owner's change in shadow that its pass could not store", async () => {
+  const { pacer, add, minutes, byHand, baselineOf } = await start();
+  await add('/web', 20, 4, { PACER_SHADOW: 'true' });
+  await minutes(1);
+  byHand('/web', 12);
+  const mend = refuseWrites(pacer, /^baselines/);
+  await minutes(1);
+  mend();
+  await minutes(1);
+  expect(await baselineOf('/web')).toMatchObject({ count: 12 });
+});
+
+it('finds the baselines of an upgrade past sleep, an owner in shadow and a history that fails', async () => {
+  const { pacer, add, minutes, baselineOf } = await start();
+  await add('/slept', 5, 4);
+  await add('/shadow', 5, 4, { PACER_SHADOW: 'true' });
+  await add('/slow', 5, 4);
+  const mend = refuseWrites(pacer, /^baselines/);
+  await minutes(1);
+  mend();
+  const { store } = pacer.context;
+  const at = Date.now() - 5 * DAY;
+  const pointOf = (id, hours, instances) =>
+    pointsItem(id, [{ at: at + hours * HOUR, load: 0, instances, serving: instances }]);
+  await pacer
+    .table()
+    .putMany([
+      ...[0, 0, 0, 0, 0, 0, 7].map((count, hours) => pointOf('/slept', hours, count)),
+      pointOf('/shadow', 0, 17),
+      pointOf('/slow', 0, 9),
+    ]);
+  const { query } = store;
+  store.query = async (pk, from, limit, first) => {
+    if (pk === 'history#/slow' && first) throw new StoreError('it timed out');
+    return query.call(store, pk, from, limit, first);
+  };
+  await minutes(3);
+  expect(await baselineOf('/slept')).toMatchObject({ count: 7 });
+  expect(await baselineOf('/shadow')).toMatchObject({ count: 5 });
+  const filed = async () => (await loadTotals(pacer.table(), startOfDay(at))).get('/slow');
+  expect(await filed()).toBeUndefined();
+  store.query = query;
+  await minutes(1);
+  expect(await filed()).toMatchObject({ baselineCount: 9 });
+});
+
+it('never replaces a filed day with what is left of its history', async () => {
+  const { pacer, add, minutes } = await start();
+  const day = startOfDay(Date.now() - 5 * DAY);
+  const one = { instanceHours: 24, cpuHours: 24, gibHours: 6 };
+  const amounts = { used: one, baseline: one, one, oneWhileRunning: one };
+  const total = { ...amounts, peakInstances: 1, hoursAtMax: 0, team: 'web', shadow: false };
+  const lastOf = (start) =>
+    pointsItem('/web', [{ at: start + 23 * HOUR, load: 1, instances: 1, serving: 1 }]);
+  await pacer.table().putMany([totalItem('/web', day, total), lastOf(day), lastOf(day + DAY)]);
+  await add('/web', 5, 4);
+  await minutes(1);
+  expect((await loadTotals(pacer.table(), day + DAY)).size).toBe(1);
+  expect((await loadTotals(pacer.table(), day)).get('/web')).toMatchObject(total);
+});
+
+it.each(['baseline=40', 'team=ads'])('refuses %s for a limited time', async (setting) => {
+  const { add, command } = await start();
+  await add('/web', 2, 1);
+  const { code, stderr } = await command(`set /web ${setting} --for 2h`);
+  expect([code, stderr]).toEqual([2, expect.stringContaining('takes no --for')]);
+});
+
+it('says how to report on apps that have all left', async () => {
+  const { pacer, add, minutes, command } = await start();
+  await add('/web', 20, 4);
+  await minutes(10);
+  await command('leave --all');
+  await minutes(4);
+  pacer.skip(3600);
+  await minutes(1);
+  expect((await command('report')).stderr).toContain('give --month or --from');
+  expect((await command('report --from 2020-01-01')).stdout).toMatch(/^Pacer saved \d/);
 });
 
 it.each([

@@ -44,6 +44,12 @@ export async function setSettings(
   note: Note,
   { dryRun = false } = {},
 ): Promise<CountedEdit> {
+  const lasting = entries.find(({ key }) => key === 'baseline' || key === 'team');
+  if (lasting && note.until !== undefined) {
+    throw new UsageError(
+      `nothing was stored: ${lasting.key} holds for all of an app's past, so it takes no --for`,
+    );
+  }
   const expected = new Map(entries.map(({ key, text }) => [key, text]));
   const [session, listing] = await Promise.all([openSession(context), tryListApps(context)]);
   const edits = new Map([[scope, setValues(entries, note)]]);

@@ -131,6 +131,10 @@ function whyEmpty(
   const when = days ? 'on those days' : `in the last ${timeSpan(span)}`;
   const lack = `${store} has no history${scope ? ` of ${scope}` : ''} ${when}`;
   if (!lastPassAt) return `${lack}, and has seen no pass`;
+  const hasLeft = [...session.stored.left.keys()].some((id) => matches(scope ?? '*', id));
+  if (hasLeft && !days && isPattern(scope ?? '*')) {
+    return 'those apps have been handed back. For what Pacer saved on them, give --month or --from';
+  }
   const nearest = scope && !known.includes(scope) && nearestWord(scope, known);
   return nearest ? `${lack}: did you mean ${nearest}?` : lack;
 }

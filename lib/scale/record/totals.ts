@@ -6,7 +6,7 @@ import { unfiledTotals } from '../../replay/tally.js';
 import type { AppRecord } from '../../store/records.js';
 import { StoreError } from '../../store/store.js';
 import { Table } from '../../store/table.js';
-import { totalItem } from '../../store/totals.js';
+import { fullerTotals, totalItem } from '../../store/totals.js';
 import type { ScaleContext } from '../request.js';
 
 /** The apps take turns, so that no pass is much slower than another. */
@@ -31,7 +31,11 @@ export async function fileTotals(
     FEWEST_IN_A_PASS,
     Math.ceil((present.length * interval) / ALL_FILED_WITHIN),
   );
-  const waiting = present.filter(({ totalledUntil = 0 }) => totalledUntil < today);
+  // A day that was filed before the app had its baseline would show no saving, for good.
+  const waiting = present.filter(
+    ({ totalledUntil = 0, baseline, report }) =>
+      totalledUntil < today && (baseline !== undefined || report.outcome === 'failed'),
+  );
   // The turn moves on with each pass, so that an app whose history can't be read holds up no other.
   const turn = (Math.floor(now / interval) * share) % waiting.length;
   const due = [
@@ -51,7 +55,10 @@ export async function fileTotals(
     if (clock.now() >= deadline) return;
     try {
       const totals = [...(await unfiledTotals(table, record, now))].filter(([day]) => day < until);
-      await table.putMany(totals.map(([day, total]) => totalItem(record.report.id, day, total)));
+      // After a wrong clock or a lost record, filed days come up again, and some may have partly expired.
+      const { id } = record.report;
+      const fuller = await fullerTotals(table, id, totals);
+      await table.putMany(fuller.map(([day, total]) => totalItem(id, day, total)));
       filed.push({ ...record, totalledUntil: until });
     } catch (error) {
       if (!(error instanceof StoreError)) throw error;
