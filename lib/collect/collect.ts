@@ -58,7 +58,7 @@ export async function collect(context: CollectContext, options: PassOptions): Pr
   if (!dryRun && !(await takeLease(table, passId, times.startedAt, config.interval).catch(fail))) {
     return passOf({ apps: [], refusedOrders: 0 }, true);
   }
-  const { measured, inheritsShadow, ...observations } = await observeApps(
+  const { measured, inheritsShadow, handedBack, ...observations } = await observeApps(
     context,
     table,
     times,
@@ -83,6 +83,7 @@ export async function collect(context: CollectContext, options: PassOptions): Pr
     if (!dryRun && !reply.error) reply.notifications = withRecovery(context, reply.notifications);
     const pass = passOf(reply);
     if (inheritsShadow) pass.report.inheritsShadow = true;
+    if (handedBack > 0) pass.report.handedBack = handedBack;
     return { ...pass, measured };
   } catch (error) {
     // If `scale` has begun, it may still be at work, so then the lease is left to expire.

@@ -37,6 +37,8 @@ export type Observations = Pick<
   measured: MeasuredApp[];
   /** This pass is in shadow because the scheduled ones are. */
   inheritsShadow: boolean;
+  /** How many of Marathon's apps have left. */
+  handedBack: number;
 };
 
 /** Finds out which apps are managed, and how loaded each is. */
@@ -106,6 +108,8 @@ export async function observeApps(
     ),
     measured,
     inheritsShadow,
+    handedBack: listed.filter(({ id }) => stored.left.has(id) && stored.leaveOf(id)?.hasLeft)
+      .length,
     failed: [...failed, ...selection.held],
     unmanaged,
     apps: measured.map((one) => {

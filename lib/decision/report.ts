@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { printable } from '../base/text.js';
+import { plural, printable } from '../base/text.js';
 import { isExternal, isPerTask, type Reading } from '../signals/reading.js';
 import { wordsFor } from './reason-text.js';
 import type { Reason, ReasonCode } from './reasons.js';
@@ -51,6 +51,8 @@ export type Report = {
   skipped: boolean;
   /** This pass was put in shadow, because the scheduled passes on its table have PACER_SHADOW. */
   inheritsShadow?: true;
+  /** How many of Marathon's apps `pacer leave` has handed back, if any. */
+  handedBack?: number;
   apps: AppReport[];
   /** The pass failed after it had begun to decide. `apps` says what it did. */
   error?: string;
@@ -104,6 +106,9 @@ export function whyText({ reasons, settledBy = 0 }: AppReport): string {
   const texts = reasons.map(({ text }) => text);
   return [...texts.splice(settledBy, 1), ...texts].join('; ');
 }
+
+export const allHandedBack = (count: number): string =>
+  `No app is managed: ${plural(count, 'app')} handed back. "pacer leave APP --undo" manages one again.`;
 
 export const SHADOW_NOTICE =
   'Shadow: the deployed Pacer has PACER_SHADOW, so no pass on its table scales anything.';

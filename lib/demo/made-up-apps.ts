@@ -4,6 +4,7 @@ export type MadeUpApp = {
   id: string;
   cpus: number;
   mem: number;
+  /** Its count before Pacer, and so its baseline. Most owners had sized theirs for the peak. */
   instances: number;
   labels: Record<string, string>;
   /** Its load, in instances at 100% CPU, so many minutes after the demo was started. */
@@ -38,13 +39,23 @@ export const MADE_UP_APPS: readonly MadeUpApp[] = [
   app('/shop/web', [17, 1, 2048], { min: 3, max: 30, cpu: '70%' }, wave(3, 12, 170, -10)),
   app('/shop/search', [6, 2, 4096], { min: 2, max: 12 }, wave(1.5, 4.5, 240, -150)),
   // Its max is too low for its peak.
-  app('/shop/checkout', [3, 1, 1024], { min: 2, max: 5, cpu: '60%' }, wave(1, 4.4, 400, 20)),
+  app(
+    '/shop/checkout',
+    [3, 1, 1024],
+    { min: 2, max: 5, cpu: '60%', team: 'payments' },
+    wave(1, 4.4, 400, 20),
+  ),
   // One of its instances takes most of an agent, and the cluster runs out of room for them.
-  app('/media/encoder', [2, 6, 8192], { max: 12 }, wave(1, 7, 340, 10)),
-  app('/media/thumbnails', [4, 0.5, 512], { max: 16 }, (minute) =>
+  app('/media/encoder', [6, 6, 8192], { max: 12 }, wave(1, 7, 340, 10)),
+  app('/media/thumbnails', [7, 0.5, 512], { max: 16 }, (minute) =>
     Math.abs(minute % 60) > 45 ? 5 : 1.4,
   ),
-  app('/billing/api', [8, 0.5, 1024], { min: 2, max: 12, shadow: true }, wave(1, 3, 200, -90)),
+  app(
+    '/billing/api',
+    [8, 0.5, 1024],
+    { min: 2, max: 12, shadow: true, team: 'payments' },
+    wave(1, 3, 200, -90),
+  ),
   app('/accounts/login', [4, 0.5, 512], { min: 4, max: 10 }, wave(0.6, 1.5, 120, 0)),
   app('/accounts/profile', [3, 0.25, 512], { min: 2, max: 8 }, wave(2.2, 2.4, 90, 0)),
 ];

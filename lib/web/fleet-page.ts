@@ -2,7 +2,7 @@ import { bytes, decimal } from '../base/format.js';
 import { MIB } from '../base/limits.js';
 import { byText, sum } from '../base/lists.js';
 import { plural } from '../base/text.js';
-import { whyText } from '../decision/report.js';
+import { allHandedBack, whyText } from '../decision/report.js';
 import type { Fleet, FleetApp } from '../operate/look/fleet.js';
 import {
   appPath,
@@ -66,7 +66,7 @@ export function renderFleetPage(frame: Frame, query: FleetQuery): string {
       <input type="search" name="q" value="${query.q}" aria-label="Search apps and reasons"
         placeholder="Search apps and reasons (press /)" autocomplete="off">
     </form>
-    <div id="apps" data-live>${appTable(fleet.apps, query)}</div>`,
+    <div id="apps" data-live>${appTable(fleet, query)}</div>`,
   );
 }
 
@@ -122,14 +122,18 @@ function search(apps: readonly FleetApp[], text = ''): FleetApp[] {
   });
 }
 
-function appTable(all: readonly FleetApp[], query: FleetQuery): Html {
+function appTable({ apps: all, left }: Fleet, query: FleetQuery): Html {
   const sortedBy = COLUMNS.find(({ name }) => name === query.sort) ?? (COLUMNS.at(-1) as Column);
   const isReversed = query.order === 'reversed';
   const found = search(all, query.q);
   if (sortedBy.compare) found.sort(sortedBy.compare);
   if (isReversed) found.reverse();
   if (found.length === 0) {
-    return html`<p role="status">${all.length > 0 ? 'No app matches.' : 'No app is managed yet. "pacer survey" shows where to start.'}</p>`;
+    const none =
+      left.length > 0
+        ? allHandedBack(left.length)
+        : 'No app is managed yet. "pacer survey" shows where to start.';
+    return html`<p role="status">${all.length > 0 ? 'No app matches.' : none}</p>`;
   }
 
   const link = (changes: FleetQuery): string => {

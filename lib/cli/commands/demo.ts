@@ -69,7 +69,10 @@ async function serveMadeUpFleet(
     const context = await makeUpHistory(config, store, shell.clock, stop);
     if (stop.aborted) return;
     const server = await startServer(context, listen, MADE_UP);
-    shell.print(`\nOpen ${server.url}\nCtrl-C stops the demo.\n`);
+    const report = `pacer report --by team --cpu-price 0.04 --state-dir '${stateDir}'`;
+    shell.print(
+      `\nOpen ${server.url}\nFor its saving, run in another terminal: ${report}\nCtrl-C stops the demo.\n`,
+    );
     await runPasses(shell, context, stop, server.turns).finally(server.stop);
   } finally {
     await store.close();

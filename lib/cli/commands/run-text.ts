@@ -1,6 +1,6 @@
 import { plural } from '../../base/text.js';
 import type { AppReport, Outcome, Report, SignalReport } from '../../decision/report.js';
-import { SHADOW_NOTICE, whyText } from '../../decision/report.js';
+import { allHandedBack, SHADOW_NOTICE, whyText } from '../../decision/report.js';
 import { formatValue } from '../../signals/reading.js';
 import { unitOfSignal } from '../../signals/registry.js';
 
@@ -49,7 +49,9 @@ export function appRow(app: AppReport): Cell[] {
 
 export function renderPass(report: Report, screen: Screen): string {
   if (report.skipped) return 'Skipped: another pass is running.';
-  if (report.apps.length === 0) return HOW_TO_MANAGE;
+  if (report.apps.length === 0) {
+    return report.handedBack ? paragraph(allHandedBack(report.handedBack), screen) : HOW_TO_MANAGE;
+  }
 
   const groups = Object.keys(OUTCOMES)
     .map((outcome) => ({ outcome, apps: report.apps.filter((app) => app.outcome === outcome) }))

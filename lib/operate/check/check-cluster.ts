@@ -155,7 +155,7 @@ export async function checkCluster(
   );
   return [
     ...checks,
-    ...settingsChecks(apps, managed, failed),
+    ...settingsChecks(apps, managed, failed, stored),
     ...settingsWarnings(managed, held),
     ...(await podChecks(connection, stored, soon())),
   ];
@@ -213,13 +213,16 @@ function settingsChecks(
   apps: readonly ListedApp[],
   managed: readonly ManagedApp[],
   failed: readonly AppReport[],
+  stored: StoredSettings | undefined,
 ): Check[] {
   const name = 'settings';
   if (failed.length > 0) {
     return failed.map((app) => ({ name, level: 'fault', detail: `${app.id}: ${whyText(app)}` }));
   }
   if (managed.length === 0) {
-    const fix = 'Label one with PACER_MAX, or run pacer export --all.';
+    const fix = apps.some(({ id }) => stored?.leaveOf(id)?.hasLeft)
+      ? 'Apps were handed back. "pacer leave APP --undo" manages one again.'
+      : 'Label one with PACER_MAX, or run pacer export --all.';
     return [{ name, level: 'warning', detail: 'no app is managed', fix }];
   }
   const detail = `${managed.length} of ${plural(apps.filter(isReadable).length, 'app')} managed`;

@@ -1,4 +1,5 @@
 import { shorten } from '../../base/text.js';
+import { isAPod } from '../../cluster/pods.js';
 import { finderFor, matches } from '../../settings/pattern.js';
 import type { FileScope } from '../../settings/settings-file.js';
 import { CLUSTER, type StoredSettings } from '../../settings/stored.js';
@@ -6,7 +7,14 @@ import { type Fault, locateConflicts, warningsInFiles } from '../check/check-fil
 import type { InFile } from '../check/read-files.js';
 import { editResult } from '../look/status.js';
 import type { AppOutline } from '../outline.js';
-import { commit, type OperatorSession, openSession, preview, tryListApps } from '../session.js';
+import {
+  commit,
+  type Editing,
+  type OperatorSession,
+  openSession,
+  preview,
+  tryListApps,
+} from '../session.js';
 import { type CountedEdit, type EditingWithRoom, withCounts } from './edit-counts.js';
 import { type Edit, replaceValues } from './edits.js';
 import { findConflicts, warnIfStateful, warningsWithoutMarathon } from './validate.js';
@@ -55,7 +63,7 @@ export async function applySettings(
   if ('faults' in plan) return plan;
 
   const { edits, storedAfter } = plan;
-  const warnings = await warningsOnFile(session, listing, scopes, storedAfter);
+  const warnings = await warningsOnFile(context, session, listing, scopes, storedAfter);
   for (const pattern of prune) {
     if (![...edits.keys()].some((scope) => matches(pattern, scope))) {
       warnings.push(`--prune ${pattern} matches no id in the store or in the files`);
@@ -67,6 +75,7 @@ export async function applySettings(
 }
 
 export async function warningsOnFile(
+  { listPodIds }: Editing,
   session: OperatorSession,
   { apps, fault }: Awaited<ReturnType<typeof tryListApps>>,
   scopes: readonly InFile<FileScope>[],
@@ -88,8 +97,12 @@ export async function warningsOnFile(
     );
   }
   const unmatched = apps ? named.filter((scope) => appsIn(scope).length === 0) : [];
-  if (unmatched.length > 0) {
-    warnings.push(`Marathon has no app for ${shorten(unmatched.join(', '), 400)}`);
+  const podIds = unmatched.length > 0 ? await listPodIds().catch(() => []) : [];
+  const podsIn = finderFor(podIds.map((id) => ({ id })));
+  warnings.push(...new Set(unmatched.flatMap(podsIn).map(({ id }) => isAPod(id))));
+  const unknown = unmatched.filter((scope) => podsIn(scope).length === 0);
+  if (unknown.length > 0) {
+    warnings.push(`Marathon has no app for ${shorten(unknown.join(', '), 400)}`);
   }
   return warnings;
 }

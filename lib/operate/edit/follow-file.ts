@@ -118,7 +118,7 @@ export async function followFile(
     ...warnings,
     ...conflicts.map(({ app, error }) => `${app} is not scaled while this holds: ${error.message}`),
     ...(hasFollowed(stored) ? [] : warnOfOtherScopes(after)),
-    ...(await warningsOnFile(session, listing, scopes, after)),
+    ...(await warningsOnFile(context, session, listing, scopes, after)),
   ]);
   return {
     ...(await withCounts(result, context, session, after, listing.apps)),

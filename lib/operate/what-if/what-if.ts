@@ -109,7 +109,7 @@ export async function readWhatIf(
     apps,
     totals: { now: totalOf(apps, 'now'), withFiles: totalOf(apps, 'withFiles') },
     sawLabels: listing.apps !== undefined,
-    warnings: await warningsOnFile(session, listing, scopes, plan.storedAfter),
+    warnings: await warningsOnFile(context, session, listing, scopes, plan.storedAfter),
   };
 }
 

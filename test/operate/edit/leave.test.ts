@@ -1,8 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
 import { withContext } from '../../../lib/cli/connect.js';
 import { followFile } from '../../../lib/operate/edit/follow-file.js';
+import { startServer } from '../../../lib/web/server.js';
 import { clockAhead, codes } from '../../support/cli.js';
 import { startCluster } from '../../support/cluster.js';
 import { inProcessPacer } from '../../support/pass.js';
@@ -49,6 +50,19 @@ it('shows an app on its way, lets it go, and says who asked', async () => {
     { kind: 'scaled', from: 2, to: 6 },
     { kind: 'left' },
   ]);
+});
+
+it('says everywhere why no app is managed once all have left', async () => {
+  const { cluster, passes } = await shrunk();
+  await cluster.pacer('leave --all');
+  await passes(3);
+  for (const command of ['run', 'run --dry-run', 'status', 'check']) {
+    expect((await cluster.pacer(command)).stdout, command).toMatch(/handed back.*--undo/s);
+  }
+  const { context } = await inProcessPacer(cluster.env);
+  const { url, stop } = await startServer(context, { host: '127.0.0.1', port: 0 });
+  onTestFinished(stop);
+  expect(await (await fetch(url)).text()).toContain('No app is managed: 1 app handed back.');
 });
 
 it('stays away through edits, files and a second leave, until it is undone', async () => {

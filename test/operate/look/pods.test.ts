@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { loadPods } from '../../../lib/store/pods.js';
@@ -50,6 +50,18 @@ it('every command that is given a pod says that it is one', async () => {
   }
   await cluster.pacer('unset /shop/pod');
   expect((await cluster.pacer('check')).stdout).toContain('1 pod, which Pacer does not scale');
+});
+
+it('a settings file that names a pod is told so, apart from an id that is missing', async () => {
+  const cluster = await startWithPod();
+  const file = join(tempDir(), 'pacer.yml');
+  writeFileSync(file, 'apps:\n  /shop/pod: { max: 5 }\n  /gone: { max: 5 }\n');
+  for (const command of [`report --settings ${file}`, `apply ${file}`]) {
+    const { stderr } = await cluster.pacer(command);
+    expect(stderr, command).toContain(IS_A_POD);
+    expect(stderr, command).toMatch(/has no app for \/gone$/m);
+    expect(stderr, command).not.toContain('no app for /shop/pod');
+  }
 });
 
 it('passes note the pods once in a quarter of an hour, and forget those that have gone', async () => {
