@@ -113,5 +113,15 @@ export function withoutWaiting<App extends Standing>(app: App): App {
   return waiting > 0 ? { ...app, instances: app.instances - waiting } : app;
 }
 
+/** The app as if a move had not added `surge` instances. Those that lack a task are taken for them. */
+export function withoutSurge<App extends Standing>(app: App, surge: number): App {
+  if (surge === 0) return app;
+  const instances = app.instances - surge;
+  const placed = Math.min(app.placed, instances + app.surplus);
+  const waiting = Math.max(0, app.waiting - surge);
+  const lost = Math.min(app.lost, Math.max(0, instances - placed - waiting));
+  return { ...app, instances, placed, waiting, lost };
+}
+
 export const isHealthyAt = ({ healthy, unchecked, servingSince = 0 }: Task, now: number): boolean =>
   healthy && (!unchecked || servingSince <= now);

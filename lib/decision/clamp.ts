@@ -146,7 +146,8 @@ function obstacleToGrowing(count: number, conditions: Conditions): Reason | unde
   // Up to Marathon 1.7, tasks that are slow to stop still count, and it would kill others for them.
   if (idle && count < placed) return deploying('surplus');
   if (deployments.length === 0 || !own) return undefined;
-  const isWorthIt = own.scaleOut || own.waits === true || now - own.at >= PATIENCE_WITH_SCALE_IN;
+  const isWorthIt =
+    own.scaleOut || own.isMove || own.waits === true || now - own.at >= PATIENCE_WITH_SCALE_IN;
   return obstacleToForcing(isWorthIt && !mayWaitForOffers(conditions), conditions);
 }
 

@@ -16,6 +16,7 @@ import { holdRecentPeak, recordNeed } from './rules/down-window.js';
 import { earlierAfterScaleOut, goBack } from './rules/going-back.js';
 import { planLeave } from './rules/leave.js';
 import { mentionUnconfirmed } from './rules/lone-value.js';
+import { holdForMove } from './rules/moving.js';
 import { capIfNoEffect, memoryAfterScaleOut } from './rules/no-effect.js';
 import { allowForOneThread, threadsAfterScaleOut } from './rules/one-core.js';
 import {
@@ -129,6 +130,7 @@ export function decide(given: DecisionInput, previous: AppState, onStep?: OnStep
   const unpausedCount =
     isPausedOut(input) && proposal.count > instances ? proposal.count : undefined;
   proposal = step('pause', mentionBelowMin(obeyPause(proposal, input), fewest, input));
+  if (input.surge) proposal = step('moving', holdForMove(proposal, input));
   proposal = step('blue/green', holdForPeer(proposal, input, state));
   // Normally `fewest` tasks must stay running. An app that is being lowered to its max or ceiling
   // may need every instance of the new count, so then that many must stay.

@@ -76,6 +76,8 @@ function describeLeaving({ baseline, waitsFor, lasting }: Reason & { code: 'leav
       return `${leaving}, on its way back to its baseline of ${baseline}${lasting ? ', which "pacer set APP baseline=N" can lower' : ''}`;
     case 'deployment':
       return `${leaving}, once the running deployment has ended`;
+    case 'move':
+      return `${leaving}, once the move of its tasks has ended`;
     case 'second-look':
       return `${leaving}, once the next pass finds the count unchanged`;
   }

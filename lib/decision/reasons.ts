@@ -23,7 +23,7 @@ export type Strain = { full?: TaskReading; throttled?: number };
 
 export type OverloadCause = 'paused' | 'deployment' | 'not-serving' | 'up-window' | 'held';
 
-export type LeaveWait = 'baseline' | 'shadow' | 'count' | 'deployment' | 'second-look';
+export type LeaveWait = 'baseline' | 'shadow' | 'count' | 'deployment' | 'move' | 'second-look';
 
 /** Why a rule shaped the result. reason-text.ts has the words. */
 export type Reason =
@@ -83,6 +83,7 @@ type FreeTextCode =
   | 'scale-error'
   | 'not-managed'
   | 'stateful'
+  | 'moving'
   | 'out-of-time';
 
 export type ReasonCode = Reason['code'];

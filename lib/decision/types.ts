@@ -53,6 +53,8 @@ export type Observation = Standing & {
   pauseNote?: string;
   /** The count that the app had before Pacer. `scale` fills it in, once it is known. */
   baseline?: number;
+  /** How many instances a move has added. `scale` fills it in, and takes them out of the rest. */
+  surge?: number;
 };
 
 /** The deployment that Pacer's last order started, while it runs. */
@@ -63,6 +65,8 @@ export type OwnDeployment = {
   stuck: boolean;
   /** Set for a scale-in that left instances waiting for offers, and so may not end by itself. */
   waits?: boolean;
+  /** Set for a step of a move, which no scale-out waits for. */
+  isMove?: boolean;
 };
 
 /** What sharing out the cluster means for one app. */

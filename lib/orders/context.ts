@@ -3,6 +3,7 @@ import type { Standing } from '../cluster/standing.js';
 import type { Traits } from '../cluster/traits.js';
 import type { Decision } from '../decision/decide.js';
 import type { Allotment, CountChange, Observation, OwnDeployment } from '../decision/types.js';
+import type { Move } from '../store/drains.js';
 import type { AppRecord } from '../store/records.js';
 import type { Context, Table } from '../store/table.js';
 
@@ -21,6 +22,8 @@ export type OrderContext = Context & {
   table: Table;
   /** Marathon is asked once a pass, and only when the answer matters. */
   traits(): Promise<Traits>;
+  /** The agents that are being emptied. A scale-in takes their tasks first. */
+  draining: ReadonlySet<string>;
 };
 
 /** A decision, with the app that it is for. */
@@ -29,6 +32,7 @@ export type AppDecision = Decision & {
   ownDeployment?: OwnDeployment;
   previous?: AppRecord;
   allotment?: Allotment;
+  move?: Move;
 };
 
 export type AppToOrder = AppDecision & { action: CountChange };

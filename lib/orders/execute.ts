@@ -5,7 +5,7 @@ import type { AppDecision, AppToOrder, OrderContext } from './context.js';
 import { placeOrder } from './order.js';
 import { held, type OrderResult } from './order-result.js';
 import { inSlotOrder, isScaleIn, LONGEST_WAIT, type Slots } from './slots.js';
-import { whyNotStopByName } from './stop-tasks.js';
+import { cannotStop, obstacleToNaming } from './stop-tasks.js';
 
 const REQUESTS_AT_ONCE = 10;
 
@@ -25,14 +25,14 @@ export async function executeDecisions<Decided extends AppDecision>(
 ): Promise<(Decided & Executed)[]> {
   const { config, request } = context;
   const results = new Map<AppDecision, OrderResult>();
-  let obstacleToStopping: ReturnType<typeof whyNotStopByName> | undefined;
+  let obstacleToStopping: Promise<string | undefined> | undefined;
 
   async function order(decided: AppToOrder): Promise<void> {
     const { app, action } = decided;
     if (action.kind === 'stop-tasks') {
-      obstacleToStopping ??= whyNotStopByName(context);
+      obstacleToStopping ??= obstacleToNaming(context);
       const obstacle = await obstacleToStopping;
-      if (obstacle) return void results.set(decided, held(obstacle));
+      if (obstacle) return void results.set(decided, held(cannotStop(obstacle)));
     }
     const isTrial = request.dryRun || app.settings.shadow;
     const result = isTrial ? WOULD_SCALE : await placeOrder(context, decided);

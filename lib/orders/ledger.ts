@@ -3,6 +3,7 @@ import { type Standing, waitingForOffers } from '../cluster/standing.js';
 import type { Reason } from '../decision/reasons.js';
 import { reportDecision, whyText } from '../decision/report.js';
 import type { OwnDeployment } from '../decision/types.js';
+import type { Move } from '../store/drains.js';
 import { type Order, orderIn, orderKey, writeOrder } from '../store/orders.js';
 import type { AppRecord, Unproven } from '../store/records.js';
 import type { AppToOrder, OrderContext } from './context.js';
@@ -14,33 +15,72 @@ import { isOverdue } from './release.js';
  * which deployments are Pacer's, and finds an order whose reply was lost or whose pass died.
  */
 
+/** An order as it is about to be sent, and what to note of the deployment that it starts. */
+export type Intent = Pick<Order, 'from' | 'to' | 'surge' | 'ifLanded'> & {
+  deployment: Omit<OwnDeployment, 'id' | 'at'>;
+};
+
+export function intentOf(decided: AppToOrder): Intent {
+  const { app, action, move } = decided;
+  const [from, to, surge] = [app.instances, action.count, app.surge];
+  const why = whyText(reportDecision(app, 'scaled', decided));
+  const stuck = action.kind === 'set-count' && action.releaseAtOnce;
+  // From Marathon 1.8 the waiting instances stay, and another app may take the room that is freed.
+  const waits = (waitingForOffers(app) > 0 && to < from) || undefined;
+  return {
+    from,
+    to,
+    surge: move && surge ? { of: move.since, before: surge, after: surge } : undefined,
+    ifLanded: { state: decided.stateIfOrdered, why },
+    deployment: { scaleOut: to > from, stuck, waits },
+  };
+}
+
 /** Returns the function that stores how the order went, or nothing if another pass is at the app. */
 export async function recordIntent(
   { clock, table, request: { times } }: OrderContext,
-  decided: AppToOrder,
+  app: { id: string; version: string },
+  { deployment, ifLanded, ...counts }: Intent,
 ): Promise<((result: OrderResult) => Promise<unknown>) | undefined> {
-  const { app, action } = decided;
   const storedItem = await table.get(orderKey(app.id));
   const last = orderIn(storedItem, clock.now());
   if (last?.version === app.version && clock.now() < (last.pendingUntil ?? 0)) return undefined;
 
-  const [at, from, to] = [times.startedAt, app.instances, action.count];
-  const order: Order = { at, version: app.version, from, to, deployment: last?.deployment };
-  const why = whyText(reportDecision(app, 'scaled', decided));
-  const ifLanded = { state: decided.stateIfOrdered, why };
+  const at = times.startedAt;
+  const order: Order = { at, version: app.version, ...counts, deployment: last?.deployment };
   const pending = { ...order, ifLanded, pendingUntil: times.answerBy };
   const pendingItem = await writeOrder(table, app.id, storedItem, pending);
   if (!pendingItem) return undefined;
 
-  const stuck = action.kind === 'set-count' && action.releaseAtOnce;
-  // From Marathon 1.8 the waiting instances stay, and another app may take the room that is freed.
-  const waits = (waitingForOffers(app) > 0 && to < from) || undefined;
-  return ({ deploymentId: id, mayHaveLanded }) =>
+  return ({ deploymentId: id, mayHaveLanded, version }) =>
     writeOrder(table, app.id, pendingItem, {
       ...order,
-      deployment: id ? { id, at, scaleOut: to > from, stuck, waits } : order.deployment,
+      surge: order.surge && {
+        ...order.surge,
+        landed: mayHaveLanded ? undefined : id !== undefined,
+        version,
+      },
+      deployment: id ? { id, at, ...deployment } : order.deployment,
       ifLanded: id || mayHaveLanded ? ifLanded : undefined,
     });
+}
+
+/**
+ * How many of the app's instances a move has added, by its last order. A count that no order of
+ * Pacer's explains is someone else's wish, and has no surge in it. A damaged move has no `since`.
+ */
+export function surgeOf(
+  app: { instances: number; version: string },
+  { since }: Move,
+  order: Order | undefined,
+): number {
+  if (!order?.surge || (since > 0 && order.surge.of !== since)) return 0;
+  const { before, after, landed, version } = order.surge;
+  // Stopping tasks by name lowers the count by less if one of them has just ended.
+  if (app.version === version) return Math.max(0, app.instances - order.to);
+  if (landed !== false && app.instances === order.to + after) return after;
+  const hasNotLanded = landed === false || (!landed && app.version === order.version);
+  return hasNotLanded && app.instances === order.from + before ? before : 0;
 }
 
 /**

@@ -1,33 +1,33 @@
 import { describeCaught, messageOf } from '../base/errors.js';
-import { isHealthyAt, type Standing, standingAgain } from '../cluster/standing.js';
+import { isHealthyAt, type Standing, standingAgain, withoutSurge } from '../cluster/standing.js';
 import { type Conditions, clamp, methodFor } from '../decision/clamp.js';
 import type { Reason } from '../decision/reasons.js';
 import { hostOnly } from '../room/kill-order.js';
 import { StoreError } from '../store/store.js';
 import type { AppToOrder, OrderContext } from './context.js';
-import { recordIntent } from './ledger.js';
+import { intentOf, recordIntent } from './ledger.js';
 import { changed, held, type OrderResult, resultOf } from './order-result.js';
 import { mayRelease, release } from './release.js';
-import { readGroups, stopIdleTasks } from './stop-tasks.js';
+import { readGroups, stopDrainingFirst, stopIdleTasks } from './stop-tasks.js';
 
-const OUT_OF_TIME = held({
+export const OUT_OF_TIME = held({
   code: 'out-of-time',
   detail: 'the pass ran out of time before it came to this order',
 });
 
-function failure(error: unknown): OrderResult {
+export function failure(error: unknown): OrderResult {
   const code = error instanceof StoreError ? 'store-error' : 'marathon-error';
   return { outcome: 'failed', reasons: [{ code, detail: describeCaught(error) }], refused: true };
 }
 
-/** The only place that changes a count in Marathon. It never rejects, so one app stops no other. */
+/** Carries out a decision. It never rejects, so one app stops no other. */
 export const placeOrder = (context: OrderContext, decided: AppToOrder): Promise<OrderResult> =>
   recordAndSend(context, decided).catch(failure);
 
 async function recordAndSend(context: OrderContext, decided: AppToOrder): Promise<OrderResult> {
   const { app, action } = decided;
   if (context.clock.now() >= context.request.times.actBy) return OUT_OF_TIME;
-  const settle = await recordIntent(context, decided);
+  const settle = await recordIntent(context, app, intentOf(decided));
   if (!settle) return changed('another pass is ordering this app');
 
   const result = await lookAgainAndSend(context, decided).catch(failure);
@@ -54,7 +54,13 @@ async function lookAgainAndSend(
   const { cluster, clock, request } = context;
   const { actBy, answerBy } = request.times;
   const { count, margins } = action;
-  const fieldOf = action.kind === 'stop-tasks' ? await readGroups(context, action) : hostOnly;
+  const { surge = 0 } = app;
+  const hasGroups = action.kind === 'stop-tasks' && action.idle.hasGroups;
+  const fieldOf = hasGroups ? await readGroups(context) : hostOnly;
+  const stopByName =
+    action.kind === 'set-count' && count < app.instances
+      ? await stopDrainingFirst(context, app.id)
+      : undefined;
   // Marathon may have replaced the lost tasks meanwhile, which shows only in its queue.
   const readsQueue = app.lost > 0 && count < app.instances;
   const traits =
@@ -62,11 +68,12 @@ async function lookAgainAndSend(
   const queue = readsQueue ? await cluster.marathon().launchQueue(answerBy) : undefined;
   const fresh = await cluster.marathon().getApp(app.id, answerBy);
   if (!fresh) return changed('the app was deleted after it was measured');
-  if (fresh.version !== app.version || fresh.instances !== app.instances) {
+  if (fresh.version !== app.version || fresh.instances !== app.instances + surge) {
     return changed('the app was changed after it was measured');
   }
 
-  const standing = standingAgain(fresh, app, queue);
+  const earlier = { ...app, waiting: app.waiting > 0 ? app.waiting + surge : 0 };
+  const standing = withoutSurge(standingAgain(fresh, earlier, queue), surge);
   // Tasks that have failed since the reading can't be spared too.
   const healthy = fresh.tasks.filter((task) => isHealthyAt(task, clock.now())).length;
   const failed = Math.max(0, app.placed - standing.placed, app.healthy - healthy);
@@ -87,7 +94,9 @@ async function lookAgainAndSend(
   if (clock.now() >= actBy) return OUT_OF_TIME;
 
   if (action.kind === 'stop-tasks') return stopIdleTasks(context, fresh, action, fieldOf);
+  const stopped = stopByName?.(fresh, standing, count);
+  if (stopped) return stopped;
   // The only deployment that is no obstacle is Pacer's own.
   const force = fresh.deployments.length > 0;
-  return resultOf(await cluster.marathon().setInstances(fresh, count, force, answerBy));
+  return resultOf(await cluster.marathon().setInstances(fresh, count + surge, force, answerBy));
 }

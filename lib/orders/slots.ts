@@ -53,6 +53,11 @@ export class Slots {
     this.running.set(appId, deployment);
   }
 
+  /** Moves get only half of the slots, so that an order for load finds one. */
+  hasOneForMove(): boolean {
+    return this.running.size < Math.ceil(this.context.config.maxDeployments / 2);
+  }
+
   /** Gives the free slots to the orders in turn. */
   allot(queue: readonly AppToOrder[]): { admitted: AppToOrder[]; waiting: AppToOrder[] } {
     // An app in shadow starts no deployment, and a forced order replaces the one that it overrides.

@@ -6,15 +6,16 @@ import { type FieldOf, killOrder } from './kill-order.js';
 export type IdleTask = { id: string; healthy: boolean };
 
 /**
- * Picks which idle tasks to stop: unhealthy ones first, then from the largest GROUP_BY groups,
- * since Marathon neither consults nor repairs those for named tasks. Ties follow Marathon's own
- * order.
+ * Picks which idle tasks to stop: unhealthy ones first, then those on `draining` agents, then from
+ * the largest GROUP_BY groups, since Marathon neither consults nor repairs those for named tasks.
+ * Ties follow Marathon's own order.
  */
 export function chooseIdle(
   placement: Placement,
   idle: readonly IdleTask[],
   count: number,
   fieldOf: FieldOf,
+  draining: ReadonlySet<string> = new Set(),
 ): string[] {
   const isHealthy = new Map(idle.map(({ id, healthy }) => [id, healthy]));
   const tasks = killOrder({ ...placement, constraints: [] });
@@ -28,8 +29,10 @@ export function chooseIdle(
     });
   const crowding = (task: PlacedTask): number =>
     sum(groupings.map(({ groupOf, sizes }) => sizes.get(groupOf(task)) ?? 0));
+  const rank = ({ id, agentId }: PlacedTask): number =>
+    (isHealthy.get(id) ? 0 : 2) + (draining.has(agentId) ? 1 : 0);
   const goesBefore = (a: PlacedTask, b: PlacedTask): boolean =>
-    isHealthy.get(a.id) === isHealthy.get(b.id) ? crowding(a) > crowding(b) : !isHealthy.get(a.id);
+    rank(a) === rank(b) ? crowding(a) > crowding(b) : rank(a) > rank(b);
 
   const candidates = tasks.filter(({ id, state }) => isHealthy.has(id) && state === 'TASK_RUNNING');
   const chosen: string[] = [];

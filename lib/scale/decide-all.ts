@@ -10,6 +10,7 @@ import type { Executed } from '../orders/execute.js';
 import { landedUnrecorded, reasonToReleaseByHand, trackUnproven } from '../orders/ledger.js';
 import type { Release } from '../orders/release.js';
 import { lastResume, type Resumes } from '../store/cluster-state.js';
+import type { Move } from '../store/drains.js';
 import { NewerFormat } from '../store/item.js';
 import type { Order } from '../store/orders.js';
 import type { Records, Unproven } from '../store/records.js';
@@ -44,6 +45,7 @@ export type LoadedState = {
   outage?: OutageHold;
   resumes: Resumes;
   traits?: Traits;
+  moves: ReadonlyMap<string, Move>;
 };
 
 /**
@@ -97,7 +99,8 @@ export function decideAll(
       const grounds = { ownDeployment, outage, previous, seasons, landed, unproven, allotment };
       // Reports and history show the readings as the rules took them.
       const asRead = { ...app, readings: decision.readings };
-      return { ...decision, ...noted, ...grounds, app: asRead, steps, within };
+      const move = loaded.moves.get(app.id);
+      return { ...decision, ...noted, ...grounds, move, app: asRead, steps, within };
     };
     decided.push(within());
   }

@@ -33,7 +33,13 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
     return failAll(request, 'this pass came late or twice, and was ignored');
   }
 
-  const scaling = { ...context, request, table, traits: askingOnce(context, request) };
+  const scaling = {
+    ...context,
+    request,
+    table,
+    traits: askingOnce(context, request),
+    draining: new Set<string>(),
+  };
   const ids = [...request.apps, ...request.failed, ...unmanaged].map(({ id }) => id);
   const [records, clusterState, seasons] = await Promise.all([
     Records.loadForPass(table, request.only && ids, times.startedAt),
@@ -57,6 +63,7 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
     seasons,
     outage: hold,
     resumes: clusterState.resumes,
+    moves: new Map(),
     traits: request.apps.some(dependsOnTraits) ? await scaling.traits() : undefined,
   };
   const { decided: alone, unreadable } = decideAll(scaling, loaded);

@@ -12,8 +12,21 @@ export const orderSchema = z.object({
   at: instant,
   /** The app's version that the order was decided on. */
   version: z.string(),
+  /** These leave out a move's surge. */
   from: z.number(),
   to: z.number(),
+  /** How many more instances the count has before and after the order. `of` is the move's `since`. */
+  surge: z
+    .object({
+      of: z.number(),
+      before: z.number(),
+      after: z.number(),
+      /** Absent while it is unknown whether the order landed. */
+      landed: z.boolean().optional(),
+      /** The app's version after the order. */
+      version: z.string().optional(),
+    })
+    .optional(),
   /** Set while the PUT may be under way. */
   pendingUntil: z.number().optional(),
   /** The only proof that a deployment is Pacer's. */
@@ -24,6 +37,7 @@ export const orderSchema = z.object({
       scaleOut: z.boolean(),
       stuck: z.boolean(),
       waits: z.boolean().optional(),
+      isMove: z.boolean().optional(),
     })
     .optional(),
   /**

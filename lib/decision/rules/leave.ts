@@ -53,6 +53,7 @@ function whatIsLeft(
   if (instances - waitingForOffers(input) < baseline) return 'count';
   // Pacer's own deployment would lock the app, and another's could roll back to a lower count.
   if (deployments.length > 0) return 'deployment';
+  if (input.surge) return 'move';
   // A scale-in of the pass before, whose reply was lost, may still land.
   return leavingSince === undefined ? 'second-look' : undefined;
 }
