@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { HOUR, MINUTE, systemClock } from '../../lib/base/clock.js';
 import { mapAtOnce } from '../../lib/base/lists.js';
@@ -20,6 +20,8 @@ const LOOKING = [
   'explain /web',
   'history /web',
   'report',
+  `report --month ${new Date().toISOString().slice(0, 7)} --by team`,
+  'leave --all --dry-run',
   'export',
   'export --all',
   'run --dry-run',
@@ -65,6 +67,21 @@ async function startOutage(aws) {
   });
 }
 
+/** The commands of docs/git.md, each under the policy that the page gives its job. */
+async function runGitWorkflow(laptops, file) {
+  writeFileSync(file, 'apps:\n  /web: { max: 40 }\n  /shop/gone: { max: 2 }\n');
+  const page = readFileSync('docs/git.md', 'utf8');
+  const commands = [...page.matchAll(/^ *(?:run: )?pacer ((?:apply|report) [^>\n]*)/gm)];
+  expect(commands).toHaveLength(4);
+  for (const [, command] of commands) {
+    const who = command.includes('--reason') ? 'operator' : 'reader';
+    const words = command.trim().replaceAll("'", '').replace('pacer/', file);
+    const { code, stderr } = await laptops[who].pacer(words, { AWS_ACCESS_KEY_ID: who });
+    expect(code, `${command}: ${stderr}`).toBe(0);
+    expect(stderr).not.toMatch(/not checked/i);
+  }
+}
+
 /** Each person signs with their own name, as the functions do. */
 async function runCommands(aws) {
   const laptops = {
@@ -84,6 +101,7 @@ async function runCommands(aws) {
   await startOutage(aws);
   const edits = ['resume', 'set /web min=2', 'unset /web min', 'pause /web', 'resume /web'];
   for (const command of [...edits, `apply ${file}`]) await run('operator', command);
+  await runGitWorkflow(laptops, file);
   await run('reader', `backup ${file}.backup`);
   await run('restorer', `restore ${file}.backup --replace`);
 
