@@ -233,6 +233,8 @@ it('says how to report on apps that have all left', async () => {
   pacer.skip(3600);
   await minutes(1);
   expect((await command('report')).stderr).toContain('give --month or --from');
+  expect((await command('report /w*')).stderr).toContain('give --month or --from');
+  expect((await command('report /web --json')).json().apps).toMatchObject([{ baseline: 20 }]);
   expect((await command('report --from 2020-01-01')).stdout).toMatch(/^Pacer saved \d/);
 });
 

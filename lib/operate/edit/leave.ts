@@ -153,8 +153,8 @@ function planForApp(
     : settings.min === 0;
   if (from === 0 && !mayWake) return { count: { ...stays, cause: 'suspended' } };
 
-  // For an app that no pass has seen, the next one takes the present count.
-  const baseline = settings.baseline ?? recorded ?? (record ? undefined : from);
+  // For an app that no pass has decided on, the next one takes the present count.
+  const baseline = settings.baseline ?? recorded ?? (record?.points ? undefined : from);
   if (baseline === undefined) return { obstacle: 'has no baseline yet, and waits for one' };
   const needed = record?.needed ?? null;
   if (baseline <= from) {

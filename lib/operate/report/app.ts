@@ -64,7 +64,7 @@ export function reviewApp(
   const lastPeriod = history.periods.at(-1);
   const reservation = record?.reservation ?? lastPeriod;
   const shadow = own?.shadow ?? lastPeriod?.shadow ?? record?.report.outcome === 'would-scale';
-  const setup = { ...setupOf(id, record), shadow };
+  const setup = { ...setupOf(id, record ?? { baseline: baselines.get(id)?.count }), shadow };
   const figures = figuresOf(tallyOf(passes, replayed, record), setup, prices);
 
   const { hours } = figures;

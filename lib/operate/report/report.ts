@@ -131,9 +131,9 @@ function whyEmpty(
   const when = days ? 'on those days' : `in the last ${timeSpan(span)}`;
   const lack = `${store} has no history${scope ? ` of ${scope}` : ''} ${when}`;
   if (!lastPassAt) return `${lack}, and has seen no pass`;
-  const hasLeft = [...session.stored.left.keys()].some((id) => matches(scope ?? '*', id));
-  if (hasLeft && !days && isPattern(scope ?? '*')) {
-    return 'those apps have been handed back. For what Pacer saved on them, give --month or --from';
+  const isOfFleet = !days && isPattern(scope ?? '*');
+  if (isOfFleet && !known.some((id) => matches(scope ?? '*', id))) {
+    return `${lack} among the managed apps. For those that have left or gone, give --month or --from`;
   }
   const nearest = scope && !known.includes(scope) && nearestWord(scope, known);
   return nearest ? `${lack}: did you mean ${nearest}?` : lack;

@@ -1,6 +1,7 @@
 // `pacer report --settings`: what some files would have done to the recorded load. It writes nothing.
 
 import { HOUR, MINUTE } from '../../base/clock.js';
+import { dateOf } from '../../base/format.js';
 import { byText, mapAtOnce, sum } from '../../base/lists.js';
 import { joinPeriods } from '../../replay/app.js';
 import { InvalidSettings, labelOf } from '../../settings/entry.js';
@@ -18,6 +19,7 @@ import { Table } from '../../store/table.js';
 import type { Fault } from '../check/check-file.js';
 import type { InFile } from '../check/read-files.js';
 import { planApply, warningsOnFile } from '../edit/apply.js';
+import { whyNoApp } from '../edit/validate.js';
 import type { AppOutline } from '../outline.js';
 import type { Prices } from '../report/figures.js';
 import { type Editing, type OperatorSession, openSession, tryListApps } from '../session.js';
@@ -64,6 +66,13 @@ export async function readWhatIf(
   const [session, listing] = await Promise.all([openSession(context), tryListApps(context)]);
   const { now } = session;
   const [since, to] = [Math.max(span.from, now - HISTORY_KEPT), Math.min(span.to, now)];
+  if (since >= to) {
+    throw new Error(
+      `files can be tried only on the detailed history, from ${dateOf(now - HISTORY_KEPT)} until now`,
+    );
+  }
+  const noApp = scope !== '*' && (await whyNoApp(context, scope, listing.apps));
+  if (noApp) throw new Error(noApp);
   const all = (await Records.load(session.table)).all();
   const records = new Map(all.map((record) => [record.report.id, record]));
   const outlines = listing.apps ?? all.map((record) => asRecorded(session, record));

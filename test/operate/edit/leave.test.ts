@@ -156,6 +156,16 @@ it.each([
   expect(setup.app.instances).toBe(count);
 });
 
+it('expects no wait for an app whose settings were never valid', async () => {
+  const cluster = await startCluster();
+  await cluster.addApp('/bad', { ...LABELS, PACER_MIN: 'x' }, { instances: 3 });
+  await cluster.run();
+  expect((await cluster.pacer('leave --all --json')).json()).toMatchObject({
+    counts: [{ id: '/bad', to: 3 }],
+    warnings: [],
+  });
+});
+
 it('does not guess what a faulty shadow label means', async () => {
   const { cluster, app, passes } = await shrunk();
   app.labels.PACER_SHADOW = 'ture';

@@ -166,3 +166,15 @@ it('refuses what apply would, and flags that make no sense', async () => {
     stderr: expect.stringContaining('needs --settings'),
   });
 });
+
+it.each([
+  ['--month 2021-03', 'only on the detailed history'],
+  ['--month 2999-03', 'only on the detailed history'],
+  ['/wbe', 'did you mean /web'],
+])('does not say of %s that nothing was recorded or changed', async (args, cause) => {
+  const cluster = await startCluster();
+  await cluster.addApp('/web', { PACER_MAX: '20' });
+  const folder = folderWith({ 'web.yml': 'apps:\n  /web: { min: 9 }\n' });
+  const { code, stderr } = await cluster.pacer(`report ${args} --settings ${folder}`);
+  expect([code, stderr]).toEqual([1, expect.stringContaining(cause)]);
+});
