@@ -1,9 +1,26 @@
-import { chmod, readdir, rm, writeFile } from 'node:fs/promises';
+import { chmod, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { build } from 'esbuild';
 import { describeCommit } from './commit.js';
 import { noticesFor } from './notices.js';
 
+/**
+ * The EC2 client has a schema for each of its operations. esbuild keeps any object with a computed
+ * key, so those keys are spelt out, and the schemas that Pacer does not use can go.
+ */
+const shakeEc2Schemas = {
+  name: 'shake-ec2-schemas',
+  setup({ onLoad }) {
+    onLoad({ filter: /client-ec2.+schemas_0\.js$/ }, async ({ path }) => {
+      const source = await readFile(path, 'utf8');
+      const constants = source.matchAll(/^const (_\w+) = ("\w+");$/gm);
+      const literals = new Map([...constants].map(([, name, text]) => [`[${name}]`, text]));
+      return { contents: source.replace(/\[_\w+\](?=:)/g, (key) => literals.get(key) ?? key) };
+    });
+  },
+};
+
 const shared = {
+  plugins: [shakeEc2Schemas],
   bundle: true,
   platform: 'node',
   target: 'node20',
