@@ -19,7 +19,7 @@ import { changed, held, type OrderResult, resultOf } from './order-result.js';
  */
 
 /** The longer an order has waited, the likelier it is that an idle task has taken a job. */
-const MAX_AGE_OF_LOOK = 15 * SECOND;
+export const MAX_AGE_OF_LOOK = 15 * SECOND;
 
 /** Says why this Marathon can't be asked to stop tasks by name, if it can't. */
 export async function whyNotStopByName(

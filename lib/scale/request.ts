@@ -52,6 +52,8 @@ export type ScaleReply = {
   apps: AppReport[];
   /** How many apps had an order or a release that Marathon turned down or did not answer. */
   refusedOrders: number;
+  /** How many drains have made no progress for too long. */
+  stalledDrains?: number;
   error?: string;
   /** The error is that the pass could not be stored. */
   unrecorded?: boolean;

@@ -182,7 +182,8 @@ export const endDrain = (
   editDrain(table, id, (known) => {
     if (!known || known.step === 'undoing') return known;
     if (by === 'pool' ? known.by === 'person' : isSealed(known, table.now())) return known;
-    const cleared = { why: undefined, told: undefined, sealedAt: undefined };
+    // Without `goneSince`, the very next pass looks for the agent.
+    const cleared = { why: undefined, told: undefined, sealedAt: undefined, goneSince: undefined };
     return { ...known, ...cleared, step: 'undoing', progressAt: table.now() };
   });
 

@@ -81,7 +81,7 @@ const changeSchema = z.discriminatedUnion('kind', [
     to: z.number(),
   }),
   anyChange.extend({ kind: z.literal('settings'), scope: z.string(), by: z.string().optional() }),
-  anyChange.extend({ kind: z.enum(['released', 'left', 'deployed']) }),
+  anyChange.extend({ kind: z.enum(['released', 'left', 'deployed', 'moving']) }),
 ]);
 export type Change = z.infer<typeof changeSchema>;
 

@@ -26,6 +26,7 @@ export function changeLabel(change: Change): string {
   if (change.kind === 'would-scale') return `would-scale ${change.from} → ${change.to}`;
   if ('to' in change) return `${change.from} → ${change.to}`;
   if (change.kind === 'left') return 'Handed back';
+  if (change.kind === 'moving') return 'Moving';
   return change.kind === 'settings' ? 'Settings' : 'Deployment';
 }
 

@@ -10,6 +10,7 @@ import {
   oncePerPass,
   openWithoutSettings,
 } from '../operate/look/fleet.js';
+import { readDrains } from '../operate/look/status.js';
 import type { OperatorSession } from '../operate/session.js';
 import { failureSinceLastPass } from '../store/cluster-state.js';
 import type { Context } from '../store/table.js';
@@ -21,6 +22,7 @@ const HELP = {
   webhook_failing: 'Is 1 if the last pass that posted to the webhooks lost a message.',
   mesos_leader_elected: 'Is 1 if a leading Mesos master can be reached.',
   mesos_check_failing: 'Is 1 if Mesos cannot be asked for its leader, as when a login is refused.',
+  drains_stalled: 'Drains of agents that have made no progress for 30 minutes.',
   apps_scaled: 'Apps that the last pass scaled.',
   apps_refused: 'Apps whose order Marathon turned down or did not answer in the last pass.',
   apps_with_data: 'Apps that were measured, and lack no signal.',
@@ -136,7 +138,12 @@ export function metricsReader(
   const leaderSeries = watchesMesos ? leaderWatch(context) : () => [];
   return async () => {
     const session = await openWithoutSettings(context);
-    const current = renderPrometheus([...stateSeries(session), ...leaderSeries()]);
+    const stalled = (await readDrains(session)).filter((drain) => drain.stalled).length;
+    const current = renderPrometheus([
+      ...stateSeries(session),
+      ...gauge('drains_stalled', stalled),
+      ...leaderSeries(),
+    ]);
     return `${await fleetText(session)}\n${current}\n`;
   };
 }

@@ -62,6 +62,19 @@ function noticesOfLeave({ leaving, left }: Status): string[] {
   return notices;
 }
 
+const STEPS: Record<Status['drains'][number]['step'], string> = {
+  asked: 'is to be drained',
+  moving: 'is being drained',
+  empty: 'is drained and empty',
+  undoing: 'is being undrained',
+  gone: 'has a drain',
+};
+
+const noticeOfDrain = ({ hostname, by, step, why, stalled }: Status['drains'][number]): string =>
+  printable(
+    `${stalled ? `Stalled ${MARK} ` : ''}${hostname} ${STEPS[step]}${by === 'pool' ? ', for the pool' : ''}${why ? ` (${why})` : ''}.`,
+  );
+
 /** A sentence for each thing that keeps apps from being scaled. */
 function noticesOf({ failure, outageUntil, pauses }: Status, now: number): string[] {
   const notices: string[] = [];
@@ -112,7 +125,12 @@ export function renderStatus(
   onlyTrouble = false,
 ): string {
   const { apps, lastPassAt } = status;
-  const notices = [...noticesOf(status, now), ...noticesOfLeave(status)];
+  const drains = status.drains.filter(({ stalled }) => stalled || !onlyTrouble);
+  const notices = [
+    ...noticesOf(status, now),
+    ...noticesOfLeave(status),
+    ...drains.map(noticeOfDrain),
+  ];
   const head = [
     renderStore(status, now, screen),
     ...notices.map((notice) => paint(screen, 'yellow', paragraph(notice, screen))),

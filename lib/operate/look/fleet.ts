@@ -9,7 +9,7 @@ import { launchedAt } from '../../store/history.js';
 import { Records } from '../../store/records.js';
 import { type Context, Table } from '../../store/table.js';
 import { type OperatorSession, openSession } from '../session.js';
-import { type Status, statusOf } from './status.js';
+import { readDrains, type Status, statusOf } from './status.js';
 
 export type FleetApp = Status['apps'][number] &
   Pick<AppRecord, 'needed' | 'settings' | 'reservation' | 'baseline'> & {
@@ -68,7 +68,7 @@ export function fleetReader(context: Context): () => Promise<Fleet> {
     const { lastPass } = session.state;
     const records = await readRecords(session);
 
-    const status = statusOf(session, records);
+    const status = statusOf(session, records, await readDrains(session));
     const recordOf = new Map(records.map((record) => [record.report.id, record]));
     const apps = status.apps.map((app): FleetApp => {
       const record = recordOf.get(app.id);

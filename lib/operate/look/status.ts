@@ -4,6 +4,7 @@ import type { AppReport } from '../../decision/report.js';
 import { TROUBLES, type Trouble, troublesOf } from '../../decision/trouble.js';
 import { CLUSTER, pausesIn, type StoredPause } from '../../settings/stored.js';
 import { failureSinceLastPass } from '../../store/cluster-state.js';
+import { type Drain, isStalled, loadDraining } from '../../store/drains.js';
 import { type AppRecord, Records } from '../../store/records.js';
 import type { Context } from '../../store/table.js';
 import { describePause } from '../edit/edits.js';
@@ -41,6 +42,13 @@ export type Status = StoreStatus & {
   }[];
   /** The apps that have been handed back. */
   left: string[];
+  /** The agents that are being emptied, are empty, or are on their way back. */
+  drains: (Pick<Drain, 'id' | 'hostname' | 'by'> & {
+    step: Drain['step'] | 'gone';
+    askedAt: string;
+    why: string | null;
+    stalled: boolean;
+  })[];
   /** As the last pass left them, trouble first. */
   apps: (AppReport & { troubles: Trouble[] })[];
 };
@@ -89,10 +97,30 @@ function leavingOf(
 
 export async function readStatus(context: Context): Promise<Status> {
   const session = await openSession(context);
-  return statusOf(session, (await Records.load(session.table)).all());
+  const [records, drains] = await Promise.all([Records.load(session.table), readDrains(session)]);
+  return statusOf(session, records.all(), drains);
 }
 
-export function statusOf(session: OperatorSession, records: readonly AppRecord[]): Status {
+/** An agent that has gone is shown only while someone may wait for it. */
+export async function readDrains({ table, now }: OperatorSession): Promise<Status['drains']> {
+  return (await loadDraining(table)).drains
+    .filter(({ goneSince, step }) => goneSince === undefined || step !== 'undoing')
+    .map((drain) => ({
+      id: drain.id,
+      hostname: drain.hostname,
+      by: drain.by,
+      step: drain.goneSince === undefined ? drain.step : 'gone',
+      askedAt: new Date(drain.askedAt).toISOString(),
+      why: drain.why ?? null,
+      stalled: isStalled(drain, now),
+    }));
+}
+
+export function statusOf(
+  session: OperatorSession,
+  records: readonly AppRecord[],
+  drains: Status['drains'] = [],
+): Status {
   const { stored, state, now } = session;
   const current = records.filter(({ at }) => at >= (state.lastPass?.wholeAt ?? 0));
   const pauses = [...stored.scopes].flatMap(([scope, settings]) =>
@@ -113,6 +141,7 @@ export function statusOf(session: OperatorSession, records: readonly AppRecord[]
       .flatMap((record) => leavingOf(record, session))
       .sort((a, b) => byText(a.id, b.id)),
     left: [...stored.left.keys()].filter((id) => stored.leaveOf(id)?.hasLeft).sort(byText),
+    drains,
     apps: current
       .map(({ report }) => ({ ...report, troubles: troublesOf(report) }))
       .sort((a, b) => rank(a) - rank(b) || byText(a.id, b.id)),
@@ -133,18 +162,20 @@ export function pauseSentence({
   return `${scope === CLUSTER ? 'The whole cluster' : scope} is ${describePause(pause)}`;
 }
 
-/** Whether someone should look: at an app in trouble, at an outage, or at passes that don't work. */
+/** Whether someone should look: at an app or a drain in trouble, at an outage, or at passes that don't work. */
 export const needsAttention = ({
   apps,
   overdue,
   failure,
   lastPassAt,
   outageUntil,
+  drains,
 }: Status): boolean =>
   overdue ||
   failure !== null ||
   lastPassAt === null ||
   outageUntil !== null ||
+  drains.some(({ stalled }) => stalled) ||
   apps.some(isInTrouble);
 
 export const isInTrouble = ({ troubles }: Status['apps'][number]): boolean => troubles.length > 0;
