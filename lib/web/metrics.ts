@@ -13,6 +13,7 @@ import {
 import { readDrains } from '../operate/look/status.js';
 import type { OperatorSession } from '../operate/session.js';
 import { failureSinceLastPass } from '../store/cluster-state.js';
+import { loadPool, type PoolReport } from '../store/pool.js';
 import type { Context } from '../store/table.js';
 
 const HELP = {
@@ -23,6 +24,12 @@ const HELP = {
   mesos_leader_elected: 'Is 1 if a leading Mesos master can be reached.',
   mesos_check_failing: 'Is 1 if Mesos cannot be asked for its leader, as when a login is refused.',
   drains_stalled: 'Drains of agents that have made no progress for 30 minutes.',
+  pool_last_run_timestamp_seconds: "When the pool's last run began.",
+  pool_agents: "The group's machines that are agents.",
+  pool_coming: "The group's machines that are on their way.",
+  pool_action: "Is 1 for each kind of action in the pool's last run, with its outcome.",
+  pool_reason: "Is 1 for each reason why the pool's last run did no more.",
+  pool_trouble: 'Is 1 for each trouble that the pool has.',
   apps_scaled: 'Apps that the last pass scaled.',
   apps_refused: 'Apps whose order Marathon turned down or did not answer in the last pass.',
   apps_with_data: 'Apps that were measured, and lack no signal.',
@@ -104,6 +111,21 @@ const stateSeries = ({ state, now }: OperatorSession): Series[] => [
   ...gauge('apps_refused', state.lastPass?.refusedOrders),
 ];
 
+function poolSeries({ at, groups, actions, reasons, troubles }: PoolReport): Series[] {
+  const codesOf = (notes: PoolReport['reasons']): string[] => [
+    ...new Set(notes.map(({ code }) => code)),
+  ];
+  const kinds = new Map(actions.map(({ kind, outcome }) => [kind + outcome, { kind, outcome }]));
+  return [
+    gauge('pool_last_run_timestamp_seconds', at / SECOND),
+    ...groups.map(({ name, agents }) => gauge('pool_agents', agents, { group: name })),
+    ...groups.map(({ name, coming }) => gauge('pool_coming', coming, { group: name })),
+    ...[...kinds.values()].map((labels) => gauge('pool_action', 1, labels)),
+    ...codesOf(reasons).map((code) => gauge('pool_reason', 1, { code })),
+    ...codesOf(troubles).map((trouble) => gauge('pool_trouble', 1, { trouble })),
+  ].flat();
+}
+
 /** A scrape never waits for Mesos: it gets the last answer, and asks anew once an interval. */
 function leaderWatch(context: Context): () => Series[] {
   let series: Series[] = [];
@@ -139,9 +161,11 @@ export function metricsReader(
   return async () => {
     const session = await openWithoutSettings(context);
     const stalled = (await readDrains(session)).filter((drain) => drain.stalled).length;
+    const pool = await loadPool(session.table);
     const current = renderPrometheus([
       ...stateSeries(session),
       ...gauge('drains_stalled', stalled),
+      ...(pool ? poolSeries(pool.report) : []),
       ...leaderSeries(),
     ]);
     return `${await fleetText(session)}\n${current}\n`;

@@ -12,6 +12,7 @@ import {
   type Screen,
 } from '../table.js';
 import { APP_COLUMNS, appRow, HOW_TO_MANAGE } from './run-text.js';
+import { renderPool } from './status-pool-text.js';
 
 export function whenAndAgo(iso: string, now: number): string {
   const at = Date.parse(iso);
@@ -131,10 +132,12 @@ export function renderStatus(
     ...noticesOfLeave(status),
     ...drains.map(noticeOfDrain),
   ];
-  const head = [
+  const store = [
     renderStore(status, now, screen),
     ...notices.map((notice) => paint(screen, 'yellow', paragraph(notice, screen))),
   ].join('\n');
+  const pool = status.pool ? renderPool(status.pool, screen, onlyTrouble) : [];
+  const head = [store, ...pool].join('\n\n');
   if (apps.length === 0)
     return lastPassAt && status.left.length === 0 ? `${head}\n\n${HOW_TO_MANAGE}` : head;
 

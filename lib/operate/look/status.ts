@@ -10,6 +10,7 @@ import type { Context } from '../../store/table.js';
 import { describePause } from '../edit/edits.js';
 import type { OperatorSession, ScopeChange } from '../session.js';
 import { isIdleDefaultStore, openSession } from '../session.js';
+import { type PoolStatus, readPoolStatus } from './pool.js';
 
 export type StoreStatus = {
   store: string;
@@ -49,6 +50,8 @@ export type Status = StoreStatus & {
     why: string | null;
     stalled: boolean;
   })[];
+  /** Absent if no pool has run in the last day. */
+  pool?: PoolStatus;
   /** As the last pass left them, trouble first. */
   apps: (AppReport & { troubles: Trouble[] })[];
 };
@@ -97,8 +100,12 @@ function leavingOf(
 
 export async function readStatus(context: Context): Promise<Status> {
   const session = await openSession(context);
-  const [records, drains] = await Promise.all([Records.load(session.table), readDrains(session)]);
-  return statusOf(session, records.all(), drains);
+  const [records, drains, pool] = await Promise.all([
+    Records.load(session.table),
+    readDrains(session),
+    readPoolStatus(session),
+  ]);
+  return { ...statusOf(session, records.all(), drains), ...(pool && { pool }) };
 }
 
 /** An agent that has gone is shown only while someone may wait for it. */
@@ -162,7 +169,7 @@ export function pauseSentence({
   return `${scope === CLUSTER ? 'The whole cluster' : scope} is ${describePause(pause)}`;
 }
 
-/** Whether someone should look: at an app or a drain in trouble, at an outage, or at passes that don't work. */
+/** Whether someone should look: at an app, a drain or the pool in trouble, at an outage, or at passes that don't work. */
 export const needsAttention = ({
   apps,
   overdue,
@@ -170,12 +177,14 @@ export const needsAttention = ({
   lastPassAt,
   outageUntil,
   drains,
+  pool,
 }: Status): boolean =>
   overdue ||
   failure !== null ||
   lastPassAt === null ||
   outageUntil !== null ||
   drains.some(({ stalled }) => stalled) ||
+  (pool !== undefined && pool.troubles.length > 0) ||
   apps.some(isInTrouble);
 
 export const isInTrouble = ({ troubles }: Status['apps'][number]): boolean => troubles.length > 0;
