@@ -131,6 +131,10 @@ it('takes the earliest recorded count of an app that was already managed, and sa
   expect(await baselineOf('/web')).toMatchObject({ count: 17, source: 'history', since: at });
   const [{ notes }] = (await command('report --json')).json().apps;
   expect(notes.map(({ code }) => code)).toContain('baseline-from-history');
+  const warned = async () => (await command('leave --all --dry-run --json')).json().warnings;
+  expect(await warned()).toEqual([expect.stringContaining('/web is only the earliest recorded')]);
+  await command('set /web baseline=20');
+  expect(await warned()).toEqual([]);
 });
 
 /** Makes the store refuse writes to these partitions, and gives the function that ends it. */

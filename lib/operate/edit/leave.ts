@@ -2,6 +2,7 @@
 
 import { messageOf, UsageError } from '../../base/errors.js';
 import { byText } from '../../base/lists.js';
+import { shorten } from '../../base/text.js';
 import { resolveLeaving } from '../../collect/leaving-apps.js';
 import { InvalidSettings } from '../../settings/entry.js';
 import { matches } from '../../settings/pattern.js';
@@ -109,6 +110,7 @@ async function planFor(
 ): Promise<Pick<CountedEdit, 'counts' | 'warnings' | 'unchecked'>> {
   const unchecked: string[] = [];
   const obstacles: string[] = [];
+  const guessed: string[] = [];
   const [records, baselines] = await Promise.all([
     Records.load(session.table),
     loadBaselines(session.table),
@@ -118,6 +120,11 @@ async function planFor(
       const known = { record: records.readable(app.id), recorded: baselines.get(app.id)?.count };
       const { count, obstacle } = planForApp(app, known, session) ?? {};
       if (obstacle) obstacles.push(`${app.id} ${obstacle}`);
+      const isCorrected = session.stored
+        .entriesOf(app, session.now)
+        .some(({ key }) => key === 'baseline');
+      if (count && !isCorrected && baselines.get(app.id)?.source === 'history')
+        guessed.push(app.id);
       return count ?? [];
     } catch (error) {
       if (!(error instanceof InvalidSettings || error instanceof StoreError)) throw error;
@@ -133,6 +140,11 @@ async function planFor(
     ...(more > 0 ? [`${more} more will wait, and pacer status will say why`] : []),
     ...harmWarnings(counts),
   ];
+  if (guessed.length > 0) {
+    warnings.push(
+      `the baseline of ${shorten(guessed.join(', '), 400)} is only the earliest recorded count, which may be a night's. If an app had more before Pacer, set baseline=N`,
+    );
+  }
   if (counts.length + obstacles.length === 0) warnings.push('Pacer manages none of these apps now');
   return { counts, warnings, unchecked };
 }
