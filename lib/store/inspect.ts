@@ -3,6 +3,7 @@ import { CLUSTER_ITEMS } from './cluster-state.js';
 import { isDamaged } from './item.js';
 import { LEASE, leaseSchema } from './lease.js';
 import { orderKey, orderSchema } from './orders.js';
+import { POOL, poolSchema } from './pool.js';
 import { Records } from './records.js';
 import { loadSnapshots } from './snapshots.js';
 import type { Key } from './store.js';
@@ -15,7 +16,11 @@ import type { Table } from './table.js';
 export async function findDamagedItems(table: Table): Promise<Key[]> {
   const [records] = await Promise.all([Records.load(table), loadSnapshots(table)]);
   const damaged = records.damaged();
-  for (const [key, schema] of [[LEASE, leaseSchema] as const, ...CLUSTER_ITEMS]) {
+  for (const [key, schema] of [
+    [LEASE, leaseSchema] as const,
+    [POOL, poolSchema] as const,
+    ...CLUSTER_ITEMS,
+  ]) {
     const item = await table.get(key);
     if (item && isDamaged(item, schema)) damaged.push(key);
   }
