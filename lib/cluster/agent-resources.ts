@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { roundResource } from '../base/format.js';
 import { sum } from '../base/lists.js';
 import { listOfReadable } from '../http/service.js';
-import { takesTasks } from './availability.js';
+import { type AgentStatus, statusOf } from './availability.js';
 import type { Amounts } from './placement.js';
 
 /** The first and the last port. */
@@ -17,11 +17,19 @@ export type Pool = {
   ports: PortRange[];
 };
 
-export type AgentResources = {
+/**
+ * What would be lost with an agent even if it ran no task. A static reservation is not, since it
+ * comes with the machine's configuration. One that Pacer may not see could be either.
+ */
+export type Holding = 'volume' | 'reservation' | 'hidden-reservation';
+
+export type AgentResources = AgentStatus & {
   id: string;
   hostname: string;
   ip?: string;
-  takesTasks: boolean;
+  holds?: Holding;
+  /** Whether any framework uses any of its resources. It is true if the master does not say. */
+  inUse: boolean;
   /** The values that constraints see: the attributes, `hostname`, `@region` and so on. */
   fields: Map<string, string>;
   total: Amounts;
@@ -45,6 +53,7 @@ const summarySchema = z.object({
   ports: z.string().optional().catch(undefined),
 });
 const reservationSchema = z.object({
+  type: z.string().optional(),
   role: z.string().optional(),
   labels: z.object({ labels: z.array(z.object({ key: z.string() })).optional() }).optional(),
 });
@@ -79,6 +88,9 @@ const agentSchema = z.object({
   used_resources_full: itemsSchema.catch([]),
   reserved_resources_full: z.record(z.string(), itemsSchema).catch({}),
 });
+
+/** The summary also lists revocable and custom resources, each under a name of its own. */
+const unusedSchema = z.object({ used_resources: z.record(z.string(), z.literal([0, '[]', '{}'])) });
 
 type Summary = z.infer<typeof summarySchema>;
 type Item = z.infer<typeof itemSchema>;
@@ -129,7 +141,9 @@ export function parseAgentResources(json: object): AgentResources | undefined {
     id: agent.id,
     hostname: agent.hostname,
     ip: /@(.*):\d+$/.exec(agent.pid)?.[1],
-    takesTasks: takesTasks(json),
+    ...statusOf(json),
+    holds: holdingOf(agent),
+    inUse: !unusedSchema.safeParse(json).success,
     fields: fieldsOf(agent),
     total: amounts((name) => agent.resources[name], allPorts),
     free: amounts((name) => agent.resources[name] - inUse[name], without(allPorts, usedPorts)),
@@ -137,6 +151,23 @@ export function parseAgentResources(json: object): AgentResources | undefined {
     usedPorts,
   };
 }
+
+function holdingOf(agent: z.infer<typeof agentSchema>): Holding | undefined {
+  const items = Object.values(agent.reserved_resources_full).flat();
+  if (items.some(({ disk }) => disk?.persistence)) return 'volume';
+  if (items.some(isDynamic)) return 'reservation';
+  // Whatever is neither unreserved nor listed belongs to a role that the master does not show.
+  const { resources, unreserved_resources: unreserved = NOTHING } = agent;
+  const unlisted = amounts(
+    (name) => resources[name] - unreserved[name] - amountIn(items, name),
+    without(rangesIn(resources.ports), [...rangesIn(unreserved.ports), ...portsOf(items)]),
+  );
+  return Object.values(unlisted).some((amount) => amount > 0) ? 'hidden-reservation' : undefined;
+}
+
+/** Before Mesos 1.4 only a dynamic reservation has `reservation`, and none has a type. */
+const isDynamic = ({ reservation, reservations = [] }: Item): boolean =>
+  reservation !== undefined || reservations.some(({ type }) => type !== 'STATIC');
 
 function fieldsOf({
   attributes,

@@ -5,7 +5,7 @@ import { type AgentResources, domainSchema, parseAgentResources } from './agent-
 import type { Cluster } from './cluster.js';
 import type { Master } from './master.js';
 import type { Amounts } from './placement.js';
-import type { Traits } from './traits.js';
+import { canDeactivateAgents, type Traits } from './traits.js';
 
 export type MaintenanceWindow = { start: number; end?: number };
 
@@ -20,6 +20,14 @@ export type Capacity = Pick<Traits, 'defaultRole' | 'sparesGpus' | 'fixesGroups'
   quotas: Quota[];
   /** The master's region. It is read only if the agents are in several. */
   region?: string;
+  /** The ids of the agents that have not come back since a failover. Their tasks may still run. */
+  returning: string[];
+  /** Whether the master is known to be Mesos 1.10 or later. */
+  canDeactivate: boolean;
+  /** Names the master that answered. Behind a proxy it stays the same when the leader changes. */
+  leader: string;
+  /** The leader has led at least since its oldest agent came to it. This shows through a proxy. */
+  ledSince?: number;
 };
 
 const amountsSchema = z.object({
@@ -63,6 +71,8 @@ const scheduleSchema = z.object({
   ).default([]),
 });
 
+const versionSchema = z.object({ version: z.string() });
+
 type Listed = Record<string, unknown>;
 
 /**
@@ -75,7 +85,7 @@ export async function readCapacity(
   readTraits = (): Promise<Traits> => cluster.marathon().traits(deadline),
 ): Promise<Capacity> {
   const master = await cluster.master(deadline);
-  const { slaves, call } = await master.listAgents(deadline);
+  const { slaves, returning, call, from } = await master.listAgents(deadline);
   const agents = slaves.flatMap((json) => parseAgentResources(json) ?? []);
   if (slaves.length === 0) throw new Error('the Mesos master lists no agents');
   if (agents.length < slaves.length || agents.every(({ total }) => total.cpus + total.mem === 0)) {
@@ -84,19 +94,35 @@ export async function readCapacity(
 
   const optional = <Value>(read: Promise<Value>): Promise<Value | undefined> =>
     read.catch(() => undefined);
-  const [quotas, windows, region, traits] = await Promise.all([
+  const [quotas, windows, region, version, traits] = await Promise.all([
     optional(readQuotas(call, slaves, deadline)),
     optional(readMaintenance(call, deadline)),
     optional(readRegion(master, agents, deadline)),
+    optional(readVersion(call, slaves, deadline)),
     readTraits(),
   ]);
   const honored = traits.honorsMaintenance ? windows : undefined;
+  const arrivals = agents.flatMap(({ registeredAt }) => registeredAt ?? []);
   return {
     ...traits,
     agents: agents.map((agent) => ({ ...agent, maintenance: honored?.get(machineKey(agent)) })),
     quotas: quotas ?? [],
     region,
+    returning,
+    canDeactivate: canDeactivateAgents(version),
+    leader: from,
+    ledSince: arrivals.length > 0 ? Math.min(...arrivals) : undefined,
   };
+}
+
+/** It only matters from Mesos 1.9, which is the first to say whether an agent is deactivated. */
+async function readVersion(
+  call: Service,
+  agents: Listed[],
+  deadline: number,
+): Promise<string | undefined> {
+  if (!agents.some((agent) => 'deactivated' in agent)) return undefined;
+  return readJson(await call({ path: '/version', deadline }), versionSchema).version;
 }
 
 async function readQuotas(call: Service, agents: Listed[], deadline: number): Promise<Quota[]> {

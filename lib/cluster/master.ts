@@ -1,5 +1,16 @@
 import * as z from 'zod';
-import { type Answer, getEither, listOfReadable, readJson, type Service } from '../http/service.js';
+import { messageOf } from '../base/errors.js';
+import { sum } from '../base/lists.js';
+import { printable, shorten } from '../base/text.js';
+import { neverSent } from '../http/request.js';
+import {
+  type Answer,
+  describeRefusal,
+  getEither,
+  listOfReadable,
+  readJson,
+  type Service,
+} from '../http/service.js';
 import { type Availability, availabilityOf } from './availability.js';
 import { parseSnapshot, SNAPSHOT_PATH, type Snapshot } from './metrics.js';
 import { mesosTraits } from './traits.js';
@@ -27,7 +38,22 @@ export type Overview = {
 };
 
 /** The leading master's state, and the service that calls it. */
-export type Leader = { state: State; call: Service };
+export type Leader = { state: State; call: Service; from: string };
+
+/** After `unknown` the call may or may not have taken effect, and only a new look can tell. */
+export type AgentCallResult =
+  { status: 'accepted' } | { status: 'refused' | 'unknown'; message: string };
+
+export type AgentList = {
+  agents: Agent[];
+  /** The agents' JSON. */
+  slaves: State['slaves'];
+  /** The ids of the agents that have not come back since a failover. */
+  returning: string[];
+  /** The master that sent the list: how to call it, and its name in messages. */
+  call: Service;
+  from: string;
+};
 
 const agentSchema = z.looseObject({
   id: z.string(),
@@ -35,13 +61,29 @@ const agentSchema = z.looseObject({
   hostname: z.string().nullish(),
   version: z.string().nullish(),
 });
-const agentsSchema = z.object({ slaves: listOfReadable(agentSchema) });
+const recoveredSchema = z.array(z.object({ id: z.string().catch('') })).catch([]);
+const agentsSchema = z.object({
+  slaves: listOfReadable(agentSchema),
+  recovered_slaves: recoveredSchema,
+});
+const summarySchema = z.object({
+  slaves: listOfReadable(
+    z.object({
+      id: z.string(),
+      TASK_STAGING: z.number(),
+      TASK_STARTING: z.number(),
+      TASK_RUNNING: z.number(),
+      TASK_KILLING: z.number().default(0),
+    }),
+  ),
+});
 const stateSchema = z.looseObject({
   pid: z.string().nullish(),
   leader: z.string().nullish(),
   leader_info: z.object({ hostname: z.string() }).optional().catch(undefined),
   version: z.string().nullish(),
   slaves: listOfReadable(agentSchema).default([]),
+  recovered_slaves: recoveredSchema,
 });
 
 type State = z.infer<typeof stateSchema>;
@@ -92,7 +134,7 @@ export class Master {
       // Before Mesos 1.0 a standby answers with its own empty state.
       const isLeader = state.leader && (state.pid ?? state.leader) === state.leader;
       if (isLeader) {
-        return { state, call: answer.via };
+        return { state, call: answer.via, from: answer.from };
       }
       if (!state.leader || hops === 2) throw new Error(`${answer.from} knows of no elected leader`);
       call = this.peer(leaderIn(state));
@@ -119,24 +161,67 @@ export class Master {
     return snapshot;
   }
 
-  /** Also gives the agents' JSON, and the service of the master that sent it. */
-  async listAgents(
-    deadline: number,
-  ): Promise<{ agents: Agent[]; slaves: State['slaves']; call: Service }> {
+  async listAgents(deadline: number): Promise<AgentList> {
     const answer = await this.call({ path: '/master/slaves', deadline });
-    const slaves = answer.status === 404 ? [] : readJson(answer, agentsSchema).slaves;
+    const listed = answer.status === 404 ? undefined : readJson(answer, agentsSchema);
     // Old masters lack this endpoint and a standby may list no agents, so we fall back to the
     // leader's state.
-    const { state, call } =
-      slaves.length > 0 ? { state: { slaves }, call: answer.via } : await this.leader(deadline);
+    const { state, call, from } = listed?.slaves.length
+      ? { state: listed, call: answer.via, from: answer.from }
+      : await this.leader(deadline);
     const agents = state.slaves.map(({ id, pid, hostname, version }) => ({
       id,
       hostname: hostname ?? id,
       address: addressOfPid(pid),
       version: version ?? undefined,
     }));
-    return { agents, slaves: state.slaves, call };
+    const returning = state.recovered_slaves.map(({ id }) => id);
+    return { agents, slaves: state.slaves, returning, call, from };
   }
+
+  /**
+   * How many tasks of all frameworks have not yet ended on each agent, whatever Pacer may view.
+   * Nothing is known of an agent that is missing from the result.
+   */
+  async taskCounts(deadline: number): Promise<Map<string, number>> {
+    const answer = await this.call({ path: '/master/state-summary', deadline });
+    const { slaves } = readJson(answer, summarySchema);
+    return new Map(slaves.map(({ id, ...counts }) => [id, sum(Object.values(counts))]));
+  }
+
+  /** Stops the agent's offers, and leaves its tasks running. */
+  deactivate(id: string, deadline: number): Promise<AgentCallResult> {
+    return this.operate('DEACTIVATE_AGENT', id, deadline);
+  }
+
+  /** Mesos refuses this for an agent that is not deactivated, or that it no longer knows. */
+  reactivate(id: string, deadline: number): Promise<AgentCallResult> {
+    return this.operate('REACTIVATE_AGENT', id, deadline);
+  }
+
+  /** A standby redirects the call to the leader. It is sent once, and this never rejects. */
+  private async operate(type: string, id: string, deadline: number): Promise<AgentCallResult> {
+    const body = JSON.stringify({ type, [type.toLowerCase()]: { agent_id: { value: id } } });
+    try {
+      return resultOf(await this.call({ method: 'POST', path: '/api/v1', body, deadline }));
+    } catch (error) {
+      return { status: neverSent(error) ? 'refused' : 'unknown', message: messageOf(error) };
+    }
+  }
+}
+
+/** Mesos accepts with an empty reply, and gives the cause of a refusal as plain text. */
+function resultOf(answer: Answer): AgentCallResult {
+  const { status, text, from } = answer;
+  if (status === 200 && text === '') return { status: 'accepted' };
+  if (status < 300) {
+    return { status: 'unknown', message: `${from} answered ${status}, but not as Mesos does` };
+  }
+  const cause = status === 400 || status === 409 ? ` (${printable(shorten(text, 200))})` : '';
+  return {
+    status: status >= 500 ? 'unknown' : 'refused',
+    message: describeRefusal(answer) + cause,
+  };
 }
 
 const OLD_STATISTICS = '/master/stats.json';

@@ -48,6 +48,13 @@ export function marathonTraits(told?: string | null, defaultRole?: string): Trai
   };
 }
 
+/**
+ * Mesos 1.9 has the calls too, but reactivating a disconnected agent can crash its master
+ * (MESOS-10116). So a master that does not tell its version is not asked either.
+ */
+export const canDeactivateAgents = (version: string | undefined): boolean =>
+  rankOf(version) !== undefined && !isBefore(version, '1.10');
+
 /** A master or an agent that does not tell its version is taken for a recent one. */
 export const mesosTraits = (
   version: string | null | undefined,

@@ -1,9 +1,7 @@
 // The life of one instance. Its `task` is the JSON that Marathon lists (raml/TaskConversion.scala).
-import { allocate, giveBack, roleOf } from './offers.js';
+import { allocate, giveBack, hasVolume, roleOf } from './offers.js';
 
 export const iso = (at) => new Date(at).toISOString();
-
-const hasVolume = (app) => app.container?.volumes?.some(({ persistent }) => persistent);
 
 /** Whether it counts towards the app's `instances`. core/deployment/ScalingProposition.scala */
 export const counts = (instance) => !instance.doomed && !instance.replaced && !instance.parked;

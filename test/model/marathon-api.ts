@@ -120,9 +120,13 @@ function groupsJson(model) {
 
 /**
  * A test gives a pod's `instances`, and what each reserves with its executor. The model spreads
- * them over the agents, and takes no room for them. raml/PodStatusConversion.scala
+ * them over the agents and takes no room for them, unless `addPod` has placed them `on` agents.
+ * raml/PodStatusConversion.scala
  */
-const podStatus = ({ agents }, { id, labels = {}, instances = 0, cpus = 0.1, mem = 32 }) => ({
+const podStatus = (
+  model,
+  { id, labels = {}, instances = 0, cpus = 0.1, mem = 32, on: agents = model.agents },
+) => ({
   id,
   spec: { id, labels, scaling: { kind: 'fixed', instances } },
   status: 'STABLE',

@@ -1,5 +1,5 @@
 // The leading master's replies, after Mesos's master/readonly_handler.cpp and common/http.cpp.
-import { consumedBy, freeOf, poolOf, rounded, SCALARS } from './offers.js';
+import { consumedBy, freeOf, isReturning, poolOf, rounded, SCALARS } from './offers.js';
 
 const mapValues = (object, change) =>
   Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
@@ -24,13 +24,16 @@ function summary(parts) {
   };
 }
 
-function items({ role, ranges, ...part }) {
-  const owner = { role, ...(role !== '*' && { reservations: [{ type: 'STATIC', role }] }) };
-  const scalars = SCALARS.filter((name) => part[name] > 0).map((name) => ({
+function items({ role, ranges, dynamic, labels, volume, ...part }) {
+  const reservation = { type: dynamic ? 'DYNAMIC' : 'STATIC', role, ...(labels && { labels }) };
+  const owner = { role, ...(role !== '*' && { reservations: [reservation] }) };
+  const isVolume = (name) => volume && name === 'disk';
+  const scalars = SCALARS.filter((name) => part[name] > 0 || isVolume(name)).map((name) => ({
     name,
     type: 'SCALAR',
     scalar: { value: part[name] },
     ...owner,
+    ...(isVolume(name) && { disk: { persistence: { id: 'data' } } }),
   }));
   const ports = { name: 'ports', type: 'RANGES', ranges: { range: merged(ranges) }, ...owner };
   return ranges.length > 0 ? [...scalars, ports] : scalars;
@@ -41,17 +44,45 @@ const domainOf = ({ region, zone }) =>
     domain: { fault_domain: { region: { name: region }, zone: { name: zone ?? region } } },
   };
 
-function agentJson(model, agent, withFullLists) {
-  const total = (role) => {
-    const pool = poolOf(agent, role);
-    return { role, ...amounts((name) => pool[name] ?? 0), ranges: pool.ports ? [pool.ports] : [] };
-  };
+/** Marathon reserves what a task with a volume takes. core/launcher/impl/InstanceOpFactoryImpl.scala */
+const residentPart = (agent, room) => ({
+  role: room.role === '*' ? 'marathon' : room.role,
+  ...amounts((name) => room.shares.find(([role, own]) => role === '*' && own === name)?.[2] ?? 0),
+  volume: true,
+  labels: { labels: [{ key: 'marathon_framework_id' }, { key: 'marathon_task_id' }] },
+  isUsed: [...agent.instances].some((instance) => instance.room === room),
+});
+
+/** What the agent has and what is used of it. A dynamic reservation comes out of what was unreserved. */
+function partsOf(agent) {
+  const dynamic = [
+    ...agent.reservations,
+    ...[...agent.residents].map((room) => residentPart(agent, room)),
+  ].map((part) => ({ ...part, ...amounts((name) => part[name] ?? 0), ranges: [], dynamic: true }));
+  const taken = summary(dynamic);
+  const has = (role, name) => (poolOf(agent, role)[name] ?? 0) - (role === '*' ? taken[name] : 0);
   const roles = ['*', ...Object.keys(agent.reserved)];
+  const total = roles.map((role) => ({
+    role,
+    ...amounts((name) => rounded(has(role, name))),
+    ranges: poolOf(agent, role).ports ? [poolOf(agent, role).ports] : [],
+  }));
   const used = roles.map((role) => ({
     role,
-    ...amounts((name) => rounded((poolOf(agent, role)[name] ?? 0) - freeOf(agent, role, name))),
+    ...amounts((name) => rounded(has(role, name) - freeOf(agent, role, name))),
     ranges: [...agent.heldPorts].filter(([, own]) => own === role).map(([port]) => [port, port]),
   }));
+  return { total: [...total, ...dynamic], used: [...used, ...dynamic.filter((one) => one.isUsed)] };
+}
+
+function agentJson(model, agent, withFullLists) {
+  const { total, used } = partsOf(agent);
+  const [unreserved, ...reserved] = total;
+  const shown = {};
+  for (const part of reserved.filter(({ hidden }) => !hidden)) {
+    shown[part.role] = [...(shown[part.role] ?? []), part];
+  }
+  const deactivated = Boolean(agent.deactivated || agent.draining);
   const { hasDraining, mesos } = model.traits;
   return {
     id: agent.id,
@@ -60,18 +91,19 @@ function agentJson(model, agent, withFullLists) {
     attributes: agent.attributes,
     ...domainOf(agent),
     pid: `slave(1)@${agent.address}`,
-    resources: summary(roles.map(total)),
+    registered_time: agent.registeredAt / 1000,
+    resources: summary(total),
     used_resources: summary(used),
     offered_resources: summary([]),
-    reserved_resources: mapValues(agent.reserved, (_pool, role) => summary([total(role)])),
-    unreserved_resources: summary([total('*')]),
-    active: agent.active && (hasDraining || !agent.draining),
-    ...(hasDraining && { deactivated: Boolean(agent.draining) }),
+    reserved_resources: mapValues(shown, summary),
+    unreserved_resources: summary([unreserved]),
+    active: agent.active && !deactivated,
+    ...(hasDraining && { deactivated }),
     ...(hasDraining && agent.draining && { drain_info: { state: 'DRAINING', config: {} } }),
     version: mesos,
     ...(withFullLists && {
-      reserved_resources_full: mapValues(agent.reserved, (_pool, role) => items(total(role))),
-      unreserved_resources_full: items(total('*')),
+      reserved_resources_full: mapValues(shown, (parts) => parts.flatMap(items)),
+      unreserved_resources_full: items(unreserved),
       used_resources_full: used.flatMap(items),
       offered_resources_full: [],
     }),
@@ -79,10 +111,32 @@ function agentJson(model, agent, withFullLists) {
 }
 
 /** An unreachable agent leaves the list. master/master.cpp */
-const agentsJson = (model, withFullLists) =>
-  model.agents
-    .filter(({ unreachable }) => !unreachable)
-    .map((agent) => agentJson(model, agent, withFullLists));
+const registered = (model) =>
+  model.agents.filter((agent) => !agent.unreachable && !isReturning(model, agent));
+
+const agentsJson = (model, withFullLists) => ({
+  slaves: registered(model).map((agent) => agentJson(model, agent, withFullLists)),
+  recovered_slaves: model.agents
+    .filter((agent) => !agent.unreachable && isReturning(model, agent))
+    .map(({ id, hostname }) => ({ id, hostname })),
+});
+
+/** The tasks of every framework. Room that a test has given to `others` by hand counts as one. */
+export function taskCountOf(agent) {
+  const isByHand = agent.reservations.size === 0 && Object.values(agent.others).some(Boolean);
+  return agent.instances.size + (agent.otherTasks.size || Number(isByHand));
+}
+
+function summaryJson(model, agent) {
+  const staging = [...agent.instances].filter(({ hasRun }) => !hasRun).length;
+  return {
+    ...agentJson(model, agent, false),
+    TASK_STAGING: staging,
+    TASK_STARTING: 0,
+    TASK_RUNNING: taskCountOf(agent) - staging,
+    TASK_KILLING: 0,
+  };
+}
 
 function roleJson(model, name) {
   const consumed = amounts((resource) => consumedBy(model, name, resource));
@@ -102,13 +156,17 @@ const windowJson = ({ hostname, address, maintenance: { start, duration } }) => 
 });
 
 const READS = {
-  '/slaves': (model) => ({ slaves: agentsJson(model, true), recovered_slaves: [] }),
+  '/slaves': (model) => agentsJson(model, true),
+  '/state-summary': (model) => ({
+    slaves: registered(model).map((agent) => summaryJson(model, agent)),
+  }),
+  '/version': (model) => ({ version: model.traits.mesos }),
   '/state': (model) => ({
     version: model.traits.mesos,
     pid: `master@${model.masterAddress}`,
     leader: `master@${model.masterAddress}`,
     ...domainOf(model),
-    slaves: agentsJson(model, false),
+    ...agentsJson(model, false),
   }),
   '/roles': (model) => ({
     roles: [...new Set([...model.allocated.keys(), ...Object.keys(model.quota)])].map((name) =>
@@ -129,7 +187,34 @@ const READS = {
 };
 
 export function answerMaster(model, path) {
-  if (model.leaderless) return { status: 503, body: 'No leader elected' };
   const read = READS[path.replace(/^\/master/, '')];
   return read ? { status: 200, body: read(model) } : { status: 404, body: '' };
+}
+
+const badRequest = (body) => ({ status: 400, body });
+
+/** POST /api/v1. An agent that is unreachable or has not come back is still known. master/http.cpp */
+export function answerOperator(model, text) {
+  const { type, ...call } = JSON.parse(text);
+  if (!model.traits.hasDraining || !['DEACTIVATE_AGENT', 'REACTIVATE_AGENT'].includes(type)) {
+    return badRequest(
+      `Failed to convert JSON into Call protobuf: Failed to find enum for '${type}'`,
+    );
+  }
+  const id = call[type.toLowerCase()]?.agent_id?.value;
+  if (id === undefined) return badRequest(`Expecting '${type.toLowerCase()}' to be present`);
+  if (!model.mayOperate(type)) return { status: 403, body: '' };
+  const agent = model.agents.find((one) => one.id === id);
+  if (!agent) return badRequest('Unknown agent');
+  if (type === 'REACTIVATE_AGENT') {
+    if (!agent.deactivated && !agent.draining) return badRequest('Agent is not deactivated');
+    if (agent.draining && taskCountOf(agent) > 0) {
+      return badRequest('Agent is still in the DRAINING state');
+    }
+    agent.draining = false;
+    model.roomFreed = true;
+  }
+  agent.deactivated = type === 'DEACTIVATE_AGENT';
+  model.update();
+  return { status: 200, body: '' };
 }

@@ -1,12 +1,14 @@
 import { definitionOf, deploy, without } from './changes.js';
 import { counts, end, iso } from './instances.js';
 import { answerMarathon } from './marathon-api.js';
-import { answerMaster } from './mesos-api.js';
-import { makeAgent, matchOffers } from './offers.js';
+import { answerMaster, answerOperator } from './mesos-api.js';
+import { makeAgent, matchOffers, rounded, SCALARS } from './offers.js';
 import { beginDeployment, isCurrent, schedule } from './scheduler.js';
 import { TRAITS } from './versions.js';
 
 const DAY = 86_400_000;
+/** Five missed pings of 15 s. Mesos's master/constants.hpp */
+const PING_TIMEOUT = 75_000;
 
 /** state/AppDefinition.scala */
 const appDefaults = () => ({
@@ -52,12 +54,14 @@ export class Model {
   masterAddress = 'master:5050';
   frameworkId = '00000000-0000-4000-8000-000000000000-0000';
   mayUpdate = (_appId) => true;
+  mayOperate = (_type) => true;
   onLaunch = (_instance) => {};
 
   allocated = new Map();
   nextOffer = 0;
   roomFreed = false;
   #runs = new WeakMap();
+  #vanishing = new Map();
   #serial = 0;
   #versionAt = 0;
 
@@ -67,7 +71,7 @@ export class Model {
     if (!traits) throw new Error(`The model has no Marathon ${version}`);
     Object.assign(this, { version, clock, traits, maxDeployments: traits.maxDeployments }, fields);
     for (const agent of Array.isArray(agents) ? agents : Array(agents).fill({})) {
-      this.addAgent(agent);
+      this.addAgent({ registeredAt: this.now() - DAY, ...agent });
     }
   }
 
@@ -78,15 +82,66 @@ export class Model {
     return answerMarathon(this, method, ...split(url), text);
   }
 
-  master(url) {
+  /** A request with a body is a POST. */
+  master(url, body?) {
     this.update();
-    return answerMaster(this, split(url)[0]);
+    const [path] = split(url);
+    if (this.leaderless) return { status: 503, body: 'No leader elected' };
+    if (!/^(\/master)?\/api\/v1$/.test(path)) return answerMaster(this, path);
+    return answerOperator(this, typeof body === 'object' ? JSON.stringify(body) : body);
   }
 
   addAgent(fields = {}) {
-    this.agents.push(makeAgent(`agent-${this.agents.length}`, fields));
+    const id = `agent-${this.agents.length}`;
+    this.agents.push(makeAgent(id, { registeredAt: this.now(), ...fields }));
     this.roomFreed = true;
     return this.agents.at(-1);
+  }
+
+  /** Switches its machine off. The master lists it as inactive until its pings have timed out. */
+  endAgent(agent) {
+    this.update();
+    if (!agent.ended) this.#vanishing.set(agent, this.now() + PING_TIMEOUT);
+    Object.assign(agent, { ended: true, active: false });
+  }
+
+  /** A new leader knows each agent only by its id, until it is back. master/master.cpp */
+  failOver(delayOf = (_agent) => 0) {
+    this.update();
+    for (const agent of this.agents.filter(({ unreachable }) => !unreachable)) {
+      agent.returnsAt = agent.ended ? Infinity : this.now() + delayOf(agent);
+      agent.registeredAt = agent.returnsAt;
+    }
+  }
+
+  /** Starts another framework's task, and gives a function that ends it. */
+  addOtherTask(agent, amounts = { cpus: 0.1, mem: 32 }) {
+    return this.#occupy(agent, agent.otherTasks, { ...amounts });
+  }
+
+  /**
+   * Reserves dynamically for a `role`, perhaps with a `volume`, or `hidden` from the caller by an
+   * ACL. It gives a function that undoes that.
+   */
+  reserve(agent, fields = {}) {
+    return this.#occupy(agent, agent.reservations, { role: 'db', disk: 1024, ...fields });
+  }
+
+  /** Runs one instance of a pod on each of the agents. */
+  addPod({ id, cpus = 0.1, mem = 32, ...fields }, on) {
+    for (const agent of on) this.addOtherTask(agent, { cpus, mem });
+    this.pods.push({ id, cpus, mem, ...fields, instances: on.length, on });
+  }
+
+  #occupy(agent, list, part) {
+    const book = (sign) => {
+      const after = (name) => rounded((agent.others[name] ?? 0) + sign * (part[name] ?? 0));
+      agent.others = Object.fromEntries(SCALARS.map((name) => [name, after(name)]));
+      this.roomFreed = true;
+    };
+    list.add(part);
+    book(1);
+    return () => list.delete(part) && book(-1);
   }
 
   /**
@@ -191,6 +246,9 @@ export class Model {
 
   update() {
     const now = this.now();
+    for (const [agent, at] of this.#vanishing) {
+      if (at <= now && this.#vanishing.delete(agent)) this.setReachable(agent, false);
+    }
     do {
       const { roomFreed } = this;
       this.roomFreed = false;

@@ -29,14 +29,29 @@ export const makeAgent = (id, fields) => ({
   reserved: {},
   others: {},
   attributes: {},
+  /** Whether it is connected. `deactivated` and `draining` are what operators have done. */
   active: true,
+  deactivated: false,
+  /** Other frameworks' tasks and pods' instances, and dynamic reservations. `others` has their room. */
+  otherTasks: new Set(),
+  reservations: new Set(),
   ...fields,
   /** What Marathon's tasks hold: amounts by role, and the role of each port. */
   held: {},
   heldPorts: new Map(),
   portCursor: 0,
   instances: new Set(),
+  /** The rooms of tasks with a persistent volume, which outlast the tasks. */
+  residents: new Set(),
 });
+
+export const isReturning = (model, agent) => model.now() < agent.returnsAt;
+
+export const takesTasks = (model, agent) =>
+  agent.active &&
+  !(agent.deactivated || agent.draining || agent.unreachable || isReturning(model, agent));
+
+export const hasVolume = (app) => app.container?.volumes?.some(({ persistent }) => persistent);
 
 export const poolOf = (agent, role) => (role === '*' ? agent : agent.reserved[role]);
 
@@ -133,7 +148,7 @@ export function matchOffers(model, app, placed) {
   for (let step = 0; step < model.agents.length; step++) {
     const index = (model.nextOffer + step) % model.agents.length;
     const agent = model.agents[index];
-    if (!agent.active || agent.draining || agent.unreachable) continue;
+    if (!takesTasks(model, agent)) continue;
     const roles = rolesOn(agent, roleOf(model, app), app.acceptedResourceRoles ?? undefined);
     const reason = objection(agent, roles);
     if (!reason) return { agent, index, roles, ports: findPorts(agent, roles, wanted) };
@@ -163,6 +178,7 @@ export function allocate(model, app, { agent, index, roles, ports }) {
   });
   const room = { agent, shares, ports, role: roleOf(model, app) };
   book(model, room, 1);
+  if (hasVolume(app)) agent.residents.add(room);
   for (const [port, role] of ports) agent.heldPorts.set(port, role);
   agent.portCursor += ports.size;
   model.nextOffer = index + 1;
@@ -171,5 +187,6 @@ export function allocate(model, app, { agent, index, roles, ports }) {
 
 export function giveBack(model, room) {
   book(model, room, -1);
+  room.agent.residents.delete(room);
   for (const port of room.ports.keys()) room.agent.heldPorts.delete(port);
 }

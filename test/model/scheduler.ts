@@ -1,7 +1,7 @@
 // How Marathon brings an app's instances to its count.
 import { victimsByConstraints } from './constraints.js';
 import { advance, counts, isReady, kill, launch } from './instances.js';
-import { matchOffers } from './offers.js';
+import { matchOffers, takesTasks } from './offers.js';
 
 /** --scale_apps_interval, in MarathonConf.scala */
 const SCALE_CHECK_INTERVAL = 300_000;
@@ -88,7 +88,9 @@ function launchWaiting(model, app) {
   const run = model.runOf(app);
   const before = run.waiting.length;
   while (run.waiting.length > 0 && model.now() >= run.backOffUntil) {
-    const parked = run.instances.find((instance) => instance.parked && !instance.agent.unreachable);
+    const parked = run.instances.find(
+      (instance) => instance.parked && takesTasks(model, instance.agent),
+    );
     const placed = app.constraints?.length ? run.instances.filter(counts).filter(isCurrent) : [];
     const match = parked ?? matchOffers(model, app, placed);
     run.declined = match.declined ?? {};

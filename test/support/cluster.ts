@@ -69,10 +69,10 @@ export async function startCluster({ agents: wanted = 1, version = undefined, ..
     }),
   );
 
-  function handleMaster({ path }) {
+  function handleMaster({ path, body: sent = undefined }) {
     if (path === '/metrics/snapshot') return cluster.metrics;
-    const { status, body } = model.master(path);
-    if (status !== 200) return reply(status, body);
+    const { status, body } = model.master(path, sent);
+    if (status !== 200 || body === '') return reply(status, body);
     if (!byHand || !body.slaves) return body;
     // Tasks that are placed by hand hold no room, so these agents state none.
     const slaves = body.slaves.map(({ id, hostname, pid, active }) => ({
