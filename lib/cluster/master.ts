@@ -194,7 +194,7 @@ export class Master {
     return this.operate('DEACTIVATE_AGENT', id, deadline);
   }
 
-  /** Mesos refuses this for an agent that is not deactivated, or that it no longer knows. */
+  /** Mesos refuses this for an agent that is not deactivated. */
   reactivate(id: string, deadline: number): Promise<AgentCallResult> {
     return this.operate('REACTIVATE_AGENT', id, deadline);
   }
@@ -217,9 +217,11 @@ function resultOf(answer: Answer): AgentCallResult {
   if (status < 300) {
     return { status: 'unknown', message: `${from} answered ${status}, but not as Mesos does` };
   }
+  // For an agent that is away, Mesos answers a reactivation with 409 after it has stored it.
+  const mayHaveWorked = status >= 500 || status === 409;
   const cause = status === 400 || status === 409 ? ` (${printable(shorten(text, 200))})` : '';
   return {
-    status: status >= 500 ? 'unknown' : 'refused',
+    status: mayHaveWorked ? 'unknown' : 'refused',
     message: describeRefusal(answer) + cause,
   };
 }

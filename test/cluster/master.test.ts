@@ -49,6 +49,15 @@ describe('deactivating', () => {
     expect(await master.deactivate('agent-0', soon())).toEqual(refused('lacks the permission'));
   });
 
+  it('does not take the conflict over an agent that is away for a refusal', async () => {
+    const { model, masterAt } = await setUp();
+    const [agent] = model.agents;
+    agent.deactivated = true;
+    model.setReachable(agent, false);
+    const { status } = await (await masterAt()).reactivate(agent.id, soon());
+    expect([status, agent.deactivated]).toEqual(['unknown', false]);
+  });
+
   it('reaches the leader past a dead master and a standby, with the login', async () => {
     const { served, masterAt } = await setUp();
     const location = `//${served.master.address}/api/v1`;

@@ -205,16 +205,20 @@ export function answerOperator(model, text) {
   if (id === undefined) return badRequest(`Expecting '${type.toLowerCase()}' to be present`);
   if (!model.mayOperate(type)) return { status: 403, body: '' };
   const agent = model.agents.find((one) => one.id === id);
-  if (!agent) return badRequest('Unknown agent');
-  if (type === 'REACTIVATE_AGENT') {
-    if (!agent.deactivated && !agent.draining) return badRequest('Agent is not deactivated');
+  const reactivates = type === 'REACTIVATE_AGENT';
+  if (!agent && !reactivates) return badRequest('Unknown agent');
+  if (reactivates) {
+    if (!agent?.deactivated && !agent?.draining) return badRequest('Agent is not deactivated');
     if (agent.draining && taskCountOf(agent) > 0) {
       return badRequest('Agent is still in the DRAINING state');
     }
     agent.draining = false;
     model.roomFreed = true;
   }
-  agent.deactivated = type === 'DEACTIVATE_AGENT';
+  agent.deactivated = !reactivates;
   model.update();
+  if (reactivates && !registered(model).includes(agent)) {
+    return { status: 409, body: 'Agent removed while processing the call' };
+  }
   return { status: 200, body: '' };
 }
