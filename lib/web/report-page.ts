@@ -1,4 +1,5 @@
 import { figure, money } from '../base/format.js';
+import { describeAgents } from '../operate/report/agents.js';
 import {
   against,
   describeSpan,
@@ -26,6 +27,7 @@ export function reportPage(report: FleetReport): string {
     html`<main>
       <h1>What the apps used, and what Pacer saves</h1>
       <p>${headline(report)}</p>
+      ${report.agents && html`<p>${describeAgents(report.agents)}</p>`}
       <p class="faint">${describeSpan(report)}</p>
       ${tiles(headlines(report))}
       ${report.series.used.some((value) => value !== null) && cpuChart(report)}

@@ -4,6 +4,8 @@ const MINUTE = 60_000;
 const LAUNCH_FAILURE =
   'We currently do not have sufficient capacity. Launching EC2 instance failed.';
 
+export const ipOf = (host) => `127.1.${host >> 7}.${(host & 127) + 1}`;
+
 const counts = ({ state }) => state !== 'Terminating';
 
 /**
@@ -15,7 +17,7 @@ export class AutoScaling {
   /** From a launch until the instance is in service, and until its agent registers. */
   pendingTime = MINUTE / 2;
   bootTime = 5 * MINUTE;
-  /** How long a terminated instance stays listed. Its agent goes at once. */
+  /** How long a terminated instance stays listed. Its agent stops at once. */
   shutdownTime = MINUTE;
   /** While this holds, launches fail. AWS tries again each minute. */
   failsLaunches = false;
@@ -196,7 +198,6 @@ export class AutoScaling {
   /** It takes the lowest free address, so addresses are used again, as in a subnet. */
   #launch(group, at, isRebalance = false) {
     const taken = new Set(this.instances.map(({ privateIp }) => privateIp));
-    const ipOf = (n) => `127.1.${n >> 7}.${(n & 127) + 1}`;
     let host = 0;
     while (taken.has(ipOf(host))) host++;
     const id = `i-${(++this.#serial).toString(16).padStart(17, '0')}`;
@@ -218,7 +219,7 @@ export class AutoScaling {
     this.onEnd(instance, by);
     const endsAt = this.model.now() + this.shutdownTime;
     Object.assign(instance, { state: 'Terminating', goneAt: endsAt });
-    if (instance.agent) this.model.setReachable(instance.agent, false);
+    if (instance.agent) this.model.endAgent(instance.agent);
     const text = `Terminating EC2 instance: ${instance.id}`;
     this.#note(group, { endsAt, isRebalance: by === 'rebalance', text });
   }

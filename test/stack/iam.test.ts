@@ -6,7 +6,7 @@ import { loadClusterState, writeOutage } from '../../lib/store/cluster-state.js'
 import { callsOver, DynamoStore, dynamoClient } from '../../lib/store/dynamo.js';
 import { Table } from '../../lib/store/table.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
-import { arn, evaluate, functionArn, PEOPLE, policiesOf, requestOf } from '../support/iam.js';
+import { arn, evaluate, functionArn, PEOPLE, requestOf, unusedGrants } from '../support/iam.js';
 import { SCHEDULED, STACK, TABLE } from '../support/lambda/aws.js';
 import { reply, tempDir } from '../support/servers.js';
 import { companyStack, KEY, packageStack, startStack } from '../support/stack.js';
@@ -111,27 +111,6 @@ async function runCommands(aws) {
       return { by, action: `cloudformation:${Action}`, resource: StackName };
     }),
   );
-}
-
-/** What the policies allow and no call needed. Lambda itself writes the logs. */
-function unusedGrants(template, who, calls) {
-  const covers = (pattern, key) =>
-    pattern.endsWith('*') ? key.startsWith(pattern.slice(0, -1)) : key === pattern;
-  return policiesOf(template, who)
-    .flatMap(({ policy }) => policy.Statement)
-    .filter(({ Effect }) => Effect === 'Allow')
-    .flatMap(({ Action, Condition = {} }) => {
-      const patterns = Object.values(Condition)[0]?.['dynamodb:LeadingKeys'] ?? ['*'];
-      return [Action].flat().flatMap((action) => patterns.map((pattern) => [action, pattern]));
-    })
-    .filter(([action]) => !action.startsWith('logs:'))
-    .filter(
-      ([granted, pattern]) =>
-        !calls.some(
-          ({ action, partitions = [''] }) =>
-            action === granted && partitions.some((key) => covers(pattern, key)),
-        ),
-    );
 }
 
 it('allows every call that the functions and the command make, and no action or partition besides', async () => {

@@ -86,6 +86,8 @@ export async function evaluate(template, who, { action, resource, context = {} }
 }
 
 const RESOURCE_BY_SERVICE = {
+  autoscaling: (name) =>
+    `autoScalingGroup:00000000-0000-0000-0000-000000000000:autoScalingGroupName/${name}`,
   cloudformation: (name) => `stack/${name}/00000000-0000-0000-0000-000000000000`,
   dynamodb: (name) => `table/${name}`,
   lambda: (name) => `function:${name}`,
@@ -96,10 +98,32 @@ const RESOURCE_BY_SERVICE = {
 
 /** A call as `startAws` records it, as IAM sees it. */
 export function requestOf({ action, resource, partitions }) {
+  if (/^(ec2|autoscaling):Describe/.test(action)) return { action, resource: '*' };
   const [service] = action.split(':');
   return {
     action,
     resource: arn(service, RESOURCE_BY_SERVICE[service](resource)),
     context: partitions ? { 'dynamodb:LeadingKeys': partitions } : {},
   };
+}
+
+/** What the policies allow and no call needed. Lambda itself writes the logs. */
+export function unusedGrants(template, who, calls) {
+  const covers = (pattern, key) =>
+    pattern.endsWith('*') ? key.startsWith(pattern.slice(0, -1)) : key === pattern;
+  return policiesOf(template, who)
+    .flatMap(({ policy }) => policy.Statement)
+    .filter(({ Effect }) => Effect === 'Allow')
+    .flatMap(({ Action, Condition = {} }) => {
+      const patterns = Object.values(Condition)[0]?.['dynamodb:LeadingKeys'] ?? ['*'];
+      return [Action].flat().flatMap((action) => patterns.map((pattern) => [action, pattern]));
+    })
+    .filter(([action]) => !action.startsWith('logs:'))
+    .filter(
+      ([granted, pattern]) =>
+        !calls.some(
+          ({ action, partitions = [''] }) =>
+            action === granted && partitions.some((key) => covers(pattern, key)),
+        ),
+    );
 }

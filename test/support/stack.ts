@@ -74,12 +74,15 @@ export async function startFunctions(env, variablesOf = (_name, stack) => ({ ...
 }
 
 /** The built functions, each with the variables that the template gives it. */
-export const startStack = (template) =>
+export const startStack = (template, env = {}) =>
   startFunctions({}, (name) => {
     const { Variables } = resourcesOf(template, 'AWS::Lambda::Function').find(
       ({ FunctionName }) => FunctionName === `${STACK}-${name}`,
     ).Environment;
     return Object.fromEntries(
-      Object.entries(Variables).map(([key, value]) => [key, value.Ref === 'Table' ? TABLE : value]),
+      Object.entries({ ...Variables, ...env }).map(([key, value]) => [
+        key,
+        value.Ref === 'Table' ? TABLE : value,
+      ]),
     );
   });

@@ -1,5 +1,6 @@
 import { stringify } from 'csv-stringify/sync';
 import { printable } from '../../base/text.js';
+import { describeAgents } from '../../operate/report/agents.js';
 import type { AppReview } from '../../operate/report/app.js';
 import {
   describeSpan,
@@ -39,6 +40,7 @@ export function renderReport(report: FleetReport, screen: Screen): string {
   const pods = podsTable(report.pods);
   return [
     paragraph(headline(report), screen),
+    report.agents && paragraph(describeAgents(report.agents), screen),
     paragraph(describeSpan(report), screen),
     figures(main.head, main.rows),
     pods.rows.length > 0 &&
@@ -105,7 +107,15 @@ const teamFields = (team: TeamReview) => ({
 });
 
 /** The public shape of `pacer report --json`. */
-export const reportJson = ({ from, to, apps, teams, pods, totals }: FleetReport): object => ({
+export const reportJson = ({
+  from,
+  to,
+  apps,
+  teams,
+  pods,
+  agents,
+  totals,
+}: FleetReport): object => ({
   from: new Date(from).toISOString(),
   to: new Date(to).toISOString(),
   apps: apps.map(appFields),
@@ -117,6 +127,7 @@ export const reportJson = ({ from, to, apps, teams, pods, totals }: FleetReport)
     reservedCpus: cpus,
     reservedMem: mem,
   })),
+  agents,
   totals: { ...useFields(totals), ...savingFields(totals) },
 });
 

@@ -50,13 +50,14 @@ export function addReport(program: Command, shell: Shell): void {
     .option('--by <group>', 'app (default) or team', parsedBy(oneOf('app', 'team')))
     .option('--cpu-price <price>', 'of a CPU-hour, in any currency', parsedBy(amount))
     .option('--memory-price <price>', 'of a GiB-hour', parsedBy(amount))
+    .option('--agent-price <price>', "of an hour of one of the pool's agents", parsedBy(amount))
     .option('--html <file>', 'write the report as one page')
-    .addOption(new Option('--csv', 'a row for each app or team').conflicts('json'))
+    .addOption(new Option('--csv', 'a row for each app or team').conflicts(['json', 'agentPrice']))
     .addOption(
       new Option(
         '--settings <files...>',
         'what these files would do to the recorded load',
-      ).conflicts(['csv', 'html', 'by']),
+      ).conflicts(['csv', 'html', 'by', 'agentPrice']),
     )
     .addOption(pruneOption('with --settings: as for apply'))
     .addOption(new Option('--markdown', 'with --settings: for a pull request').conflicts('json'))
@@ -86,6 +87,7 @@ export function addReport(program: Command, shell: Shell): void {
           byTeam: flags.by === 'team',
           overrides,
           prices: { cpu: flags.cpuPrice, memory: flags.memoryPrice },
+          agentPrice: flags.agentPrice,
           onProgress(done, total) {
             if (total < FEWEST_APPS_FOR_PROGRESS) return;
             shell.showProgress(`Replaying: ${done} of ${total} apps`, done, total);
@@ -95,6 +97,11 @@ export function addReport(program: Command, shell: Shell): void {
 
       if (flags.json) shell.printJson(reportJson(report));
       else shell.print(flags.csv ? reportCsv(report) : renderReport(report, shell.screen()));
+      if (flags.agentPrice !== undefined && !report.agents) {
+        shell.note(
+          'No agent-hours: they need a report of all apps, and a pool that ran in that time.',
+        );
+      }
       if (flags.html) {
         const { reportPage } = await import('../../web/report-page.js');
         await writeUserFile(flags.html, reportPage(report));

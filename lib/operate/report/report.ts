@@ -15,6 +15,7 @@ import { Records } from '../../store/records.js';
 import { type Context, Table } from '../../store/table.js';
 import { storeStatus } from '../look/status.js';
 import { type OperatorSession, openSession } from '../session.js';
+import { type AgentUse, reviewAgents } from './agents.js';
 import { type AppReview, reviewApp } from './app.js';
 import { type Reviews, reviewDays } from './days.js';
 import { type Prices, type TeamReview, teamsOf, totalsOf, type Uses } from './figures.js';
@@ -34,6 +35,7 @@ export type ReportOptions = {
   byTeam?: boolean;
   overrides: readonly Entry[];
   prices: Prices;
+  agentPrice?: number;
   onProgress?(done: number, total: number): void;
 };
 
@@ -48,6 +50,8 @@ export type FleetReport = {
   teams?: TeamReview[];
   /** As a pass last saw them, whatever time the report covers. */
   pods: PodReservation[];
+  /** All apps share the pool, so a report of some of them leaves it out. */
+  agents?: AgentUse;
   totals: Uses;
   series: CpuSeries;
 };
@@ -93,6 +97,7 @@ export async function readReport(context: Context, options: ReportOptions): Prom
     apps,
     teams: byTeam ? teamsOf(apps) : undefined,
     pods,
+    agents: scope === '*' ? await reviewAgents(source, options.agentPrice) : undefined,
     totals: totalsOf(apps),
     series,
   };

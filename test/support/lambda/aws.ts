@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, request as httpRequest } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { dynamoClient } from '../../../lib/store/dynamo.js';
+import { answerAutoScaling } from '../../model/auto-scaling-api.js';
 import { ignoringAbandoned } from '../abandoned.js';
 import { createTable } from '../dynamo.js';
 import { functionPool } from './pool.js';
@@ -46,6 +47,8 @@ export async function startAws(dynamo, variablesOf) {
     lines: [],
     runs: [],
     secrets: {},
+    /** A model of the Auto Scaling groups, for a stack that has a pool. */
+    groups: undefined,
     clockAhead: 0,
     timeout: 60_000,
     bundleOf: (name) => `dist/functions/${name}.mjs`,
@@ -102,6 +105,18 @@ export async function startAws(dynamo, variablesOf) {
     return [response.statusCode, { 'content-type': 'application/x-amz-json-1.0' }, output];
   }
 
+  async function toGroups(by, form) {
+    const { Action, AutoScalingGroupName, InstanceId } = Object.fromEntries(
+      new URLSearchParams(form),
+    );
+    const holds = ({ instances }) => instances.some(({ id }) => id === InstanceId);
+    const resource = AutoScalingGroupName ?? aws.groups.groups.find(holds)?.name;
+    const service = Action === 'DescribeInstances' ? 'ec2' : 'autoscaling';
+    aws.calls.push({ by, action: `${service}:${Action}`, resource });
+    const [status, body] = await answerAutoScaling(aws.groups, form);
+    return [status, {}, body];
+  }
+
   async function answer(request, body) {
     const by = /Credential=([^/]+)/.exec(request.headers.authorization)[1];
     const [, functionName] = /functions\/([^/]+)\/invocations/.exec(request.url) ?? [];
@@ -110,6 +125,7 @@ export async function startAws(dynamo, variablesOf) {
       const name = functionName.replace(`${STACK}-`, '');
       return aws.intercept(name, body) ?? invoke(name, body);
     }
+    if (!request.headers['x-amz-target']) return toGroups(by, body);
     const [target, operation] = request.headers['x-amz-target'].split('.');
     const input = JSON.parse(body);
     const resource =
