@@ -46,7 +46,7 @@ export const teamsWithWebhooks = async (context: Connection): Promise<string[]> 
  * free. The messages go out together, so that no team waits for another's webhook.
  */
 export async function notify(
-  context: Context & DeliveryListener,
+  context: Connection & Partial<Context> & DeliveryListener,
   notifications: readonly Notification[],
   at: number,
 ): Promise<Delivery> {
@@ -65,6 +65,7 @@ export async function notify(
   // A URL may have been replaced in the secret.
   if (failure) cluster.keyring.forgetStored();
   context.onDelivery?.(failure);
+  if (!store) return { failure, reachedNobody };
 
   const troubles = Object.fromEntries(posted.flatMap(troublesToRepeat));
   const outage = reachedNobody && wanted.some(({ text }) => text === OUTAGE_NOTIFICATION);

@@ -52,7 +52,14 @@ export const publishClusterMetrics: MiddlewareObj<unknown, ClusterSample> = {
 export const publishDelivery = (failure: string | undefined): void =>
   publish({ WebhookFailures: failure ? 1 : 0 });
 
-function passFigures({ report, measured, refusedOrders, room, outageUntil }: Pass): Figures {
+function passFigures({
+  report,
+  measured,
+  refusedOrders,
+  room,
+  outageUntil,
+  stalledDrains,
+}: Pass): Figures {
   const troubles = report.apps.flatMap(troublesOf);
   const appsWith = (trouble: Trouble): number => troubles.filter((one) => one === trouble).length;
   return {
@@ -73,8 +80,10 @@ function passFigures({ report, measured, refusedOrders, room, outageUntil }: Pas
     AppsWaitingForOffers: appsWith('cluster-full'),
     AppsLimitedByConstraint: appsWith('constraint'),
     AppsWaitingForSlot: appsWith('waiting-for-slot'),
+    DrainsStalled: stalledDrains,
     CpusShort: room?.shortage.cpus ?? 0,
     MemoryShortMegabytes: room?.shortage.mem ?? 0,
+    AppsUnableToLeave: appsWith('cannot-leave'),
     AppsHeldByBlueGreen: appsWith('blue-green'),
   };
 }
@@ -90,7 +99,7 @@ function appFigures({ from, to, signals }: AppReport): Figures {
 }
 
 /** Writes one line in embedded metric format. An unknown figure is left out, never sent as 0. */
-function publish(figures: Figures, dimensions: Record<string, string> = {}): void {
+export function publish(figures: Figures, dimensions: Record<string, string> = {}): void {
   const metrics = new Metrics({ namespace: 'Pacer', serviceName });
   for (const [name, value] of Object.entries(dimensions)) metrics.addDimension(name, value);
   for (const [name, value] of Object.entries(figures)) {

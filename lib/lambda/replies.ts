@@ -1,6 +1,7 @@
 /** Middleware that hands a result on: to whoever invoked the function, and to the webhook. */
 
 import type { MiddlewareObj } from '@middy/core';
+import type { Context } from 'aws-lambda';
 import { MIB } from '../base/limits.js';
 import type { Pass } from '../collect/collect.js';
 import { notify } from '../collect/webhook.js';
@@ -20,15 +21,16 @@ export function reportDelivery(failure: string | undefined): void {
   if (failure) logger.warn(failure);
 }
 
+export const sendingWithin =
+  (invocation: Context): Send =>
+  (request) =>
+    connection().send({ ...request, deadline: Math.min(request.deadline, deadlineOf(invocation)) });
+
 /** A webhook that fails, or is still silent when time runs out, does not fail the pass. */
 export const sendNotifications: MiddlewareObj<unknown, Pass> = {
   async after({ response: pass, context: invocation }) {
     if (!pass?.notifications) return;
-    const send: Send = (request) =>
-      connection().send({
-        ...request,
-        deadline: Math.min(request.deadline, deadlineOf(invocation)),
-      });
+    const send = sendingWithin(invocation);
     const context = { ...connection(), store: store(), send, onDelivery: reportDelivery };
     await notify(context, pass.notifications, Date.parse(pass.report.startedAt));
   },
