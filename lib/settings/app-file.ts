@@ -1,6 +1,7 @@
 import { printable } from '../base/text.js';
 import type { Port } from '../cluster/app.js';
 import { parseApp } from '../cluster/parse-app.js';
+import { parsePlacement } from '../cluster/placement.js';
 import { statefulnessOf } from '../cluster/volumes.js';
 import type { Document, Finding } from './document.js';
 import { InvalidSettings, isPacerLabel, labelOf } from './entry.js';
@@ -81,6 +82,7 @@ export function checkDefinition(
       ...statefulnessOf(json, labelTexts),
       labels: labelTexts,
       ports: portsOfDefinition(json),
+      placement: () => parsePlacement(id, json),
     };
     checkFit(resolved, app);
     const warning = statefulWarning(resolved, app);

@@ -1,4 +1,5 @@
 import type { App } from '../cluster/app.js';
+import type { Placement } from '../cluster/placement.js';
 import { SIGNALS, uses } from '../signals/registry.js';
 import type { AppShape } from '../signals/signal.js';
 import { cite, type Entry, parseEntry } from './entry.js';
@@ -9,6 +10,9 @@ type MaybeStateful = Pick<App, 'labels' | 'stateful' | 'hostVolume'> & { instanc
 
 const isSingleInstance = ({ labels }: MaybeStateful): boolean =>
   labels.MARATHON_SINGLE_INSTANCE_APP === 'true';
+
+const isOnePerHost = ({ constraints }: Placement): boolean =>
+  constraints.some(({ field, operator }) => /^@?hostname$/.test(field) && operator === 'UNIQUE');
 
 /** Whether this is a stateful app that only a pattern would scale. */
 export function isHeldAsStateful(resolved: Resolved, app: MaybeStateful): boolean {
@@ -31,12 +35,18 @@ export function statefulWarning(resolved: Resolved, app: MaybeStateful): string 
 }
 
 /** Throws InvalidSettings where settings that are fine by themselves can't work for this app. */
-export function checkFit(resolved: Resolved, app: AppShape & MaybeStateful): void {
+export function checkFit(
+  resolved: Resolved,
+  app: AppShape & MaybeStateful & Partial<Pick<App, 'placement'>>,
+): void {
   if (isHeldAsStateful(resolved, app)) return;
   const { settings } = resolved;
   for (const signal of SIGNALS) {
     const misfit = uses(settings, signal) ? signal.findMisfit?.(settings, app) : undefined;
     if (misfit) throw faultIn(resolved, misfit.key, misfit.why);
+  }
+  if (settings.per_agent && app.placement && !isOnePerHost(app.placement())) {
+    throw faultIn(resolved, 'per_agent', 'needs the constraint hostname:UNIQUE: add it to the app');
   }
   if (settings.max > 1 && isSingleInstance(app)) {
     throw faultIn(

@@ -39,6 +39,9 @@ type GeneralSettings = {
   managed?: boolean;
   team?: string;
   baseline?: number;
+  /** Without it, the tasks of a managed app that is not in shadow may be moved. */
+  move?: boolean;
+  per_agent?: boolean;
 };
 
 /**
@@ -111,6 +114,8 @@ const { max, min, ...tuning }: Settings<GeneralSettings> = {
   managed: { parse: boolean },
   team: { parse: parseTeam },
   baseline: { parse: count(0) },
+  move: { parse: boolean },
+  per_agent: { parse: boolean },
 };
 
 /** Every setting, in the order in which commands list them. */

@@ -1,3 +1,4 @@
+import { LIMITS } from '../base/limits.js';
 import {
   EXTERNAL_SIGNALS,
   measuresLoad,
@@ -44,12 +45,43 @@ export function findOptOut(written: readonly Entry[]): Entry | undefined {
   return entry && parseEntry(entry) === false ? entry : undefined;
 }
 
+/** The value in force of a setting that is true or false. Throws InvalidSettings. */
+export function flagIn(written: readonly Entry[], flag: 'move' | 'per_agent'): boolean | undefined {
+  const entry = written.findLast(({ key }) => key === flag);
+  return entry && (parseEntry(entry) as boolean);
+}
+
+/** These say how a count follows load, so they mean nothing for one that follows the agents. */
+const BY_LOAD = new Set([
+  ...['max', 'min', 'schedule', 'policy', 'fallback', 'scale_in'],
+  ...SIGNALS.flatMap(({ settings }) => Object.keys(settings)),
+]);
+
+/** A pattern may cover such an app with others, so only its own settings can be at fault. */
+function asPerAgent(written: readonly Entry[]): Entry[] {
+  const own = written.find(({ key, fromPattern }) => BY_LOAD.has(key) && !fromPattern);
+  if (own) {
+    const why =
+      "can't be used with per_agent, whose count follows the agents: remove one of the two";
+    throw new InvalidSettings(`${cite(own)} ${why}`, own.key);
+  }
+  const { fromPattern } = written.findLast(({ key }) => key === 'per_agent') ?? {};
+  const max = { ...defaultEntry('max', String(LIMITS.instances)), fromPattern };
+  return [max, ...written.filter(({ key }) => !BY_LOAD.has(key))];
+}
+
 /** Later entries win. Gives nothing for an app that is not managed, and throws InvalidSettings. */
-export function resolveSettings(written: readonly Entry[]): Resolved | undefined {
-  if (findOptOut(written)) return undefined;
+export function resolveSettings(all: readonly Entry[]): Resolved | undefined {
+  if (findOptOut(all)) return undefined;
+  const isPerAgent = flagIn(all, 'per_agent');
+  const written = isPerAgent ? asPerAgent(all) : all;
   const given: Resolved['entries'] = Object.fromEntries(written.map((entry) => [entry.key, entry]));
   if (!given.max) {
-    const label = written.find(({ source }) => source === 'label');
+    // Pacer can move the tasks of an app that it does not scale, so `move` is only validated.
+    flagIn(written, 'move');
+    const label = written.find(
+      ({ key, source }) => source === 'label' && key !== 'move' && key !== 'per_agent',
+    );
     if (label) {
       throw new InvalidSettings(
         `${cite(label)} does nothing without ${labelOf('max')}: add that label`,
@@ -58,7 +90,8 @@ export function resolveSettings(written: readonly Entry[]): Resolved | undefined
     return undefined;
   }
 
-  if (!SIGNALS.some((signal) => targetKeyIn(given, signal) && measuresLoad(signal))) {
+  const hasTarget = SIGNALS.some((signal) => targetKeyIn(given, signal) && measuresLoad(signal));
+  if (!hasTarget && !isPerAgent) {
     given[DEFAULT_TARGET.key] = defaultEntry(DEFAULT_TARGET.key, DEFAULT_TARGET.text);
   }
 

@@ -3,7 +3,7 @@ import { byText, groupBy } from '../base/lists.js';
 import { type Entry, entriesOfLabels, keyOf } from './entry.js';
 import type { Pause } from './keys.js';
 import { isPattern, matches } from './pattern.js';
-import { findOptOut, type Resolved, resolveSettings } from './resolve.js';
+import { findOptOut, flagIn, type Resolved, resolveSettings } from './resolve.js';
 
 /** The scope of a pause for every app. No app's id can be this, since ids start with a slash. */
 export const CLUSTER = 'cluster';
@@ -159,7 +159,8 @@ export class StoredSettings {
 
   isManaged(app: Labelled, now: number): boolean {
     const entries = this.entriesOf(app, now);
-    return !findOptOut(entries) && entries.some(({ key }) => key === 'max');
+    if (findOptOut(entries)) return false;
+    return entries.some(({ key }) => key === 'max') || flagIn(entries, 'per_agent') === true;
   }
 
   /** The keys that have a stored value for this id. A pause counts as `paused`. */
