@@ -7,6 +7,7 @@ import { addApply } from './commands/apply.js';
 import { addBackup, addRestore } from './commands/backup.js';
 import { addCheck } from './commands/check.js';
 import { addDemo } from './commands/demo.js';
+import { addDrain, addUndrain } from './commands/drain.js';
 import { addExplain } from './commands/explain.js';
 import { addExport } from './commands/export.js';
 import { addHistory } from './commands/history.js';
@@ -45,6 +46,8 @@ const COMMANDS = [
   addPause,
   addResume,
   addLeave,
+  addDrain,
+  addUndrain,
   addApply,
   addExport,
   addBackup,

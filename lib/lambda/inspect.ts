@@ -34,6 +34,7 @@ const INPUTS: { [Name in Question]: z.ZodType<Input<Name>> } = {
   explain: z.strictObject({ app: z.string() }),
   check: z.strictObject({}),
   survey: z.strictObject({ scope: z.string().optional(), settings }),
+  drainPlan: z.strictObject({ agent: z.string() }),
   exportAll: z.strictObject({ settings }),
   apps: z.strictObject({}),
   podIds: z.strictObject({}),

@@ -59,6 +59,11 @@ const QUESTIONS = {
     return withMarathon(inspecting, (context) => survey(context, { scope, overrides }));
   },
 
+  async drainPlan(inspecting: Inspecting, { agent }: { agent: string }) {
+    const { planDrain } = await import('./look/drain-plan.js');
+    return withMarathon(inspecting, (context) => planDrain(context, agent));
+  },
+
   async exportAll({ withStore }: Inspecting, { settings }: WithSettings) {
     const { exportSettings } = await import('./edit/export.js');
     const overrides = parseOverrides(settings);

@@ -71,10 +71,11 @@ export async function recordIntent(
  */
 export function surgeOf(
   app: { instances: number; version: string },
-  { since }: Move,
+  { since, planned }: Move,
   order: Order | undefined,
 ): number {
-  if (!order?.surge || (since > 0 && order.surge.of !== since)) return 0;
+  if (!order) return app.instances === planned?.count ? planned.surge : 0;
+  if (!order.surge || (since > 0 && order.surge.of !== since)) return 0;
   const { before, after, landed, version } = order.surge;
   // Stopping tasks by name lowers the count by less if one of them has just ended.
   if (app.version === version) return Math.max(0, app.instances - order.to);

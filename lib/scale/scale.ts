@@ -6,13 +6,16 @@ import { executeDecisions } from '../orders/execute.js';
 import { ownDeployments } from '../orders/ledger.js';
 import { type Release, releaseOverdue } from '../orders/release.js';
 import { Slots } from '../orders/slots.js';
+import { isEmptying, reactivateAgents } from '../pool/drains-pass.js';
 import { loadClusterState } from '../store/cluster-state.js';
+import { loadDraining } from '../store/drains.js';
 import { claimScaling } from '../store/lease.js';
 import { loadOrders } from '../store/orders.js';
 import { Records } from '../store/records.js';
 import { type Context, Table } from '../store/table.js';
 import { keepBaselines } from './baselines.js';
 import { decideAll, type ExecutedApp } from './decide-all.js';
+import { carryOutDrains, withOtherMoves, withoutSurges } from './drains.js';
 import { guardAgainstOutage } from './outage-guard.js';
 import { announce, announceScalings } from './record/announce.js';
 import { recordPods } from './record/pods.js';
@@ -22,34 +25,40 @@ import { failAll, REQUEST_VERSION, type ScaleReply, type ScaleRequest } from './
 import { shareCluster } from './share-cluster.js';
 
 /** The second half of a pass: decide for each app, place the orders, and record what happened. */
-export async function scale(context: Context, request: ScaleRequest): Promise<ScaleReply> {
+export async function scale(context: Context, given: ScaleRequest): Promise<ScaleReply> {
   const { clock, store } = context;
-  const { passId, times, dryRun, unmanaged = [] } = request;
-  if (request.requestVersion !== REQUEST_VERSION) {
+  const { passId, times, dryRun, unmanaged = [] } = given;
+  if (given.requestVersion !== REQUEST_VERSION) {
     throw new Error('collect and scale are from different releases, as they are during an upgrade');
   }
   const table = new Table(store, clock, times.storeBy);
   if (!dryRun && (clock.now() >= times.actBy || !(await claimScaling(table, passId)))) {
-    return failAll(request, 'this pass came late or twice, and was ignored');
+    return failAll(given, 'this pass came late or twice, and was ignored');
   }
 
-  const scaling = {
-    ...context,
-    request,
-    table,
-    traits: askingOnce(context, request),
-    draining: new Set<string>(),
-  };
-  const ids = [...request.apps, ...request.failed, ...unmanaged].map(({ id }) => id);
-  const [records, clusterState, seasons] = await Promise.all([
-    Records.loadForPass(table, request.only && ids, times.startedAt),
+  const ids = [...given.apps, ...given.failed, ...unmanaged].map(({ id }) => id);
+  const traits = askingOnce(context, given);
+  const before = { ...context, request: given, table, traits, draining: new Set<string>() };
+  const [records, clusterState, seasons, { drains: found, moves }] = await Promise.all([
+    Records.loadForPass(table, given.only && ids, times.startedAt),
     loadClusterState(table),
-    seasonsForPass(scaling),
+    seasonsForPass(before),
+    loadDraining(table),
   ]);
-  const [orders, baselines] = await Promise.all([
-    loadOrders(table, appsWithRecentOrders(request, records), { repair: !dryRun }),
-    keepBaselines(scaling, records),
+  const isInShadow = context.config.shadow || clusterState.deployedInShadow;
+  // A pass over some of the apps leaves the drains alone.
+  const isTrial = dryRun || given.only !== undefined;
+  const movesByApp = new Map(moves.map((move) => [move.id, move]));
+  const [orders, drains] = await Promise.all([
+    loadOrders(table, [...appsWithRecentOrders(given, records), ...movesByApp.keys()], {
+      repair: !dryRun,
+    }),
+    isTrial || isInShadow ? found : reactivateAgents(before, found),
   ]);
+  const request = withoutSurges(given, movesByApp, orders);
+  const draining = new Set(drains.filter(isEmptying).map(({ id }) => id));
+  const scaling = { ...before, request, draining };
+  const baselines = await keepBaselines(scaling, records);
   const own = ownDeployments(orders, request.deploying);
 
   const { outage, hold, isNew } = await guardAgainstOutage(scaling, records, clusterState);
@@ -63,23 +72,34 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
     seasons,
     outage: hold,
     resumes: clusterState.resumes,
-    moves: new Map(),
+    moves: movesByApp,
     traits: request.apps.some(dependsOnTraits) ? await scaling.traits() : undefined,
   };
   const { decided: alone, unreadable } = decideAll(scaling, loaded);
   const { decided, room, roomLines } = await shareCluster(scaling, alone);
   const slots = new Slots(scaling, own);
-  const executed = await executeDecisions(scaling, decided, slots);
+  const ordered = await executeDecisions(scaling, decided, slots);
   for (const [id, release] of slots.releases) releases.set(id, release);
+  const released = new Set([...releases].filter(([, one]) => one.released).map(([id]) => id));
+  const { executed, others, ...drained } = await carryOutDrains(
+    { ...scaling, slots, own, orders, released, isInShadow, isTrial },
+    { drains, moves },
+    ordered,
+    clusterState.delivery?.failed === true,
+  );
 
   const failed = request.failed.map((app) => withRelease(app, releases));
   const reports = [...failed, ...executed.map(({ report }) => report)];
   const reply: ScaleReply = {
-    apps: [
-      ...reports,
-      ...[...unreadable, ...unmanaged].map((app) => withRelease(app, releases)),
-      ...reportDropped(releases, request, ids),
-    ],
+    apps: withOtherMoves(
+      [
+        ...reports,
+        ...[...unreadable, ...unmanaged].map((app) => withRelease(app, releases)),
+        ...reportDropped(releases, request, ids),
+      ],
+      others,
+    ),
+    stalledDrains: drained.stalled,
     refusedOrders: countRefusedApps(executed, releases),
     outageUntil: hold?.until,
     room,
@@ -106,13 +126,13 @@ export async function scale(context: Context, request: ScaleRequest): Promise<Sc
     };
     await recordPass(scaling, records, clusterState, results);
     await recordPods(scaling, clusterState);
-    return { ...reply, notifications };
+    return { ...reply, notifications: [...drained.notifications, ...notifications] };
   } catch (error) {
     // The orders have gone out, so they are reported. Trouble is not: since it was
     // not recorded, it would be sent again each minute.
     return {
       ...reply,
-      notifications: announceScalings(request, reports),
+      notifications: [...drained.notifications, ...announceScalings(request, reports)],
       error: describeCaught(error),
       unrecorded: true,
     };

@@ -45,6 +45,8 @@ export type Drain = z.infer<typeof drainSchema> & { id: string; damaged?: true }
 const moveSchema = z.object({
   since: instant,
   agents: z.array(z.string()),
+  /** What the surge was to be. It stands in for an order that is damaged. */
+  planned: z.object({ count: z.number(), surge: z.number() }).optional(),
   /** When a surge was taken back, since its tasks did not come to serve. */
   failedAt: instant.optional(),
 });
