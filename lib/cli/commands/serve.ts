@@ -8,6 +8,7 @@ import { configOf } from '../connection-flags.js';
 import { define, parsedBy } from '../define.js';
 import type { Shell } from '../shell.js';
 import { eachInterval, untilAborted, whenInterrupted } from '../watch.js';
+import { PoolBesidePasses } from './serve-pool.js';
 import { FollowedFile } from './serve-settings.js';
 import { changeLog, log } from './serve-text.js';
 
@@ -63,13 +64,15 @@ export function addServe(program: Command, shell: Shell): void {
           allowedHosts: allowHost,
           watchesMesos: run,
         });
+        const pool = new PoolBesidePasses(shell, context);
         try {
           await file?.start(context);
           log(shell, `Serving ${context.store.description} at ${server.url}`);
-          await (run ? runPasses(shell, context, stop, server.turns) : untilAborted(stop));
+          if (run) await runPasses(shell, context, stop, server.turns, () => pool.start());
+          else await untilAborted(stop);
         } finally {
           server.stop();
-          await file?.stop();
+          await Promise.all([file?.stop(), pool.finish()]);
         }
       });
     });
@@ -91,6 +94,7 @@ export async function runPasses(
   context: CollectContext,
   stop: AbortSignal,
   turns?: Turns,
+  afterPass?: () => void,
 ): Promise<void> {
   const { collect } = await import('../../collect/collect.js');
   const { notify } = await import('../../collect/webhook.js');
@@ -105,7 +109,7 @@ export async function runPasses(
   await eachInterval(
     shell,
     context.config.interval,
-    turns ? () => turns.pass(runPass) : runPass,
+    () => (turns ? turns.pass(runPass) : runPass()).finally(afterPass),
     stop,
   );
 }
