@@ -83,9 +83,9 @@ function messagesFor(
   general: Endpoint | undefined,
   ofTeams: ReadonlyMap<string, Endpoint>,
 ): Message[] {
-  const forAll = notifications.filter(({ app }) => !app);
+  const forAll = notifications.filter(({ app, isOfPool }) => !app && !isOfPool);
   const byTeam = groupBy(
-    notifications.filter(({ app }) => app),
+    notifications.filter(({ app, isOfPool }) => app || isOfPool),
     ({ app }) => (app && ofTeams.has(app.team) ? app.team : undefined),
   );
   const seen = new Set<string>();

@@ -10,14 +10,15 @@ export const JOIN_WITHIN = 15 * MINUTE;
 
 type Addressed = Pick<AgentResources, 'ip' | 'registeredAt'>;
 
-export type Machine<Agent = AgentResources> = GroupInstance & {
-  group: string;
-} & /** `isAlone` is false if an agent from before the launch has the address too. */
-  (
-    | { standing: 'joined'; agent: Agent; isAlone: boolean }
-    /** `lost` had an agent once, and `unclear` shares its address with another machine or agent. */
-    | { standing: 'coming' | 'late' | 'lost' | 'unclear' | 'ending'; agent?: undefined }
-  );
+/**
+ * `lost` had an agent once, and `unclear` shares its address with another machine or agent.
+ * `isAlone` is false if an agent from before the launch has the address too.
+ */
+type Standing<Agent> =
+  | { standing: 'joined'; agent: Agent; isAlone: boolean }
+  | { standing: 'coming' | 'late' | 'lost' | 'unclear' | 'ending'; agent?: undefined };
+
+export type Machine<Agent = AgentResources> = GroupInstance & { group: string } & Standing<Agent>;
 
 export type Joined = Machine & { standing: 'joined' };
 

@@ -9,7 +9,7 @@ const MOST_RECENT = 50;
 const REPEAT_AFTER = 15 * MINUTE;
 
 type News = Pick<PoolState, 'recent' | 'told'> & {
-  notifications: { text: string }[];
+  notifications: { text: string; isOfPool: true }[];
   lines: string[];
 };
 
@@ -38,6 +38,7 @@ export function newsOf(report: PoolReport, before: PoolState, notify: Config['no
     ],
     notifications: [...newTroubles, ...(notify === 'all' ? having('done') : [])].map((note) => ({
       text: lineOf(note),
+      isOfPool: true,
     })),
     lines: [...new Set([...newTroubles, ...actions, ...newReasons].map(lineOf))],
   };

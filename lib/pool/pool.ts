@@ -39,7 +39,7 @@ const LEAST_TIME = 20 * SECOND;
 export type PoolRun = {
   report: PoolReport;
   /** For the webhooks: what it did, and new trouble. */
-  notifications: { text: string }[];
+  notifications: { text: string; isOfPool: true }[];
   /** For a log: those, what it would newly do in shadow, and new reasons to do nothing. */
   lines: string[];
 };

@@ -19,6 +19,8 @@ export type Notification = {
   text: string;
   /** Absent from news of the whole cluster. `troubles` are those that the line tells of. */
   app?: { id: string; team: string; troubles: Trouble[] };
+  /** It is about machines, which are no team's concern, so only the general webhook gets it. */
+  isOfPool?: boolean;
   /** Its message has no room for it. */
   isCut?: boolean;
   /** An earlier pass logged it, but could not deliver it. */
