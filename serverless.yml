@@ -39,17 +39,20 @@ custom:
   company: ${file(dist/deploy.cjs):company}
   # If a variable is set when you deploy, these functions get it. A wrong or misspelt one stops the deploy.
   variables:
-    MARATHON_URL: [collect, scale, monitor, inspect]
-    MESOS_URL: [collect, probe, scale, monitor, inspect]
-    DCOS_URL: [collect, probe, scale, monitor, inspect]
-    PACER_CREDENTIALS: [collect, probe, scale, monitor, inspect]
-    PACER_SHADOW: [collect, inspect]
+    MARATHON_URL: [collect, scale, monitor, inspect, pool]
+    MESOS_URL: [collect, probe, scale, monitor, inspect, pool]
+    DCOS_URL: [collect, probe, scale, monitor, inspect, pool]
+    PACER_CREDENTIALS: [collect, probe, scale, monitor, inspect, pool]
+    PACER_SHADOW: [collect, inspect, pool]
     PACER_MAX_DEPLOYMENTS: [scale, inspect]
     PACER_CHECK_ROOM: [scale, inspect]
     PACER_DISABLE_TASK_RESOURCE_COLLECTION: [collect, inspect]
     PACER_METRICS: [collect, monitor]
-    PACER_WEBHOOK_URL: [collect]
-    PACER_NOTIFY: [collect]
+    PACER_WEBHOOK_URL: [collect, pool]
+    PACER_NOTIFY: [collect, pool]
+    PACER_SURVIVE: [collect, scale, inspect, pool]
+    PACER_AGENT_GROUPS: [inspect, pool]
+    PACER_AGENT_SCALING: [inspect, pool]
   # The signals declare their own, such as PACER_HAPROXY_URL and PACER_PROMETHEUS_URL.
   signalVariablesGoTo: [collect, inspect]
 
@@ -137,6 +140,20 @@ functions:
       POWERTOOLS_SERVICE_NAME: ${self:custom.stack}
       PACER_TABLE: !Ref Table
 
+  # This one is left out, with its role and its alarms, unless PACER_AGENT_GROUPS is set.
+  pool:
+    description: Sizes the Auto Scaling groups of the agents
+    handler: dist/functions/pool.handler
+    package: { patterns: [dist/functions/pool.mjs, dist/functions/pool.mjs.map] }
+    role: !Sub ${PoolRole.Arn}
+    environment:
+      POWERTOOLS_SERVICE_NAME: ${self:custom.stack}
+      PACER_TABLE: !Ref Table
+    events:
+      - schedule: rate(1 minute)
+    maximumRetryAttempts: 0
+    maximumEventAge: 60
+
 resources:
   - ${file(stack/roles.yml)}
   - ${file(stack/people.yml)}
@@ -174,6 +191,12 @@ resources:
           Targets:
             - Id: monitor
               Arn: !GetAtt MonitorLambdaFunction.Arn
+              RetryPolicy: { MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60 }
+      PoolEventsRuleSchedule1:
+        Properties:
+          Targets:
+            - Id: pool
+              Arn: !GetAtt PoolLambdaFunction.Arn
               RetryPolicy: { MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60 }
 
     Outputs:

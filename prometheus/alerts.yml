@@ -150,3 +150,50 @@ groups:
           alarm: webhook-fails
           summary: "A webhook does not take Pacer's messages."
           description: Pacer's log names the team. Check its URL, its certificate and the route to it.
+      - alert: PacerCannotLeave
+        expr: count_over_time(pacer:app_trouble{trouble="cannot-leave"}[5m:1m]) >= 3
+        labels: { severity: notice }
+        annotations:
+          alarm: cannot-leave
+          summary: "{{ $labels.app }} is to leave Pacer, and does not get back to its baseline."
+          description: Run pacer status to see what it waits for. Do not remove Pacer yet.
+      - alert: PacerDrainStalled
+        expr: count_over_time((max by (job) (pacer_drains_stalled) >= 1)[5m:1m]) >= 3
+        labels: { severity: notice }
+        annotations:
+          alarm: drain-stalled
+          summary: "A drain has made no progress for 30 minutes."
+          description: Run pacer status to see what holds it. Mend that, or run pacer undrain.
+
+      # Without PACER_AGENT_GROUPS these have no series, and stay quiet.
+
+      - alert: PacerPoolFails
+        expr: count_over_time((max by (job) (pacer_pool_trouble{trouble="failed"}) == 1)[5m:1m]) >= 3
+        labels: { severity: notice }
+        annotations:
+          alarm: pool-fails
+          summary: "The pool fails, so machines may be neither added nor ended."
+          description: Run pacer status for the cause, and pacer check.
+      - alert: PacerPoolSilent
+        expr: >-
+          count_over_time((max by (job) (pacer_last_pass_timestamp_seconds)
+          - max by (job) (pacer_pool_last_run_timestamp_seconds) > 90)[15m:1m]) >= 10
+        labels: { severity: notice }
+        annotations:
+          alarm: pool-silent
+          summary: "Passes run and the pool does not, so the cluster keeps its size."
+          description: Read Pacer's log, and run pacer check.
+      - alert: PacerMachineNotJoined
+        expr: count_over_time((max by (job) (pacer_pool_trouble{trouble="not-joined"}) == 1)[5m:1m]) >= 3
+        labels: { severity: notice }
+        annotations:
+          alarm: machine-not-joined
+          summary: "A machine has not become an agent within 15 minutes, so the pool orders no more."
+          description: Run pacer status for its id. Look at the group's activities and the machine's boot log.
+      - alert: PacerPoolTrouble
+        expr: count_over_time((max by (job) (pacer_pool_trouble{trouble!~"failed|not-joined"}) == 1)[15m:1m]) >= 10
+        labels: { severity: notice }
+        annotations:
+          alarm: pool-trouble
+          summary: "The pool can't size a group, as when it is at its maximum."
+          description: Run pacer status for the cause, and pacer check.

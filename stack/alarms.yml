@@ -337,3 +337,76 @@ Resources:
       AlarmDescription: >-
         A webhook did not take Pacer's latest messages. Trouble is sent again, and scalings are not. The WARN line in
         collect's log names the team. Check its URL, its certificate and the route from Pacer's subnets.
+  CannotLeaveAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: &prompt-notice { <<: *notice, DatapointsToAlarm: 3, EvaluationPeriods: 5 }
+      AlarmName: ${self:custom.stack}-cannot-leave
+      MetricName: AppsUnableToLeave
+      AlarmDescription: >-
+        An app that is to leave Pacer does not get back to its baseline, so Pacer must not be removed yet.
+        Run pacer status to see what it waits for.
+  DrainStalledAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: *prompt-notice
+      AlarmName: ${self:custom.stack}-drain-stalled
+      MetricName: DrainsStalled
+      AlarmDescription: >-
+        A drain has made no progress for 30 minutes, and its agent may take no tasks meanwhile.
+        Run pacer status to see what holds it. Mend that, or run pacer undrain.
+
+  # The alarms of the pool. stack/pool.ts leaves out every resource whose id begins with Pool.
+
+  PoolFailsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: *prompt-notice
+      AlarmName: ${self:custom.stack}-pool-fails
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Statistic: Sum
+      Dimensions: [{ Name: FunctionName, Value: !Ref PoolLambdaFunction }]
+      AlarmDescription: >-
+        pool fails, so machines may be neither added nor ended. Read the ERROR line in its log, and run pacer check.
+  PoolSilentAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: *notice-from-one
+      AlarmName: ${self:custom.stack}-pool-silent
+      # This is 1 in a minute with a pass and without a run, so a new stack stays quiet.
+      Metrics:
+        - { Id: silent, Expression: passes - runs, ReturnData: true }
+        - Id: passes
+          ReturnData: false
+          MetricStat:
+            Metric: { Namespace: Pacer, MetricName: PassesFinished, Dimensions: *this-stack }
+            Stat: Maximum
+            Period: 60
+        - Id: runs
+          ReturnData: false
+          MetricStat:
+            Metric: { Namespace: Pacer, MetricName: PoolRuns, Dimensions: *this-stack }
+            Stat: Maximum
+            Period: 60
+      AlarmDescription: >-
+        pool has not run for ten minutes, so the cluster keeps its size. Read its log.
+        If that is empty, check that its schedule is enabled and that Lambda is not throttled.
+  PoolNotJoinedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: *prompt-notice
+      AlarmName: ${self:custom.stack}-machine-not-joined
+      MetricName: MachineNotJoined
+      AlarmDescription: >-
+        A machine has not become an agent within 15 minutes, so the pool orders no more. Run pacer status for its id.
+        Look at the group's activities and the machine's boot log.
+  PoolTroubleAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: *notice
+      AlarmName: ${self:custom.stack}-pool-trouble
+      MetricName: PoolTroubles
+      AlarmDescription: >-
+        The pool can't size a group: it is at its maximum, is suspended or has weights, or its machines and agents disagree.
+        Run pacer status for which, and pacer check.

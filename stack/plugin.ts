@@ -27,6 +27,7 @@ import {
   variableFor,
 } from './parameters.js';
 import { allowSecret, allowVpc } from './policies.js';
+import { allowGroups, hasPool, poolIn, removePool } from './pool.js';
 import type { Template } from './template.js';
 
 /** The parts of the framework that this plugin uses. */
@@ -54,6 +55,12 @@ type Flags = TargetFlags & ParameterFlags & { force?: boolean };
 
 /** Other commands, such as `invoke` and `remove`, need no variables. */
 const CHECKED_COMMANDS = ['package', 'deploy', 'deploy function'];
+
+const POOL_MODES = {
+  shadow: 'only watch',
+  grow: 'add machines to',
+  all: 'add and END machines of',
+};
 
 export default class PacerPlugin {
   readonly hooks = {
@@ -96,6 +103,7 @@ export default class PacerPlugin {
   /** Settles which functions there are, and gives each those of its variables that are set. */
   private async prepare(): Promise<void> {
     if (!hasMonitor(this.parameters)) removeMonitor(this.serverless.service);
+    if (!hasPool(process.env)) removePool(this.serverless.service);
     this.stageWasGiven = Boolean(this.flags.stage);
     const { custom, functions } = this.serverless.service;
     const usedBy = {
@@ -132,6 +140,7 @@ export default class PacerPlugin {
     try {
       routeAlarms(template, this.parameters, this.aws.getRegion());
       allowSecret(template, process.env.PACER_CREDENTIALS ?? '', this.credentialsKeys);
+      allowGroups(template);
       if (this.parameters.subnets) allowVpc(template);
       applyRequirements(template, requirementsOf(this.parameters));
       explainSkippedChecks(template, this.parameters);
@@ -186,13 +195,17 @@ export default class PacerPlugin {
 
   /** The mode comes from the template, because `deploy --package` may run in another shell. */
   private describeTarget(): string {
-    const { Resources } = this.serverless.service.provider.compiledCloudFormationTemplate;
-    const variables = Resources.CollectLambdaFunction?.Properties.Environment?.Variables;
+    const template = this.serverless.service.provider.compiledCloudFormationTemplate;
+    const variables = template.Resources.CollectLambdaFunction?.Properties.Environment?.Variables;
     const mode = readConfig({ PACER_SHADOW: variables?.PACER_SHADOW }).shadow
       ? 'in shadow: it will scale nothing'
       : 'LIVE: it will scale apps';
     const stage = `${this.aws.getStage()}${this.stageWasGiven ? '' : ' (no --stage was given)'}`;
-    return `stage ${stage}, region ${this.aws.getRegion()}, ${mode}`;
+    const pool = poolIn(template);
+    const machines = pool
+      ? `. The pool will ${POOL_MODES[pool.mode]} ${pool.groups.join(', ')}`
+      : '';
+    return `stage ${stage}, region ${this.aws.getRegion()}, ${mode}${machines}`;
   }
 
   /** The framework prints a stack for any error but its own. */

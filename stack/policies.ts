@@ -12,7 +12,11 @@ import {
   type Template,
 } from './template.js';
 
-const allow = (Action: string | string[], Resource: unknown, Condition?: object): Statement => ({
+export const allow = (
+  Action: string | string[],
+  Resource: unknown,
+  Condition?: object,
+): Statement => ({
   Effect: 'Allow',
   Action,
   Resource,

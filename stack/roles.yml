@@ -1,6 +1,7 @@
 # Each function has a role that allows only the calls it makes, which test/stack/iam.test.ts
 # checks. LeadingKeys names the partitions that it may write, which docs/storage.md describes.
-# The permissions for a secret, a VPC and a KMS key are in policies.ts.
+# The permissions for a secret, a VPC and a KMS key are in policies.ts, and those for the
+# Auto Scaling groups in pool.ts.
 Resources:
   CollectRole:
     Type: AWS::IAM::Role
@@ -121,3 +122,22 @@ Resources:
                 Resource: !GetAtt InspectLogGroup.Arn
               - *read-the-table
               - *read-queue-lengths
+
+  PoolRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument: *assumed-by-lambda
+      Policies:
+        - PolicyName: pool
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
+                Resource: !GetAtt PoolLogGroup.Arn
+              - *read-the-table
+              - Effect: Allow
+                Action: dynamodb:PutItem
+                Resource: !GetAtt Table.Arn
+                Condition:
+                  ForAllValues:StringLike: { "dynamodb:LeadingKeys": [pool, "pool#days", drains] }

@@ -3,6 +3,7 @@ import { expect, it } from 'vitest';
 import { routeAlarms } from '../../stack/monitoring.js';
 import { runAlarms } from '../support/cloudwatch.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
+import { addGroupTo } from '../support/groups.js';
 import { SCHEDULED, STACK } from '../support/lambda/aws.js';
 import { serve } from '../support/servers.js';
 import { packageStack, resourcesOf, startFunctions } from '../support/stack.js';
@@ -19,6 +20,7 @@ function once(make) {
   };
 }
 const plain = once(() => packageStack(ENV));
+const withPool = once(() => packageStack({ ...ENV, PACER_AGENT_GROUPS: 'agents' }));
 const withoutMonitor = once(() =>
   packageStack({ ...ENV, PACER_CREDENTIALS: 'login', PACER_NOTICE_EMAIL: 'ops@example.com' }, [
     '--param=monitor=false',
@@ -31,7 +33,11 @@ const topicName = (topic) => (topic === ON_CALL || topic.Ref === 'PageTopic' ? '
 
 /** The built functions on their schedules. The alarms are made at minute 0, before the first pass. */
 async function deploy({ cluster: options, labels = HTTP_APP, variables = {}, ...incident } = {}) {
-  const { template } = await (incident.withMonitor ? plain() : withoutMonitor());
+  const { template } = await (incident.withPool
+    ? withPool
+    : incident.withMonitor
+      ? plain
+      : withoutMonitor)();
   let aws;
   const clock = { now: () => Date.now() + (aws?.clockAhead ?? 0) };
   const cluster = await startCluster({ agents: [{ cpus: 100, mem: 1e6 }], clock, ...options });
@@ -44,10 +50,19 @@ async function deploy({ cluster: options, labels = HTTP_APP, variables = {}, ...
   aws = await startFunctions({}, (name, own) => ({ ...own, ...env, ...variables[name] }));
   aws.secrets.login = { webhook: (await serve(() => incident.webhookAnswers ?? 'ok')).url };
 
+  if (incident.withPool) {
+    env.PACER_AGENT_GROUPS = 'agents';
+    aws.groups = await addGroupTo(cluster, { size: 1, max: 3 });
+  }
+
   const points = [];
   let minute = 2;
   const stack = {
-    scheduled: incident.withMonitor ? ['collect', 'monitor'] : ['collect'],
+    scheduled: [
+      'collect',
+      ...(incident.withMonitor || incident.withPool ? ['monitor'] : []),
+      ...(incident.withPool ? ['pool'] : []),
+    ],
     /** Functions whose `Errors` rise each minute without their being run. */
     failing: [],
     async run(minutes) {
@@ -140,7 +155,7 @@ it("the apps' alarms last while passes fail, and end with their troubles", async
 }, 180_000);
 
 it('has an incident for every alarm, and the manual names its topic', async () => {
-  const alarms = resourcesOf((await plain()).template, 'AWS::CloudWatch::Alarm');
+  const alarms = resourcesOf((await withPool()).template, 'AWS::CloudWatch::Alarm');
   const defined = alarms
     .map(({ AlarmName, AlarmActions: [topic] }) => `${topicName(topic)} ${shortName(AlarmName)}`)
     .sort();

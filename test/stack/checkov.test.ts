@@ -10,6 +10,11 @@ describeWith(['checkov'], 'checkov', () => {
   it('passes the stack, and would fail exactly the checks that are skipped', async () => {
     const stacks = {
       plain: await packageStack({ MARATHON_URL: 'http://127.0.0.1:1' }),
+      pool: await packageStack({
+        MARATHON_URL: 'http://127.0.0.1:1',
+        PACER_AGENT_GROUPS: 'agents',
+        PACER_AGENT_SCALING: 'all',
+      }),
       company: await companyStack(),
     };
     const cwd = tempDir();

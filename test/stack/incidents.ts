@@ -1,7 +1,9 @@
 /** What may happen to a calm cluster with the apps /a, /b and /c, and the alarms that it raises. */
 
+import { MINUTE } from '../../lib/base/clock.js';
 import { HTTP_APP } from '../support/cluster.js';
 import { reply } from '../support/servers.js';
+import { startLaptop } from '../support/stage.js';
 
 const THROTTLED = [429, { 'x-amzn-errortype': 'TooManyRequestsException' }, '{}'];
 const ON_CPU = { PACER_MAX: '50', PACER_CPU: '80%' };
@@ -15,6 +17,16 @@ const refuse = (cluster, status, ids) => {
 export const takeMarathonDown = ({ cluster }) => {
   cluster.intercept = () => reply(503);
 };
+
+/** Lets one pass see the commands, and then skips the half hour for which Pacer is patient. */
+async function commandAndWait({ aws, stack }, ...commands) {
+  const laptop = await startLaptop(aws);
+  for (const command of commands) await laptop.pacer(command);
+  await stack.run(1);
+  aws.clockAhead += 30 * MINUTE;
+}
+
+const WITH_POOL = { withPool: true, cluster: { version: '1.11' } };
 
 /** Five apps, each with a trouble of its own. */
 export async function troubleSomeApps({ cluster }) {
@@ -232,5 +244,52 @@ export const INCIDENTS = {
       }
     },
     notices: ['blue-green-hold'],
+  },
+  'an app cannot leave': {
+    minutes: 3,
+    async begin(world) {
+      world.cluster.resize(world.cluster.apps[0], 1);
+      await commandAndWait(world, 'pause /a', 'leave /a');
+    },
+    notices: ['cannot-leave'],
+  },
+  'the master refuses to deactivate a draining agent': {
+    minutes: 3,
+    cluster: { version: '1.11', agents: 2 },
+    async begin(world) {
+      world.cluster.model.mayOperate = () => false;
+      await commandAndWait(world, 'drain agent-0');
+    },
+    notices: ['drain-stalled'],
+  },
+  'calm, with a pool': { ...WITH_POOL, minutes: 11, latest: { PoolAgents: 1 } },
+  "the pool's group is deleted": {
+    ...WITH_POOL,
+    minutes: 3,
+    begin: ({ aws }) => aws.groups.groups.pop(),
+    notices: ['pool-fails'],
+  },
+  "pool's schedule stops": {
+    ...WITH_POOL,
+    minutes: 11,
+    begin: ({ stack }) => stack.scheduled.pop(),
+    notices: ['pool-silent'],
+  },
+  'a machine does not join': {
+    ...WITH_POOL,
+    minutes: 18,
+    async begin({ aws }) {
+      aws.groups.failsBoots = true;
+      await aws.groups.setDesired('agents', 2);
+    },
+    notices: ['machine-not-joined'],
+  },
+  "the pool's group gets weights": {
+    ...WITH_POOL,
+    minutes: 10,
+    begin({ aws }) {
+      aws.groups.groups[0].isWeighted = true;
+    },
+    notices: ['pool-trouble'],
   },
 };

@@ -84,15 +84,23 @@ describeWith(['moto_server'], `an upgrade from ${RELEASE}, on moto`, () => {
       const stored = await Promise.all(READS.map((words) => old.pacer(words, table)));
 
       // moto can't update a table or a log group, so what has the same properties keeps its definition.
-      expect(template.Resources.Table.Properties).toEqual(old.template.Resources.Table.Properties);
-      for (const [id, resource] of Object.entries(old.template.Resources)) {
-        if (isDeepStrictEqual(template.Resources[id]?.Properties, resource.Properties)) {
-          template.Resources[id] = resource;
+      function update(from, to) {
+        expect(to.Resources.Table.Properties).toEqual(from.Resources.Table.Properties);
+        for (const [id, resource] of Object.entries(from.Resources)) {
+          if (isDeepStrictEqual(to.Resources[id]?.Properties, resource.Properties)) {
+            to.Resources[id] = resource;
+          }
         }
+        return deploy(UpdateStackCommand, to);
       }
-      await deploy(UpdateStackCommand, template);
+      await update(old.template, template);
       const after = await keptResources();
       expect(after).toEqual(before);
+      await update(
+        template,
+        (await packageStack({ ...env, PACER_AGENT_GROUPS: 'agents' })).template,
+      );
+      expect(await keptResources()).toEqual({ ...before, PoolLambdaFunction: 'pacer-test-pool' });
 
       const asked = cluster.marathon.requests.length;
       const onStage = async (words) => (await pacer(`--stage test ${words}`, aws)).json();

@@ -26,7 +26,18 @@ const APP_TROUBLES = {
   'blue-green-hold': 'blue-green',
 };
 const twoBlind = { ...trouble('/a', 'no-data'), ...trouble('/b', 'no-data') };
+const poolTrouble = (name) => ({
+  [`pacer_pool_trouble{${TARGET},trouble="${name}"}`]: ['stale', 1],
+});
 const CLUSTER_TROUBLES = {
+  PacerDrainStalled: gauges({ drains_stalled: [0, 1] }),
+  PacerPoolFails: poolTrouble('failed'),
+  PacerMachineNotJoined: poolTrouble('not-joined'),
+  PacerPoolTrouble: poolTrouble('at-max'),
+  PacerPoolSilent: gauges({
+    last_pass_timestamp_seconds: [600, 600],
+    pool_last_run_timestamp_seconds: [541, 481],
+  }),
   PacerPassesFail: gauges({ pass_failing: [0, 1] }),
   PacerOrdersRefused: gauges({ apps_refused: [0, 2], apps_scaled: [0, 1] }),
   PacerBlind: { ...twoBlind, ...gauges({ apps_with_data: [3, 1] }) },

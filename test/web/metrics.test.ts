@@ -81,7 +81,9 @@ it.each([
 it('has every metric that an alert rule names', async () => {
   const cluster = await startCluster();
   await cluster.addApp('/typo', { PACER_MAX: 'many' });
-  const { get } = await startServing(['serve', '--run'], cluster.env);
+  // No AWS answers here, so the pool has trouble too.
+  const env = { ...cluster.env, PACER_AGENT_GROUPS: 'agents' };
+  const { get } = await startServing(['serve', '--run'], env);
   const expressions = RULES.map(({ expr }) => expr).join(' ');
   const named = [...new Set(expressions.match(/\bpacer_\w+/g))];
   expect(named.length).toBeGreaterThan(10);
@@ -89,7 +91,7 @@ it('has every metric that an alert rule names', async () => {
     const served = (await get('metrics')).text.match(/^\w+/gm);
     expect(named.filter((name) => !served.includes(name))).toEqual([]);
   });
-  for (const [, trouble] of expressions.matchAll(/trouble="(.*?)"/g))
+  for (const [, trouble] of expressions.matchAll(/app_trouble\{trouble="(.*?)"/g))
     expect(TROUBLES).toContain(trouble);
 });
 

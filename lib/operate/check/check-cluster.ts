@@ -13,6 +13,7 @@ import { loadCredentials } from '../../config/secrets.js';
 import { type AppReport, whyText } from '../../decision/report.js';
 import { lacksLeader } from '../../http/service.js';
 import { readAgents } from '../../monitor/agents.js';
+import { openGroups } from '../../pool/open-groups.js';
 import { isPacerLabel } from '../../settings/entry.js';
 import { findDoubts, statefulWarning } from '../../settings/fit.js';
 import { StoredSettings } from '../../settings/stored.js';
@@ -21,6 +22,7 @@ import { EXTERNAL_SIGNALS, PROBED_SIGNALS, uses } from '../../signals/registry.j
 import type { Context } from '../../store/table.js';
 import { openSession } from '../session.js';
 import type { Check } from './check.js';
+import { checkPool, describeSize } from './check-pool.js';
 import { checkStoredItems } from './check-store.js';
 
 const FIXES = {
@@ -35,6 +37,8 @@ const FIXES = {
     'Open the agents\' port (5051) to Pacer. A 401 or 403 needs "agent" in PACER_CREDENTIALS, and an ACL for /monitor/statistics.',
   'task ports':
     "Open the agents' task ports to Pacer, and check the app's port, path and field settings.",
+  groups:
+    'Check PACER_AGENT_GROUPS and the AWS region, the route to Auto Scaling and EC2, and that this AWS identity may describe groups, their activities and instances.',
   'outside signals': 'Check the settings and variables of those signals.',
 };
 
@@ -116,6 +120,13 @@ export async function checkCluster(
           ).agents.map((result) => ('fault' in result ? result.fault : undefined));
       return [true, allAnswer(faults, 'agent')];
     });
+  }
+  if (config.agentGroups.length > 0) {
+    const groups = await check('groups', async () => {
+      const found = await openGroups().describe(config.agentGroups, soon());
+      return [found, found.map(describeSize).join('; ')];
+    });
+    if (groups && agents) checks.push(...(await checkPool(connection, groups, soon())));
   }
   if (!apps) return checks;
 
