@@ -3,13 +3,15 @@ import { build } from 'esbuild';
 import { describeCommit } from './commit.js';
 import { noticesFor } from './notices.js';
 
-/**
- * The EC2 client has a schema for each of its operations. esbuild keeps any object with a computed
- * key, so those keys are spelt out, and the schemas that Pacer does not use can go.
- */
-const shakeEc2Schemas = {
-  name: 'shake-ec2-schemas',
+/** Pacer uses one of EC2's hundreds of operations. Left alone, esbuild would bundle them all. */
+const shakeEc2 = {
+  name: 'shake-ec2',
   setup({ onLoad }) {
+    // Behind a dynamic import, it keeps all that an index exports.
+    onLoad({ filter: /client-ec2.dist-es.index\.js$/ }, () => ({
+      contents: "export * from './EC2Client'; export * from './commands/DescribeInstancesCommand';",
+    }));
+    // It keeps any object with a computed key, so the schemas' keys are spelt out.
     onLoad({ filter: /client-ec2.+schemas_0\.js$/ }, async ({ path }) => {
       const source = await readFile(path, 'utf8');
       const constants = source.matchAll(/^const (_\w+) = ("\w+");$/gm);
@@ -20,7 +22,7 @@ const shakeEc2Schemas = {
 };
 
 const shared = {
-  plugins: [shakeEc2Schemas],
+  plugins: [shakeEc2],
   bundle: true,
   platform: 'node',
   target: 'node20',

@@ -37,7 +37,7 @@ Resources:
             Action: dynamodb:PutItem
             Resource: !GetAtt Table.Arn
             Condition:
-              ForAllValues:StringEquals: { "dynamodb:LeadingKeys": [settings, cluster] }
+              ForAllValues:StringEquals: { "dynamodb:LeadingKeys": [settings, drains, cluster] }
           - Effect: Allow
             Action: dynamodb:BatchWriteItem
             Resource: !GetAtt Table.Arn

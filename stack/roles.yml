@@ -73,7 +73,7 @@ Resources:
                 Action: dynamodb:PutItem
                 Resource: !GetAtt Table.Arn
                 Condition:
-                  ForAllValues:StringLike: { "dynamodb:LeadingKeys": [cluster, "app#*"] }
+                  ForAllValues:StringLike: { "dynamodb:LeadingKeys": [cluster, drains, "app#*"] }
               - Effect: Allow
                 Action: dynamodb:BatchWriteItem
                 Resource: !GetAtt Table.Arn

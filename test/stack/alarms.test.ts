@@ -33,11 +33,8 @@ const topicName = (topic) => (topic === ON_CALL || topic.Ref === 'PageTopic' ? '
 
 /** The built functions on their schedules. The alarms are made at minute 0, before the first pass. */
 async function deploy({ cluster: options, labels = HTTP_APP, variables = {}, ...incident } = {}) {
-  const { template } = await (incident.withPool
-    ? withPool
-    : incident.withMonitor
-      ? plain
-      : withoutMonitor)();
+  const withoutPool = incident.withMonitor ? plain : withoutMonitor;
+  const { template } = await (incident.withPool ? withPool() : withoutPool());
   let aws;
   const clock = { now: () => Date.now() + (aws?.clockAhead ?? 0) };
   const cluster = await startCluster({ agents: [{ cpus: 100, mem: 1e6 }], clock, ...options });

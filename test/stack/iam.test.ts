@@ -3,6 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { HOUR, MINUTE, systemClock } from '../../lib/base/clock.js';
 import { mapAtOnce } from '../../lib/base/lists.js';
 import { loadClusterState, writeOutage } from '../../lib/store/cluster-state.js';
+import { requestDrain } from '../../lib/store/drains.js';
 import { callsOver, DynamoStore, dynamoClient } from '../../lib/store/dynamo.js';
 import { Table } from '../../lib/store/table.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
@@ -51,6 +52,7 @@ async function runFunctions(cluster, aws) {
   cluster.intercept = () => undefined;
 
   await cluster.addApp('/big', { PACER_MAX: '900' }, { instances: 301 });
+  await requestDrain(tableOf(aws), { id: 'agent-0', hostname: 'agent-0.invalid' }, 'person');
   await pass();
   // Keep the agents of the two small apps, so that the commands have little to read.
   cluster.apps.pop();
@@ -58,9 +60,13 @@ async function runFunctions(cluster, aws) {
   await aws.invoke('monitor', SCHEDULED);
 }
 
-async function startOutage(aws) {
+function tableOf(aws) {
   const store = new DynamoStore(TABLE, callsOver(dynamoClient({ endpoint: aws.url })));
-  const table = new Table(store, systemClock, Date.now() + MINUTE);
+  return new Table(store, systemClock, Date.now() + MINUTE);
+}
+
+async function startOutage(aws) {
+  const table = tableOf(aws);
   const outage = { since: Date.now() - MINUTE, until: Date.now() + HOUR };
   expect(await writeOutage(table, await loadClusterState(table), outage)).toMatchObject({
     sk: 'outage',
@@ -100,7 +106,7 @@ async function runCommands(aws) {
   writeFileSync(file, 'apps:\n  /web: { max: 12 }\n');
   await startOutage(aws);
   const edits = ['resume', 'set /web min=2', 'unset /web min', 'pause /web', 'resume /web'];
-  for (const command of [...edits, `apply ${file}`]) await run('operator', command);
+  for (const command of [...edits, 'undrain agent-0', `apply ${file}`]) await run('operator', command);
   await runGitWorkflow(laptops, file);
   await run('reader', `backup ${file}.backup`);
   await run('restorer', `restore ${file}.backup --replace`);
@@ -164,6 +170,7 @@ describe('with every parameter, only these may', () => {
     ['write decision state', onTable('BatchWriteItem', 'apps#3'), ['scale']],
     ['write seasons', onTable('BatchWriteItem', 'season#/web'), ['scale']],
     ['write orders', onTable('PutItem', 'app#/web'), ['scale']],
+    ['write drains', onTable('PutItem', 'drains'), ['scale', 'operator']],
     ['write snapshots', onTable('BatchWriteItem', 'cpu#0'), ['collect']],
     [
       'write the lease or an outage',
