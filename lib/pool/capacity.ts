@@ -28,7 +28,7 @@ export type CapacityPlan = {
 };
 
 /** Each try places many tasks, so a large cluster gets fewer. It then names fewer agents. */
-const triesFor = (agents: number): number => Math.max(16, 8000 / agents);
+const triesFor = (agents: number): number => Math.max(10, 8000 / agents);
 
 /** Proves that these agents can be emptied together, in any order of apps and of offers. */
 export function proveDrain(picture: Picture, agentIds: readonly string[]): DrainProof {
@@ -76,10 +76,10 @@ export function planCapacity(
     !occupancy.shortage({ agents: new Set([...closing, ...ids]), inTurn: ids.length > 1 }) &&
     margins.holdWithout(ids, today);
 
-  // The list grows by ever longer runs, and by shorter ones after a failure. An agent that fails
+  // The list grows by ever longer runs, and by halved ones after a failure. An agent that fails
   // alone is passed over.
   let removable: string[] = [];
-  let run = 1;
+  let [run, growth] = [1, 4];
   // Agents that may yet return have tasks that Marathon may yet replace.
   let tries = picture.capacity.returning.length > 0 ? 0 : triesFor(open.length);
   for (; tries > 0; tries--) {
@@ -88,9 +88,13 @@ export function planCapacity(
     if (first === undefined) break;
     if (canGo([...removable, ...next])) {
       removable = [...removable, ...next];
-      run = next.length * 2;
-    } else if (next.length > 1) run = Math.floor(next.length / 4) || 1;
-    else stays.add(first);
+    } else if (next.length > 1) {
+      growth = 0.5;
+    } else {
+      stays.add(first);
+      growth = 1;
+    }
+    run = Math.ceil(next.length * growth);
   }
   return {
     agents: open.length,

@@ -1,7 +1,7 @@
 // What is on each agent, and what keeps it there.
 
 import { roundResource } from '../base/format.js';
-import { groupBy } from '../base/lists.js';
+import { groupBy, sum } from '../base/lists.js';
 import { plural } from '../base/text.js';
 import type { AgentCapacity } from '../cluster/capacity.js';
 import type { Amounts, PlacedTask } from '../cluster/placement.js';
@@ -136,7 +136,11 @@ export class Occupancy {
         moving > 0 || (waiting > 0 && !perAgent && this.proof.hasRoomAnywhere(needs));
       if (competes) launches.set(tenant, { needs, count: moving + waiting });
     }
-    const all = [...launches.values()];
+    // Apps of one shape compete alike, and there are far fewer shapes than apps.
+    const all = [...groupBy(launches.values(), ({ needs }) => needs.key).values()].map((alike) => ({
+      needs: (alike[0] as Launch).needs,
+      count: sum(alike.map(({ count }) => count)),
+    }));
     const role = this.proof.overQuota(all, leaving.inTurn ? this.largestAgent() : undefined);
     for (const [tenant, residents] of leavers) {
       const { id: app } = tenant;

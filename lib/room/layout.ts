@@ -65,7 +65,7 @@ export class Layout {
     for (let declined = 0; left > 0 && declined < agents.length; ) {
       const index = this.cursor % agents.length;
       const agent = agents[index] as AgentCapacity;
-      if (needs.hasRoomOn(agent) && allow(spreads, agent) && needs.admits(agent)) {
+      if (allow(spreads, agent) && needs.hasRoomOn(agent) && needs.admits(agent)) {
         agents[index] = withTask(agent, needs.accepts, needs.placement).agent;
         for (const { field, spread } of spreads) spread.add(agent.fields.get(field) ?? '');
         homes.push(agent);

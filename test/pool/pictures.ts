@@ -5,6 +5,7 @@ import { readPicture } from '../../lib/pool/picture.js';
 import { StoredSettings } from '../../lib/settings/stored.js';
 import { modelOf } from '../model/setup.js';
 import { answer } from '../room/setup.js';
+import { clock } from '../support/clock.js';
 import { network } from '../support/pass.js';
 import { serve } from '../support/servers.js';
 
@@ -18,7 +19,7 @@ export async function camera(variables = {}) {
   const connection = connect(config, network());
   return (model, stored = new StoredSettings()) => {
     shown = model;
-    return readPicture(connection, stored, Date.now() + 60_000);
+    return readPicture(connection, stored, clock.now() + 60_000);
   };
 }
 
