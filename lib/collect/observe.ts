@@ -21,6 +21,7 @@ import type { CollectContext } from './context.js';
 import { findIdleTasks } from './idle-tasks.js';
 import { type ManagedApp, selectManagedApps } from './managed-apps.js';
 import { type MeasuredApp, measure } from './measure.js';
+import { observePerAgent, readAgents } from './per-agent.js';
 
 export type PassOptions = {
   dryRun: boolean;
@@ -79,13 +80,15 @@ export async function observeApps(
   }
 
   const usable: Snapshots = snapshots instanceof NewerFormat ? new Map() : snapshots;
-  const [measured, queue] = await Promise.all([
+  const followsAgents = ({ settings, leaving }: ManagedApp) => settings.per_agent && !leaving;
+  const [measured, queue, agents] = await Promise.all([
     measure(context, managed, {
       deadline: times.readBy,
       dryRun: options.dryRun,
       snapshots: usable,
     }),
     managed.length > 0 ? marathon.launchQueue(times.readBy).catch(() => undefined) : undefined,
+    managed.some(followsAgents) ? readAgents(context, times.readBy) : undefined,
   ]);
   // The store may be slow, and idle tasks take jobs meanwhile.
   const measuredAt = clock.now();
@@ -115,7 +118,8 @@ export async function observeApps(
     apps: measured.map((one) => {
       const observed = observationOf(one, queue, times.startedAt);
       if (one.settings.scale_in === 'idle') observed.idle = findIdleTasks(one, measuredAt);
-      return observed;
+      if (!agents || !followsAgents(one)) return observed;
+      return { ...observed, ...observePerAgent(one.app, observed, agents, measuredAt) };
     }),
     listed: Object.fromEntries(
       listed.map((app) => [app.id, (isReadable(app) && app.lastConfigChangeAt) || 0]),

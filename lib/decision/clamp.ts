@@ -28,6 +28,11 @@ const QUEUE_UNKNOWN: Reason = {
     "instances are not launched and Marathon's /v2/queue could not be read, so the cluster may be full",
 };
 
+const WOULD_KILL: Reason = {
+  code: 'changed-meanwhile',
+  detail: 'an instance that waited has been launched, so a lower count would kill a task',
+};
+
 const deploying = (cause: 'other' | 'own' | 'unlaunched' | 'readiness' | 'surplus'): Reason => ({
   code: 'deploying',
   cause,
@@ -126,6 +131,7 @@ function obstacleToShrinking(
     if (deployments.length > 0) return deploying('own');
     return hasSurplus(conditions) ? deploying('surplus') : undefined;
   }
+  if (conditions.killsNone && count < conditions.placed + conditions.lost) return WOULD_KILL;
   if (deployments.length > 0) {
     return obstacleToForcing(
       canSpare && (own?.scaleOut === true || own?.waits === true),

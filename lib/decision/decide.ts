@@ -28,6 +28,7 @@ import {
   trackOverload,
 } from './rules/overload.js';
 import { isPausedOut, isSuspended, obeyPause } from './rules/pause.js';
+import { followAgents, keepToRoom } from './rules/per-agent.js';
 import { undoStaleCount } from './rules/restore.js';
 import { doubleIfStillSaturated, saturatedAfterScaleOut } from './rules/saturation.js';
 import { limitStep, stepAfterOrder } from './rules/steps.js';
@@ -73,7 +74,8 @@ export function decide(given: DecisionInput, previous: AppState, onStep?: OnStep
   const { instances, trail } = input;
   const suspended = isSuspended(given, previous);
   const isRetired = instances === 0 && state.colour === 'retired';
-  const leave = planLeave(input, previous, suspended || isRetired);
+  const isPerAgent = input.settings.per_agent === true;
+  const leave = planLeave(input, previous, suspended || isRetired || isPerAgent);
   state.leavingSince = leave?.leavingSince;
   if (suspended) {
     const liveColour = given.peer?.running ? given.peer.id : undefined;
@@ -92,6 +94,8 @@ export function decide(given: DecisionInput, previous: AppState, onStep?: OnStep
       stateIfOrdered: kept,
     };
   }
+
+  if (isPerAgent && !leave) return decidePerAgent(input, state, step);
 
   const placed = withoutWaiting(input);
   const present = input.readings.map((reading) =>
@@ -158,10 +162,39 @@ export function decide(given: DecisionInput, previous: AppState, onStep?: OnStep
   };
 }
 
+/** Such an app has no load, so only the rules that are not about load apply. */
+function decidePerAgent(
+  input: DecisionInput,
+  state: AppState,
+  step: (rule: string, proposal: Proposal) => Proposal,
+): Decision {
+  const { instances, perAgent } = input;
+  const wanted = step('agents', followAgents(input));
+  state.window = recordNeed(state.window, wanted.count, input);
+  let proposal = step('down window', holdRecentPeak(wanted, state.window, input));
+  proposal = step('room and priority', keepToRoom(proposal, input));
+  proposal = step('pause', obeyPause(proposal, input));
+  const spare = Math.max(0, instances - wanted.count);
+  const conditions = { ...input, spare, kept: 0, killsNone: true };
+  proposal = clamp(proposal, conditions, step);
+  const needed = perAgent && 'agents' in perAgent ? perAgent.agents : undefined;
+  return {
+    ...proposal,
+    action: actionFor(proposal.count, false, conditions),
+    // It has no task to give up for another app.
+    fewest: instances,
+    measuredNeed: needed ?? instances,
+    needed,
+    readings: [],
+    state,
+    stateIfOrdered: { ...state, instances: proposal.count },
+  };
+}
+
 function actionFor(count: number, isStuck: boolean, conditions: Conditions): Action {
-  const { instances, idle, readiness, spare, kept } = conditions;
+  const { instances, idle, readiness, spare, kept, killsNone } = conditions;
   if (count === instances) return HOLD;
-  const margins = { spare, kept };
+  const margins = { spare, kept, ...(killsNone && { killsNone }) };
   return idle && methodFor(count, conditions) === 'stop-tasks'
     ? { kind: 'stop-tasks', count, margins, idle }
     : { kind: 'set-count', count, margins, releaseAtOnce: isStuck && !readiness };

@@ -53,6 +53,13 @@ function describeSeason({ signal, season, now, error }: Reason & { code: 'season
   return `the next recurring rise in ${signal} load is expected at ${clockTime(rise.at)} (in ${wait}), ${size}`;
 }
 
+function describePerAgent(reason: Reason & { code: 'per-agent' }): string {
+  if ('agents' in reason) return `the app can run on ${plural(reason.agents, 'agent')}`;
+  return 'kept' in reason
+    ? `keeping ${plural(reason.kept, 'instance')} for agents that join later, since at a lower count Marathon could kill the task of a live agent`
+    : `no scale-in while the master waits for ${plural(reason.returning, 'agent')} after a failover`;
+}
+
 function describeOneCore(reason: Reason & { code: 'one-core' }): string {
   if ('cpus' in reason) {
     const advice = reason.cpus > 1 ? `: cpus=1 would serve as much as cpus=${reason.cpus}` : '';
@@ -234,6 +241,10 @@ export function wordsFor(reason: Reason): string {
       return reason.cause === 'blue-green'
         ? `its blue/green twin ${reason.twin} has instances, so the count is the deploy's to steer`
         : `it and its blue/green twin ${reason.twin} are both at 0, and Pacer has not seen which is live: scale that one up once`;
+    case 'per-agent':
+      return describePerAgent(reason);
+    case 'agents-unknown':
+      return `the count stays, since the agents that the app can run on are not known: ${reason.why}`;
     case 'leaving':
       return describeLeaving(reason);
     case 'left':
@@ -249,6 +260,8 @@ export function wordsFor(reason: Reason): string {
         ? `${reason.detail}; this order has waited for over five minutes`
         : reason.detail;
     case 'cluster-full':
+      if ('fullAgents' in reason)
+        return `there is no room for its task on ${plural(reason.fullAgents, 'agent')}`;
       if ('short' in reason) {
         const short = reason.short.map(({ resource, amount }) => amountText(resource, amount));
         const where = reason.quota ? `the quota of the role ${reason.quota}` : 'the cluster';

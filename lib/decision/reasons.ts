@@ -68,10 +68,15 @@ export type Reason =
   | { code: 'deploying'; cause: 'blue-green' | 'both-asleep'; twin: string }
   | { code: 'cluster-full'; waiting: number; shortOf: string[] }
   | { code: 'cluster-full'; fits: number; wanted: number; short: ShortResource[]; quota?: string }
+  | { code: 'cluster-full'; fullAgents: number }
   | { code: 'constraint'; fits: number; wanted: number; text: string }
   | { code: 'giving-way'; to: string; cause: 'shrinks' | 'waits' }
   | { code: 'deployment-limit'; detail: string; overdue: boolean }
   | { code: 'leaving'; baseline?: number; waitsFor: LeaveWait; lasting: boolean }
+  | { code: 'per-agent'; agents: number }
+  | { code: 'per-agent'; kept: number }
+  | { code: 'per-agent'; returning: number }
+  | { code: 'agents-unknown'; why: string }
   | { code: 'left'; count: number; baseline?: number }
   | { code: FreeTextCode; detail: string };
 

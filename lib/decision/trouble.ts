@@ -23,7 +23,7 @@ const TESTS = {
   'below-min': (app) => has(app, 'below-min'),
   'cannot-leave': (app) => hasLasting(app, 'leaving'),
   collapsed: (app) => hasLasting(app, 'collapsed'),
-  'no-data': (app) => has(app, 'no-data'),
+  'no-data': (app) => has(app, 'no-data') || has(app, 'agents-unknown'),
   'blue-green': (app) => app.reasons.some(({ twin }) => twin),
 } satisfies Record<string, (app: AppReport) => boolean>;
 

@@ -25,6 +25,13 @@ export type IdleTasks = {
 /** A request of `pacer leave`. With `keepsCount`, the app is let go as it is. */
 export type Leaving = { askedAt: number; keepsCount?: true };
 
+/**
+ * What an app with `per_agent=true` follows: the `agents` that it can run on, and its tasks that are
+ * `lost` with agents that left. The count can fall by `removable` without killing a live agent's task.
+ */
+export type PerAgent =
+  { agents: number; lost: number; removable: number; returning: number } | { unknown: string };
+
 /** What a pass saw of one app. */
 export type Observation = Standing & {
   settings: AppSettings;
@@ -39,8 +46,9 @@ export type Observation = Standing & {
   /** Why the app would stay at zero for good, if it would. */
   cannotWake?: string;
   readings: Reading[];
-  /** Only for an app with `scale_in=idle`. */
+  /** The tasks that a scale-in may name: with `scale_in=idle`, or a per-agent app's lost ones. */
   idle?: IdleTasks;
+  perAgent?: PerAgent;
   /** What one instance reserves. Memory is in MiB. */
   reserved: { cpus: number; mem: number };
   lastScalingAt?: number;
@@ -152,6 +160,8 @@ export type Margins = {
   spare: number;
   /** How many running tasks must stay. */
   kept: number;
+  /** Set if a lower count may only drop instances that have no task. */
+  killsNone?: boolean;
 };
 
 export type Hold = { kind: 'hold' };

@@ -3,7 +3,8 @@ import type { PlacedTask, Placement } from '../cluster/placement.js';
 import { type Counts, increase } from './constraints.js';
 import { type FieldOf, killOrder } from './kill-order.js';
 
-export type IdleTask = { id: string; healthy: boolean };
+/** A `lost` one is stopped only while it is still unreachable, and any other only while it runs. */
+export type IdleTask = { id: string; healthy: boolean; lost?: true };
 
 /**
  * Picks which idle tasks to stop: unhealthy ones first, then those on `draining` agents, then from
@@ -34,7 +35,10 @@ export function chooseIdle(
   const goesBefore = (a: PlacedTask, b: PlacedTask): boolean =>
     rank(a) === rank(b) ? crowding(a) > crowding(b) : rank(a) > rank(b);
 
-  const candidates = tasks.filter(({ id, state }) => isHealthy.has(id) && state === 'TASK_RUNNING');
+  const stateOf = new Map(
+    idle.map(({ id, lost }) => [id, lost ? 'TASK_UNREACHABLE' : 'TASK_RUNNING']),
+  );
+  const candidates = tasks.filter(({ id, state }) => stateOf.get(id) === state);
   const chosen: string[] = [];
   while (chosen.length < count && candidates.length > 0) {
     const task = candidates.reduce((best, other) => (goesBefore(other, best) ? other : best));
