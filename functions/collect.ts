@@ -6,7 +6,7 @@ import { dropOldConnections } from '../lib/lambda/connections.js';
 import { failBeforeTimeout } from '../lib/lambda/deadline.js';
 import { parsePassOptions } from '../lib/lambda/events.js';
 import { logErrors, logPass } from '../lib/lambda/logging.js';
-import { type Invocation, publishPassMetrics } from '../lib/lambda/metrics.js';
+import { type Invocation, publishAgentsNeeded, publishPassMetrics } from '../lib/lambda/metrics.js';
 import { replyWithReport, sendNotifications } from '../lib/lambda/replies.js';
 
 // After the pass, middleware runs from the bottom up, so a slow webhook can't cost us the log.
@@ -15,6 +15,7 @@ export const handler = middy<PassOptions, Pass, Error, Invocation>(failBeforeTim
   .use(dropOldConnections)
   .use(parsePassOptions)
   .use(replyWithReport)
+  .use(publishAgentsNeeded)
   .use(sendNotifications)
   .use(publishPassMetrics)
   .use(logPass)

@@ -28,7 +28,6 @@ const FLAGS: Flag[] = [
   ['--interval <duration>', 'PACER_INTERVAL', 'time between passes; default 1m'],
   ['--shadow', 'PACER_SHADOW', 'decide and record, but scale nothing'],
   ['--check-room <true|false>', 'PACER_CHECK_ROOM', 'order only what can fit; default true'],
-  ['--survive <loss>', 'PACER_SURVIVE', 'agent, none, or an attribute such as rack; default agent'],
   ['--agent-groups <names>', 'PACER_AGENT_GROUPS', 'the Auto Scaling groups that the pool sizes'],
   ['--agent-scaling <mode>', 'PACER_AGENT_SCALING', 'shadow, grow or all; default shadow'],
   ['--max-deployments <count>', 'PACER_MAX_DEPLOYMENTS', "Pacer's deployments at once; default 50"],

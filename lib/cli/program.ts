@@ -5,6 +5,7 @@ import { sourceLines } from '../base/source-lines.js';
 import { addAgents } from './commands/agents.js';
 import { addApply } from './commands/apply.js';
 import { addBackup, addRestore } from './commands/backup.js';
+import { addCapacity } from './commands/capacity.js';
 import { addCheck } from './commands/check.js';
 import { addDemo } from './commands/demo.js';
 import { addDrain, addUndrain } from './commands/drain.js';
@@ -39,6 +40,7 @@ const COMMANDS = [
   addExplain,
   addHistory,
   addReport,
+  addCapacity,
   addServe,
   addCheck,
   addSet,

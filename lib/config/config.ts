@@ -78,7 +78,7 @@ export function parseGroupNames(text: string): string[] {
 }
 
 /** Attributes' names keep their case, as Mesos and Marathon compare them exactly. */
-function survive(text: string): string {
+export function parseSurvive(text: string): string {
   if (/^(agent|none|@zone|@region)$/i.test(text)) return text.toLowerCase();
   if (/^[\w./-]{1,100}$/.test(text)) return text;
   throw new BadValue('write agent, none, @zone, @region, or the name of an attribute such as rack');
@@ -131,7 +131,7 @@ export function readConfig(variables: Variables): Config {
     maxDeployments: read('PACER_MAX_DEPLOYMENTS', count(1)) ?? 50,
     checkRoom: read('PACER_CHECK_ROOM', boolean) ?? true,
     collectionDisabled: read('PACER_DISABLE_TASK_RESOURCE_COLLECTION', boolean) ?? false,
-    survive: read('PACER_SURVIVE', survive) ?? 'agent',
+    survive: read('PACER_SURVIVE', parseSurvive) ?? 'agent',
     agentGroups: read('PACER_AGENT_GROUPS', parseGroupNames) ?? [],
     agentScaling: read('PACER_AGENT_SCALING', oneOf('shadow', 'grow', 'all')) ?? 'shadow',
   };

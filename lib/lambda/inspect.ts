@@ -35,6 +35,7 @@ const INPUTS: { [Name in Question]: z.ZodType<Input<Name>> } = {
   check: z.strictObject({}),
   survey: z.strictObject({ scope: z.string().optional(), settings }),
   drainPlan: z.strictObject({ agent: z.string() }),
+  capacity: z.strictObject({ survive: z.string().optional() }),
   exportAll: z.strictObject({ settings }),
   apps: z.strictObject({}),
   podIds: z.strictObject({}),

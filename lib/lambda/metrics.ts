@@ -4,6 +4,7 @@ import { Metrics } from '@aws-lambda-powertools/metrics';
 import type { MiddlewareObj } from '@middy/core';
 import type { Context } from 'aws-lambda';
 import { SECOND } from '../base/clock.js';
+import { keepCapacity } from '../collect/capacity.js';
 import type { Pass } from '../collect/collect.js';
 import type { PassOptions } from '../collect/observe.js';
 import type { AppReport } from '../decision/report.js';
@@ -12,7 +13,7 @@ import { agentFigures, type Figures } from '../monitor/figures.js';
 import type { ClusterSample } from '../monitor/monitor.js';
 import { shareOfTarget } from '../signals/reading.js';
 import { unitOfSignal } from '../signals/registry.js';
-import { connection, serviceName } from './runtime.js';
+import { connection, serviceName, store } from './runtime.js';
 
 /** Lambda's context for one invocation of `collect`, with a count for the metrics. */
 export type Invocation = Context & { probeFailures?: number };
@@ -35,6 +36,14 @@ export const publishPassMetrics: MiddlewareObj<PassOptions, Pass, Error, Invocat
     if (connection().config.metrics.includes('apps')) {
       for (const app of report.apps) publish(appFigures(app), { app: app.id });
     }
+  },
+};
+
+export const publishAgentsNeeded: MiddlewareObj<PassOptions, Pass> = {
+  async after({ event: options, response: pass }) {
+    if (!pass || options.apps) return;
+    const figure = await keepCapacity({ ...connection(), store: store() }, pass.report);
+    publish({ AgentsNeeded: figure?.needed });
   },
 };
 

@@ -64,6 +64,11 @@ const QUESTIONS = {
     return withMarathon(inspecting, (context) => planDrain(context, agent));
   },
 
+  async capacity(inspecting: Inspecting, { survive }: { survive?: string }) {
+    const { lookAtCapacity } = await import('./look/capacity.js');
+    return withMarathon(inspecting, (context) => lookAtCapacity(context, survive));
+  },
+
   async exportAll({ withStore }: Inspecting, { settings }: WithSettings) {
     const { exportSettings } = await import('./edit/export.js');
     const overrides = parseOverrides(settings);

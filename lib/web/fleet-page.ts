@@ -4,6 +4,7 @@ import { byText, sum } from '../base/lists.js';
 import { plural } from '../base/text.js';
 import { allHandedBack, whyText } from '../decision/report.js';
 import type { Fleet, FleetApp } from '../operate/look/fleet.js';
+import { describeFigure } from '../pool/figure.js';
 import {
   appPath,
   bar,
@@ -61,6 +62,7 @@ export function renderFleetPage(frame: Frame, query: FleetQuery): string {
     <div id="summary" data-live>
       ${pauseNotices(fleet.pauses)}
       ${tiles([...appTiles(fleet, troubled), ...roomTiles(fleet)])}
+      ${agentsLine(fleet)}
     </div>
     <form role="search">
       <input type="search" name="q" value="${query.q}" aria-label="Search apps and reasons"
@@ -109,6 +111,15 @@ function roomTiles({ room, now }: Fleet): Tile[] {
       isBad: isShort,
     };
   });
+}
+
+function agentsLine({ capacity, now }: Fleet): Html | undefined {
+  if (!capacity) return undefined;
+  const { at, figure, fault } = capacity;
+  const text = figure
+    ? describeFigure(figure)
+    : `How many agents are needed is not known: ${fault}.`;
+  return html`<p>${text} <small>Read ${ago(at, now)}.</small></p>`;
 }
 
 function search(apps: readonly FleetApp[], text = ''): FleetApp[] {

@@ -12,6 +12,7 @@ import {
 } from '../operate/look/fleet.js';
 import { readDrains } from '../operate/look/status.js';
 import type { OperatorSession } from '../operate/session.js';
+import { loadFigure } from '../store/capacity.js';
 import { failureSinceLastPass } from '../store/cluster-state.js';
 import { loadPool, type PoolReport } from '../store/pool.js';
 import type { Context } from '../store/table.js';
@@ -46,6 +47,7 @@ const HELP = {
   app_signal_target: "A signal's target, in the unit of its value.",
   app_reason: 'Is 1 for each reason of the last decision.',
   app_trouble: 'Is 1 for each trouble that the app has.',
+  agents_needed: 'Agents that the present tasks need, with room for the loss in PACER_SURVIVE.',
   short_cpus: 'CPUs that are missing for the instances that are wanted.',
   short_memory_bytes: 'Memory that is missing for the instances that are wanted.',
 };
@@ -162,7 +164,10 @@ export function metricsReader(
     const session = await openWithoutSettings(context);
     const stalled = (await readDrains(session)).filter((drain) => drain.stalled).length;
     const pool = await loadPool(session.table);
+    // It is stored a moment after its pass, so it is not kept with the apps' series.
+    const needed = gauge('agents_needed', (await loadFigure(session.table))?.figure?.needed);
     const current = renderPrometheus([
+      ...needed,
       ...stateSeries(session),
       ...gauge('drains_stalled', stalled),
       ...(pool ? poolSeries(pool.report) : []),

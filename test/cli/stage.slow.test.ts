@@ -28,6 +28,12 @@ it("edits the stack's table, checked against the apps, and reads what passes did
   expect(elsewhere.requests).toEqual([]);
 });
 
+it('asks the stack how many agents are needed', async () => {
+  const { pacer } = await deployed();
+  // The stand-in's agents state no resources, which only the function can have found out.
+  expect((await pacer('capacity --survive none')).stderr).toContain("show its agents' resources");
+});
+
 it('refuses what contradicts a stage, or would scale from the laptop', async () => {
   const { cluster, cloudFormation, pacer } = await deployed();
   const refusals = [

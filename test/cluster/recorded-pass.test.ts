@@ -38,6 +38,7 @@ async function serveRecordings(masterPath, masterName) {
   const rows = capture('agent-containers');
   Object.assign(routes, Object.fromEntries(apps.map((app) => [`/v2/apps${app.id}`, { app }])), {
     '/v2/apps': { apps },
+    '/v2/pods/::status': [],
     '/v2/info': local('info-1.5'),
     '/v2/queue': { queue: local('queue-backoff-array') },
     [masterPath]: master,
@@ -104,5 +105,19 @@ describeWith(['../shared'], 'the built command, on recorded replies', () => {
       .filter(({ method }) => method !== 'GET')
       .map(({ path, body }) => [path.replace('/v2/apps', ''), JSON.parse(body).instances]);
     expect(Object.fromEntries(ordered)).toEqual(orders);
+  });
+
+  it.each([
+    ['master-slaves-1.4', '/master/slaves'],
+    ['master-state-1.9', '/master/state'],
+    ['master-state-0.22', '/master/state.json'],
+  ])('keeps the agent of %s that runs unmanaged apps', async (name, path) => {
+    const { url, requests } = await serveRecordings(path, name);
+    const env = { MARATHON_URL: url, MESOS_URL: url, PACER_STATE_DIR: tempDir() };
+    const { agents, needed, removable, pinned } = (await pacer('capacity --json', env)).json();
+    const { slaves } = capture(name);
+    expect([agents, needed + removable.length]).toEqual([slaves.length, slaves.length]);
+    expect(pinned.find(({ id }) => id === slaves[0].id).by.map(({ app }) => app)).toContain('/net');
+    expect(requests.filter(({ method }) => method !== 'GET')).toEqual([]);
   });
 });

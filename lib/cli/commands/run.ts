@@ -42,6 +42,7 @@ export function addRun(program: Command, shell: Shell): void {
       checkCanScale(config, 'add --dry-run');
       if (watch) shell.outputIsLog = true;
       const { collect } = await import('../../collect/collect.js');
+      const { keepCapacity } = await import('../../collect/capacity.js');
       const { notify } = await import('../../collect/webhook.js');
       await withContext(shell, config, 'write', (context) =>
         onceOrWatching(shell, watch, config.interval, async () => {
@@ -49,6 +50,7 @@ export function addRun(program: Command, shell: Shell): void {
           const wentWell = show(report);
           const { failure } = await notify(context, notifications, Date.parse(report.startedAt));
           if (failure) shell.complain(failure);
+          if (!apps) await keepCapacity(context, report);
           return wentWell;
         }),
       );

@@ -97,6 +97,7 @@ export async function runPasses(
   afterPass?: () => void,
 ): Promise<void> {
   const { collect } = await import('../../collect/collect.js');
+  const { keepCapacity } = await import('../../collect/capacity.js');
   const { notify } = await import('../../collect/webhook.js');
   const linesFor = changeLog();
   async function runPass(): Promise<void> {
@@ -105,6 +106,7 @@ export async function runPasses(
     if (report.error) shell.complain(report.error);
     const { failure } = await notify(context, notifications, Date.parse(report.startedAt));
     if (failure) shell.complain(failure);
+    await keepCapacity(context, report);
   }
   await eachInterval(
     shell,

@@ -3,6 +3,7 @@ import { MIB } from '../../base/limits.js';
 import { sum } from '../../base/lists.js';
 import { plural, printable } from '../../base/text.js';
 import type { Survey, SurveyedApp } from '../../operate/look/survey.js';
+import { describeFigure } from '../../pool/figure.js';
 import { type Cell, paragraph, renderBriefTable, renderTable, type Screen } from '../table.js';
 
 const COLUMNS = ['APP', 'COUNT', 'NEEDS', 'CPUS USED', 'MEMORY USED', 'NOTES'];
@@ -69,6 +70,13 @@ function describeEffect({ apps }: Survey): string[] {
   return [`At this load, Pacer would ${effects.join(', and ')}.${except}`];
 }
 
+function describeAgents({ capacity }: Survey): string[] {
+  if (!capacity) return [];
+  return capacity.figure
+    ? [`${describeFigure(capacity.figure)} "pacer capacity" says more.`]
+    : [`How many agents are needed is not known: ${capacity.fault}.`];
+}
+
 export function renderSurvey(survey: Survey, screen: Screen): string {
   const { apps, at, next } = survey;
   // The command is not wrapped, so that it can be pasted.
@@ -80,6 +88,7 @@ export function renderSurvey(survey: Survey, screen: Screen): string {
   const summary = [
     describeTotals(survey),
     ...describeEffect(survey),
+    ...describeAgents(survey),
     `This is one moment, ${clockTime(Date.parse(at))}: a peak may need more. Nothing was stored.`,
   ];
   return [

@@ -4,6 +4,7 @@ import { teamOf } from '../../settings/keys.js';
 import { StoredSettings } from '../../settings/stored.js';
 import { withDefaults } from '../../settings/typed.js';
 import type { AppRecord } from '../../store/app-record.js';
+import { loadFigure, type StoredFigure } from '../../store/capacity.js';
 import { loadClusterState } from '../../store/cluster-state.js';
 import { launchedAt } from '../../store/history.js';
 import { Records } from '../../store/records.js';
@@ -29,6 +30,7 @@ export type Fleet = Omit<Status, 'apps'> & {
   apps: FleetApp[];
   /** As last measured. What was short then counts only if no pass has come since. */
   room?: RoomReport & { isCurrent: boolean };
+  capacity?: StoredFigure;
 };
 
 const TIME_FOR_STATE = 15 * SECOND;
@@ -84,7 +86,8 @@ export function fleetReader(context: Context): () => Promise<Fleet> {
       ...lastPass.room,
       isCurrent: lastPass.room.at >= (lastPass.wholeAt ?? 0),
     };
-    return { ...status, now: session.now, interval: lastPass?.interval, apps, room };
+    const capacity = await loadFigure(session.table);
+    return { ...status, now: session.now, interval: lastPass?.interval, capacity, apps, room };
   };
 }
 

@@ -1,6 +1,7 @@
 // The first look at a cluster: what every app reserves, uses and needs at this moment.
 
 import { SECOND } from '../../base/clock.js';
+import { describeCaught } from '../../base/errors.js';
 import { roundResource } from '../../base/format.js';
 import { LIMITS } from '../../base/limits.js';
 import { byText, sum } from '../../base/lists.js';
@@ -13,6 +14,7 @@ import { type ManagedApp, noSuchApp, warmTasks } from '../../collect/managed-app
 import { type MeasuredApp, measure } from '../../collect/measure.js';
 import { observationOf } from '../../collect/observe.js';
 import { decide } from '../../decision/decide.js';
+import { figureOf } from '../../pool/figure.js';
 import { type Entry, InvalidSettings } from '../../settings/entry.js';
 import { applyAppDefaults, checkFit, isHeldAsStateful } from '../../settings/fit.js';
 import type { AppSettings } from '../../settings/keys.js';
@@ -21,10 +23,12 @@ import { findOptOut, type Resolved, resolveSettings } from '../../settings/resol
 import type { StoredSettings } from '../../settings/stored.js';
 import { hasNoValue } from '../../signals/reading.js';
 import { SIGNALS, uses } from '../../signals/registry.js';
+import type { StoredFigure } from '../../store/capacity.js';
 import { loadSettings } from '../../store/settings.js';
 import { loadSnapshots } from '../../store/snapshots.js';
 import { StoreError } from '../../store/store.js';
 import { Table } from '../../store/table.js';
+import { lookAtCapacity } from './capacity.js';
 import { type Hazard, hazardsInDefinition, hazardsInReadings } from './survey-hazards.js';
 import { type NextStep, nextStep } from './survey-next.js';
 
@@ -57,6 +61,8 @@ export type Survey = {
   /** Marathon did not list its pods, so any that it has are missing. */
   podsUnknown?: true;
   totals: Record<Amount, number | null>;
+  /** How many agents are needed, or why that is not known. A survey of some apps lacks it. */
+  capacity?: Omit<StoredFigure, 'at'>;
   next: NextStep;
 };
 
@@ -64,6 +70,7 @@ export type Survey = {
 type Judged = { resolved: Resolved; managed: boolean; scalable: boolean; fault?: Hazard };
 
 const TIME_FOR_PODS = 5 * SECOND;
+const TIME_FOR_CAPACITY = 10 * SECOND;
 
 const NO_MAX: Entry = {
   key: 'max',
@@ -120,9 +127,16 @@ export async function survey(
     apps: withPods,
     ...(!allPods && { podsUnknown: true }),
     totals: totalsOf(withPods),
+    capacity: scope ? undefined : await capacityLine(context),
     next: nextStep(apps, listed.filter(isReadable), scope, overrides),
   };
 }
+
+const capacityLine = (context: CollectContext): Promise<Survey['capacity']> =>
+  lookAtCapacity(context, undefined, context.clock.now() + TIME_FOR_CAPACITY).then(
+    (plan) => ({ figure: figureOf(plan) }),
+    (error) => ({ fault: describeCaught(error) }),
+  );
 
 function judge(
   app: ListedApp,
