@@ -142,10 +142,14 @@ export class Occupancy {
       count: sum(alike.map(({ count }) => count)),
     }));
     const role = this.proof.overQuota(all, leaving.inTurn ? this.largestAgent() : undefined);
+    const proved = new Set<string>();
     for (const [tenant, residents] of leavers) {
-      const { id: app } = tenant;
+      const { id: app, needs, placement } = tenant;
+      // Without constraints, what holds for one app holds for all of its shape.
+      if (placement.constraints.length === 0 && proved.has(needs.key)) continue;
+      proved.add(needs.key);
       const pin = { agentId: residents[0]?.task.agentId ?? '', code: 'no-room', app } as const;
-      if (role && `${tenant.needs.role}/`.startsWith(`${role}/`)) {
+      if (role && `${needs.role}/`.startsWith(`${role}/`)) {
         return { ...pin, text: `the quota of role ${role} can't hold new tasks beside the old` };
       }
       if (!this.proof.isSure(launches.get(tenant) as Launch, all, leaving)) {
