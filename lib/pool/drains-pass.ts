@@ -40,7 +40,8 @@ export type DrainContext = Omit<Moving, 'stored' | 'queue'> & {
 /** For each drain, how it was found and how this pass leaves it. It is absent once it has ended. */
 export type Advanced = Map<Stored<Drain>, Stored<Drain> | undefined>;
 
-export const isEmptying = ({ step }: Drain): boolean => step === 'moving' || step === 'empty';
+export const isEmptying = ({ step, goneSince }: Drain): boolean =>
+  (step === 'moving' || step === 'empty') && goneSince === undefined;
 
 const deadlineOf = ({ request, clock, config }: OrderContext): number =>
   Math.min(request.times.actBy, clock.now() + config.interval * SHARE_OF_INTERVAL);
@@ -187,7 +188,7 @@ const heldBy = ({ app, surge }: Mover, why: string): Moved => ({
 /** A surge starts only for agents whose tasks have just been proven to fit elsewhere. */
 function withinProof(mover: Mover, pinned: ReadonlyMap<string, string>): Mover {
   const proven = new Set([...mover.leaves].filter((id) => !pinned.has(id)));
-  if (mover.perAgent || tasksOn(mover.app, proven).length > 0) return { ...mover, leaves: proven };
+  if (tasksOn(mover.app, proven).length > 0) return { ...mover, leaves: proven };
   const [task] = tasksOn(mover.app, mover.leaves);
   return { ...mover, whyNoSurge: task && pinned.get(task.agentId) };
 }

@@ -13,13 +13,11 @@ import { placeMove } from '../orders/move.js';
 import type { OrderResult } from '../orders/order-result.js';
 import type { Slots } from '../orders/slots.js';
 import { MAX_AGE_OF_LOOK } from '../orders/stop-tasks.js';
-import type { Key } from '../settings/keys.js';
+import { BEAR_ON_A_MOVE } from '../settings/resolve.js';
 import type { StoredSettings } from '../settings/stored.js';
 import { type Move, writeMove } from '../store/drains.js';
 import { changeItem } from '../store/history.js';
 import { type MoveInput, type MoveSettings, type MoveStep, planMove, tasksOn } from './moves.js';
-
-const KEYS_OF_A_MOVE: readonly Key[] = ['paused', 'shadow', 'scale_in', 'warmup'];
 
 /** What the pass knows of an app that it has decided for. */
 export type Decided = {
@@ -53,6 +51,13 @@ export type Moving = OrderContext & {
 /** `count` is the app's count without the surge, after the order if that was accepted. */
 export type Moved = { id: string; text: string; count: number; result?: OrderResult };
 
+/** An app whose last task a drain has stopped is asleep, and not suspended. */
+export const stateAt = (state: AppState, instances: number): AppState => ({
+  ...state,
+  instances,
+  asleep: instances === 0 || undefined,
+});
+
 /** It never rejects, so one app stops no other. */
 export async function moveApp(moving: Moving, mover: Mover): Promise<Moved> {
   const { app, surge, decided, isUnsettled } = mover;
@@ -71,7 +76,7 @@ export async function moveApp(moving: Moving, mover: Mover): Promise<Moved> {
 
 /** An app needs no `max` to be moved, and faults in its other settings must not strand a surge. */
 function settingsOf(stored: StoredSettings, app: App, now: number): MoveSettings {
-  const entries = stored.entriesOf(app, now).filter(({ key }) => KEYS_OF_A_MOVE.includes(key));
+  const entries = stored.entriesOf(app, now).filter(({ key }) => BEAR_ON_A_MOVE.includes(key));
   const max = { key: 'max', text: '1', source: 'default' } as const;
   return stored.resolve(app, now, [...entries, max])?.settings as MoveSettings;
 }
@@ -129,8 +134,7 @@ async function carryOut(
     {
       ...order,
       waits: (order.stops && waitingForOffers(standing) > 0) || undefined,
-      ifLanded:
-        perAgent && state ? { state: { ...state, instances: count }, why: text } : undefined,
+      ifLanded: perAgent && state ? { state: stateAt(state, count), why: text } : undefined,
       holdsFor(fresh) {
         const now = clock.now();
         const again = planMove({

@@ -79,6 +79,7 @@ export function planMove(input: MoveInput): MoveStep {
   if (hasSurplus(standing)) return holds('more tasks are listed than the count');
   if (surge > 0) return { ...endSurge(input, givesUp), givesUp };
   if (standing.deployments.length > 0) return holds("Pacer's last order is being carried out");
+  if (input.whyNoSurge) return holds(input.whyNoSurge);
 
   const { app, leaves } = input;
   const old = tasksOn(app, leaves);
@@ -90,7 +91,7 @@ export function planMove(input: MoveInput): MoveStep {
       order: { count: app.instances - stops.length, surge: 0, stops },
     };
   }
-  const obstacle = input.whyNoSurge ?? obstacleToSurge(input);
+  const obstacle = obstacleToSurge(input);
   if (obstacle) return holds(obstacle);
   const count = app.instances + old.length;
   return {

@@ -11,7 +11,7 @@ import { standingOf } from '../cluster/standing.js';
 import { type Entry, InvalidSettings } from '../settings/entry.js';
 import { checkFit, isHeldAsStateful } from '../settings/fit.js';
 import type { AppSettings } from '../settings/keys.js';
-import { flagIn } from '../settings/resolve.js';
+import { BEAR_ON_A_MOVE, flagIn } from '../settings/resolve.js';
 import type { StoredSettings } from '../settings/stored.js';
 import { StoreError } from '../store/store.js';
 
@@ -38,7 +38,6 @@ export type Picture = {
   queue: LaunchQueue;
 };
 
-const BEAR_ON_A_MOVE = ['paused', 'shadow', 'scale_in', 'idle_cpu', 'warmup'];
 const ANY_MAX: Entry = { key: 'max', text: String(LIMITS.instances), source: 'default' };
 
 type Readings = { capacity: Capacity; apps: ListedApp[]; queue: LaunchQueue; pods: Pod[] };

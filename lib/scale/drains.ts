@@ -6,7 +6,7 @@ import { type AppReport, reportApp, reportReason } from '../decision/report.js';
 import { asIfNotMoving } from '../decision/rules/moving.js';
 import { surgeOf } from '../orders/ledger.js';
 import { advanceDrains, type DrainContext, saveDrains } from '../pool/drains-pass.js';
-import type { Moved } from '../pool/moves-pass.js';
+import { type Moved, stateAt } from '../pool/moves-pass.js';
 import { type Draining, isStalled, type Move } from '../store/drains.js';
 import type { Order } from '../store/orders.js';
 import type { ExecutedApp } from './decide-all.js';
@@ -95,7 +95,7 @@ function withMove(executed: ExecutedApp, moved: Moved | undefined): ExecutedApp 
   return {
     ...executed,
     version,
-    stateIfOrdered: { ...state, instances: moved.count },
+    stateIfOrdered: stateAt(state, moved.count),
     report: { ...report, outcome, to: moved.count, reasons, settledBy },
   };
 }

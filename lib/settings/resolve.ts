@@ -70,6 +70,15 @@ function asPerAgent(written: readonly Entry[]): Entry[] {
   return [max, ...written.filter(({ key }) => !BY_LOAD.has(key))];
 }
 
+/** The settings that also apply to an app that has only `move=true`. */
+export const BEAR_ON_A_MOVE: readonly Key[] = [
+  'paused',
+  'shadow',
+  'scale_in',
+  'idle_cpu',
+  'warmup',
+];
+
 /** Later entries win. Gives nothing for an app that is not managed, and throws InvalidSettings. */
 export function resolveSettings(all: readonly Entry[]): Resolved | undefined {
   if (findOptOut(all)) return undefined;
@@ -77,11 +86,11 @@ export function resolveSettings(all: readonly Entry[]): Resolved | undefined {
   const written = isPerAgent ? asPerAgent(all) : all;
   const given: Resolved['entries'] = Object.fromEntries(written.map((entry) => [entry.key, entry]));
   if (!given.max) {
-    // Pacer can move the tasks of an app that it does not scale, so `move` is only validated.
-    flagIn(written, 'move');
-    const label = written.find(
-      ({ key, source }) => source === 'label' && key !== 'move' && key !== 'per_agent',
-    );
+    // Pacer can move the tasks of an app that it does not scale.
+    const isMoved = flagIn(written, 'move');
+    const hasUse = (key: Key): boolean =>
+      key === 'move' || key === 'per_agent' || (isMoved === true && BEAR_ON_A_MOVE.includes(key));
+    const label = written.find(({ key, source }) => source === 'label' && !hasUse(key));
     if (label) {
       throw new InvalidSettings(
         `${cite(label)} does nothing without ${labelOf('max')}: add that label`,

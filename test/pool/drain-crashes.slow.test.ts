@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
 import { draining, FIXED } from './drain.setup.js';
 
-/** The records that every pass writes are another test's matter, but for one of them. */
-const isOfInterest = (what) => !/ (cluster|baselines|totals#|cpu#)/.test(what);
+/** To die after one effect is to die before the next. What every pass writes is left out. */
+const isOfInterest = (what) => /^after (drains|app#|history|\/)/.test(what);
 
 /** A drain and its undrain, in which the process dies at the effect with this number. */
 async function dyingAt(fatal, labels) {
