@@ -7,6 +7,7 @@ const ROWS = [
   ['lib/operate'],
   ['lib/collect'],
   ['lib/scale', 'lib/monitor'],
+  ['lib/pool'],
   ['lib/orders', 'lib/replay'],
   ['lib/store'],
   ['lib/decision'],
