@@ -153,8 +153,9 @@ async function carryOut(
   if (isAccepted || result.mayHaveLanded) {
     const scaleOut = order.count > app.instances;
     slots.occupy(app.id, { id: result.deploymentId, scaleOut, standing });
-    // The order has gone out, whether or not history takes it.
-    await table.putMany([changeItem(app.id, { at, kind: 'moving', text: told })]).catch(() => {});
+    // The order has gone out, whether or not history takes it. A change of count gets there anyway.
+    const changes = perAgent ? [] : [changeItem(app.id, { at, kind: 'moving', text: told })];
+    await table.putMany(changes).catch(() => {});
   }
   return { text: told, result, ...(isAccepted && { count }) };
 }
