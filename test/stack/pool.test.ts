@@ -96,12 +96,14 @@ it('grows and shrinks a group through the built functions, within their roles', 
   /** Runs minutes at the load that `needed` tasks serve, until `isDone`. Gives the fewest tasks. */
   async function runUntil(needed, isDone) {
     let fewest = Infinity;
+    let report;
     for (let minute = 0; !isDone(); minute++) {
-      expect(minute, JSON.stringify(aws.logs().slice(-4))).toBeLessThan(150);
+      expect(minute, JSON.stringify(report)).toBeLessThan(60);
       aws.clockAhead += MINUTE;
       cluster.model.update();
       load.http = Math.min(1, (0.79 * needed) / running());
-      for (const name of ['collect', 'pool']) await aws.invoke(name, SCHEDULED);
+      await aws.invoke('collect', SCHEDULED);
+      report = await aws.invoke('pool', SCHEDULED);
       fewest = Math.min(fewest, running());
     }
     return fewest;
@@ -110,11 +112,12 @@ it('grows and shrinks a group through the built functions, within their roles', 
   await runUntil(13, () => running() >= 13);
   const peak = groups.groups[0].desired;
   expect(peak).toBeGreaterThanOrEqual(4);
-  const fewest = await runUntil(6, () => groups.instances.length < peak - 1);
-  expect(fewest).toBe(6);
+  const laptop = await startLaptop(aws);
+  await laptop.pacer('set /web max=2');
+  const fewest = await runUntil(2, () => groups.instances.length < peak);
+  expect(fewest).toBe(2);
   expect(ended).toEqual(Array(peak - groups.groups[0].desired).fill({ by: 'call', tasks: 0 }));
 
-  const laptop = await startLaptop(aws);
   const { checks } = (await laptop.pacer('check --json')).json();
   expect(checks).toContainEqual(expect.objectContaining({ name: 'pool', level: 'ok' }));
 
