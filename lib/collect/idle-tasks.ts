@@ -2,7 +2,7 @@ import { plural } from '../base/text.js';
 import { EPSILON } from '../decision/load.js';
 import type { IdleTasks } from '../decision/types.js';
 import { hasValue, isExternal, type Reading } from '../signals/reading.js';
-import { EXTERNAL_SIGNALS, signalsOfIdleness } from '../signals/registry.js';
+import { signalsOfIdleness } from '../signals/registry.js';
 import type { MeasuredApp } from './measure.js';
 
 /** Finds the idle tasks of an app with `scale_in=idle`. A task without a value is not idle. */
@@ -38,9 +38,8 @@ export function findIdleTasks(
 
 /** A worker that waits on I/O uses little CPU, but it still holds a message. */
 function whyCpuMisleads(readings: readonly Reading[], otherTasks: number): string | undefined {
-  const isQueue = ({ name }: Reading): boolean =>
-    EXTERNAL_SIGNALS.some((signal) => signal.name === name && signal.isQueue);
-  for (const { queue, measured, sources } of readings.filter(isExternal).filter(isQueue)) {
+  const queues = readings.filter(isExternal).filter(({ isQueue }) => isQueue);
+  for (const { queue, measured, sources } of queues) {
     if (!queue || measured < sources) {
       return 'the messages in flight are unknown, so low CPU use proves nothing';
     }

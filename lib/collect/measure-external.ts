@@ -34,9 +34,9 @@ function readingOf(
   if (first && unitOf(signal, app.settings) === 'share') {
     return readingOfMean(app, signal, first, now);
   }
-  const { name, isQueue, isTraffic } = signal;
+  const { name, isTraffic } = signal;
   const reading = summarizeExternal(name, targetOf(signal, app.settings) as number, samples);
-  return { ...reading, isQueue, isTraffic };
+  return { ...reading, isQueue: signal.isQueue?.(app.settings) || undefined, isTraffic };
 }
 
 async function sample(

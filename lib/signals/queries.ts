@@ -56,6 +56,17 @@ export async function askOncePerQuery(
   return Promise.all(queries.map(async (query) => [(await answers.get(query)) ?? NOT_SENT]));
 }
 
+/** The same for apps that have several queries each. Their answers come in the queries' order. */
+export async function askForEachApp(
+  queriesOfApps: readonly (readonly string[])[],
+  context: { clock: Clock; deadline: number },
+  ask: (query: string, deadline: number) => Promise<Sample>,
+): Promise<Sample[][]> {
+  const answers = (await askOncePerQuery(queriesOfApps.flat(), context, ask)).flat();
+  let next = 0;
+  return queriesOfApps.map((queries) => queries.map(() => answers[next++] ?? NOT_SENT));
+}
+
 function untilSlow(answer: Promise<unknown>, clock: Clock): Promise<void> {
   return new Promise((resolve) => {
     const cancelTimer = clock.after(SLOW_AFTER, resolve);

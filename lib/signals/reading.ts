@@ -12,7 +12,19 @@ export type GapKind =
   | 'collection-disabled';
 
 /** A queue's messages, and how many of them one instance works on at once. */
-export type Queue = { waiting: number; inFlight: number; concurrency: number; goal?: WaitGoal };
+export type Queue = {
+  waiting: number;
+  inFlight: number;
+  /**
+   * Set if the source gives only a backlog. `inFlight` is then 0, and `waiting` may include the
+   * messages that are being worked on, as Kafka's lag does, or may not.
+   */
+  inFlightUnknown?: true;
+  /** The messages that have lately arrived each second, if the source counts them. */
+  arrivalRate?: number;
+  concurrency: number;
+  goal?: WaitGoal;
+};
 
 /** How long 95% of messages may wait, and how long one takes on average. */
 export type WaitGoal = { wait: number; jobTime: number };
@@ -264,11 +276,14 @@ export function summarizeExternal(
 
 function sumOfQueues(queues: readonly Queue[]): Queue | undefined {
   const [first] = queues;
+  const rates = queues.flatMap(({ arrivalRate }) => arrivalRate ?? []);
   return (
     first && {
       ...first,
       waiting: sum(queues.map(({ waiting }) => waiting)),
       inFlight: sum(queues.map(({ inFlight }) => inFlight)),
+      // A sum that lacks one queue's rate would look like a fall in load.
+      arrivalRate: rates.length === queues.length ? sum(rates) : undefined,
     }
   );
 }

@@ -67,7 +67,7 @@ export const measuresLoad = (signal: Signal): boolean =>
   signal.source === 'external' || signal.followsLoad;
 
 export const scalesOnQueue = (settings: SignalSettings): boolean =>
-  EXTERNAL_SIGNALS.some((signal) => signal.isQueue && uses(settings, signal));
+  EXTERNAL_SIGNALS.some((signal) => signal.isQueue?.(settings) && uses(settings, signal));
 
 /**
  * The signals that tell whether a task is idle: those that it serves itself, or else its CPU use.

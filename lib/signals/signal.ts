@@ -81,8 +81,10 @@ export type ExternalContext = Connection & {
 
 /** A signal that comes from outside the app's tasks, and so can wake an app from zero. */
 export type ExternalSignal<Values = AnyValues> = Declaration<Values> &
-  AmountKind & {
+  Pick<AmountKind, 'isTraffic'> & {
     source: 'external';
+    /** Whether these settings are known to name waiting work. */
+    isQueue?(settings: Values): boolean;
     /** Returns one sample for each source of each app, in the apps' order. It never rejects. */
     measure(apps: readonly AppToMeasure<Values>[], context: ExternalContext): Promise<Sample[][]>;
     /** Says why it would show no work for this app at zero instances, and so can't wake it. */
