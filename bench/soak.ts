@@ -11,6 +11,7 @@ import { SCENARIOS } from '../test/simulation/scenarios.js';
 const FULL = {
   fleet: 160,
   incidents: 32 * INCIDENTS.length,
+  pool: 160,
   small: 200,
   workers: 200,
   scenarios: 16 * SCENARIOS.length,
@@ -18,6 +19,7 @@ const FULL = {
 const SHORT = {
   fleet: 8,
   incidents: INCIDENTS.length,
+  pool: 8,
   small: 12,
   workers: 8,
   scenarios: 4 * SCENARIOS.length,

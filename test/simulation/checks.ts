@@ -65,6 +65,18 @@ export const CHECKS = {
     ...forEach(POLICIES, 'every app comes down to its need'),
     ...forEach(POLICIES, 'nothing see-saws'),
   ],
+  pool: [
+    'no app has fewer serving tasks because of a move',
+    'no app is moved that may not be',
+    'no machine with a task, volume or reservation is ended',
+    'no machine is ended twice',
+    'the desired capacity is never lowered',
+    'Pacer reactivates only what it deactivated',
+    'no surge is left behind',
+    'no deactivation is left behind',
+    'every app gets the machines that it needs',
+    'the pool does not see-saw',
+  ],
   incidents: ['no scale-in during an outage'],
   scenarios: [
     'only room holds an order below min',
