@@ -8,12 +8,13 @@ import { planCapacity } from './capacity.js';
 import { countsOf } from './choose-growth.js';
 import { expectedCounts } from './expected.js';
 import type { Joined } from './machines.js';
-import type { Picture } from './picture.js';
+import type { Picture, PicturedApp } from './picture.js';
 import { firstFew, type Known, type KnownGroup, type Plan, type Step } from './situation.js';
 
 const UNNEEDED_FOR = 15 * MINUTE;
 const NOR_EXPECTED_WITHIN = HOUR;
 const AFTER_GROWTH = 10 * MINUTE;
+const STUCK_AFTER = 15 * MINUTE;
 const SHARE_AT_ONCE = 1 / 10;
 
 const joinedOf = ({ machines }: KnownGroup): Joined[] =>
@@ -154,6 +155,11 @@ export const withPeak = (
   { at, needed },
 ];
 
+/** A drain would move the agent's other apps for nothing, stall on this one, and be undone. */
+const holdsDrains = ({ app, settings }: PicturedApp, now: number): boolean =>
+  Boolean(settings?.paused) ||
+  (app.deployments.length > 0 && now - Date.parse(app.version) >= STUCK_AFTER);
+
 /** `spare` is how many agents could go, if nothing held them. */
 export type Shrinking = Plan & { spare: number; peaks: PoolMemory['peaks'] };
 
@@ -173,8 +179,10 @@ export function chooseDrains(known: Known, picture: Picture): Shrinking {
   const groups = known.groups.filter(({ isWeighted }) => !isWeighted);
   const open = new Set(picture.capacity.agents.filter((a) => a.takesTasks).map(({ id }) => id));
   const drained = new Set(known.drains.map(({ id }) => id));
+  const holders = picture.apps.filter((one) => holdsDrains(one, now));
+  const held = new Set(holders.flatMap(({ placement }) => placement.tasks.map((t) => t.agentId)));
   const isFree = (machine: Joined): boolean =>
-    open.has(machine.agent.id) && !drained.has(machine.agent.id) && !whyKept(machine, known);
+    open.has(machine.agent.id) && !drained.has(machine.agent.id) && !held.has(machine.agent.id) && !whyKept(machine, known);
   const free = groups.flatMap(joinedOf).filter(isFree);
   const removable = new Set(removableOf(free));
   const spareIn = (group: KnownGroup): number =>
@@ -192,7 +200,9 @@ export function chooseDrains(known: Known, picture: Picture): Shrinking {
     peaks,
   });
   if (removable.size === 0) {
-    const text = 'No agent can go: each is pinned, or needed now or within the hour.';
+    const names = firstFew(holders.map(({ id }) => id));
+    const orHeld = held.size > 0 ? `, or runs a paused app or a stuck deployment (${names})` : '';
+    const text = `No agent can go: each is pinned, or needed now or within the hour${orHeld}.`;
     return result([], { code: 'needed', text });
   }
 

@@ -87,6 +87,22 @@ describe('the pool shrinks', () => {
     expect(await pool.drains()).toEqual([]);
   });
 
+  it.each([
+    ['a pause', label('PACER_PAUSED', 'true')],
+    [
+      'a deployment that never ends',
+      ({ model, app }) => model.change(app, { instances: 4 }),
+    ],
+  ])('by no drain that %s would stall', async (_what, arrange) => {
+    const pool = await tooLarge({}, { size: 3, max: 3 });
+    const fields = { labels: { PACER_PER_AGENT: 'true' }, constraints: [['hostname', 'UNIQUE']] };
+    pool.app = pool.addUnmanaged('/shipper', 3, { cpus: 0.1, ...fields });
+    arrange(pool);
+    const { reasons } = await pool.minutes(18);
+    expect(reasons.map(({ text }) => text).join()).toContain('stuck deployment (/shipper)');
+    expect(await pool.drains()).toEqual([]);
+  });
+
   it('in shadow only on paper', async () => {
     const pool = await tooLarge({ PACER_AGENT_SCALING: 'shadow' });
     expect((await pool.minutes(18)).actions).toMatchObject([{ kind: 'drain', outcome: 'would' }]);
