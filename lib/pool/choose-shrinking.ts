@@ -182,7 +182,10 @@ export function chooseDrains(known: Known, picture: Picture): Shrinking {
   const holders = picture.apps.filter((one) => holdsDrains(one, now));
   const held = new Set(holders.flatMap(({ placement }) => placement.tasks.map((t) => t.agentId)));
   const isFree = (machine: Joined): boolean =>
-    open.has(machine.agent.id) && !drained.has(machine.agent.id) && !held.has(machine.agent.id) && !whyKept(machine, known);
+    open.has(machine.agent.id) &&
+    !drained.has(machine.agent.id) &&
+    !held.has(machine.agent.id) &&
+    !whyKept(machine, known);
   const free = groups.flatMap(joinedOf).filter(isFree);
   const removable = new Set(removableOf(free));
   const spareIn = (group: KnownGroup): number =>

@@ -89,10 +89,7 @@ describe('the pool shrinks', () => {
 
   it.each([
     ['a pause', label('PACER_PAUSED', 'true')],
-    [
-      'a deployment that never ends',
-      ({ model, app }) => model.change(app, { instances: 4 }),
-    ],
+    ['a deployment that never ends', ({ model, app }) => model.change(app, { instances: 4 })],
   ])('by no drain that %s would stall', async (_what, arrange) => {
     const pool = await tooLarge({}, { size: 3, max: 3 });
     const fields = { labels: { PACER_PER_AGENT: 'true' }, constraints: [['hostname', 'UNIQUE']] };

@@ -18,6 +18,12 @@ it('workers keep every rule (npm run soak -- --kind workers --seed 2)', async ()
   expect(stoppedByName).toBeGreaterThan(0);
 });
 
+it('the pool keeps every rule (npm run soak -- --kind pool --seed 1)', async () => {
+  const { violations, tasksMoved, ended, crashes } = await RUNS.pool(1);
+  expect(violations).toEqual([]);
+  expect(Math.min(tasksMoved, ended, crashes)).toBeGreaterThan(0);
+});
+
 it('a fleet of 20 apps keeps every rule', async () => {
   const { violations, appPasses, orders } = await simulateFleet(9, 20);
   expect(violations).toEqual([]);
