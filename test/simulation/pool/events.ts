@@ -144,7 +144,7 @@ export function operatorEvents({ site, judge, court }, command) {
   }
   return [
     [0.025, () => drainByHand(chance.pick(site.agents))],
-    [0.008, deactivateByHand],
+    [0.02, deactivateByHand],
     [0.01, reactivateByHand],
   ];
 }
