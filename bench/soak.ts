@@ -19,7 +19,7 @@ const FULL = {
 const SHORT = {
   fleet: 8,
   incidents: INCIDENTS.length,
-  pool: 8,
+  pool: 6,
   small: 12,
   workers: 8,
   scenarios: 4 * SCENARIOS.length,

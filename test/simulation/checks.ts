@@ -74,7 +74,7 @@ export const CHECKS = {
     'Pacer reactivates only what it deactivated',
     'no surge is left behind',
     'no deactivation is left behind',
-    'every app gets the machines that it needs',
+    'every app ends with the tasks that it needs',
     'the pool does not see-saw',
   ],
   incidents: ['no scale-in during an outage'],

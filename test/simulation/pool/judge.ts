@@ -165,7 +165,7 @@ export class Judge {
       const serving = site.tasksOf(app).filter(site.serves).length;
       const need = app.isPerAgent ? site.openAgents.length - 1 : app.need;
       const served = `${app.id} has ${serving} serving tasks of ${instances}, and needs ${need}`;
-      court.require(serving >= need, 'every app gets the machines that it needs', served);
+      court.require(serving >= need, 'every app ends with the tasks that it needs', served);
     }
   }
 }
