@@ -25,8 +25,8 @@ export function declareWaitGoal<Name extends string>(name: Name) {
   const concurrencyKey = `${name}_concurrency` as const;
 
   function goalOf(settings: WaitSettings<Name>): WaitGoal | undefined {
-    const wait: number | undefined = settings[waitKey];
-    const jobTime: number | undefined = settings[jobTimeKey];
+    const wait = settings[waitKey] as number | undefined;
+    const jobTime = settings[jobTimeKey] as number | undefined;
     return wait === undefined || jobTime === undefined ? undefined : { wait, jobTime };
   }
 
@@ -43,14 +43,14 @@ export function declareWaitGoal<Name extends string>(name: Name) {
       // With this many messages an instance, the last of them waits for as long as the goal allows.
       targetOf(settings: WaitSettings<Name>): number | undefined {
         const goal = goalOf(settings);
-        return goal && settings[concurrencyKey] * (1 + goal.wait / goal.jobTime);
+        return goal && (settings[concurrencyKey] as number) * (1 + goal.wait / goal.jobTime);
       },
     },
 
     /** Apps may share a queue, and each has its own way of working on it. */
     sampleFor(sample: Sample, settings: WaitSettings<Name>): Sample {
       if (!hasValue(sample) || !sample.queue) return sample;
-      const concurrency: number = settings[concurrencyKey];
+      const concurrency = settings[concurrencyKey] as number;
       return { ...sample, queue: { ...sample.queue, concurrency, goal: goalOf(settings) } };
     },
   };
