@@ -56,6 +56,7 @@ export async function pooled(env = {}, ...wanted) {
     table,
     runs,
     runsPasses: true,
+    run: () => runPool(context(), aws),
     drains: () => loadDrains(table()),
     /** Its count is `instances`, unless the labels say more. */
     addApp: (id, instances, labels = {}, fields = {}) =>
@@ -74,7 +75,7 @@ export async function pooled(env = {}, ...wanted) {
       for (let minute = 0; minute < count && !(await until()); minute++) {
         now += MINUTE;
         if (pool.runsPasses) await collect(context(), { dryRun: false });
-        runs.push(await runPool(context(), aws));
+        runs.push(await pool.run());
       }
       return runs.at(-1).report;
     },
