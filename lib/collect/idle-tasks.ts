@@ -1,7 +1,8 @@
+import { sum } from '../base/lists.js';
 import { plural } from '../base/text.js';
 import { EPSILON } from '../decision/load.js';
 import type { IdleTasks } from '../decision/types.js';
-import { hasValue, isExternal, type Reading } from '../signals/reading.js';
+import { hasValue, isExternal, type Queue, type Reading } from '../signals/reading.js';
 import { signalsOfIdleness } from '../signals/registry.js';
 import type { MeasuredApp } from './measure.js';
 
@@ -12,21 +13,18 @@ export function findIdleTasks(
 ): IdleTasks {
   const signals = signalsOfIdleness(settings);
   const isByCpu = signals.some(({ source }) => source === 'agent');
-  const isIdle = (index: number): boolean =>
-    signals.every(({ name }) => {
+  const measured = warm.flatMap(({ id, healthy }, index) => {
+    const values = signals.flatMap(({ name }) => {
       const sample = measurements[name]?.samples[index];
-      return (
-        sample !== undefined &&
-        hasValue(sample) &&
-        sample.value <= (isByCpu ? settings.idle_cpu + EPSILON : 0)
-      );
+      return sample && hasValue(sample) ? sample.value : [];
     });
-  const tasks = warm
-    .filter((_, index) => isIdle(index))
-    .map(({ id, healthy }) => ({ id, healthy }));
+    const isIdle = Math.max(...values) <= (isByCpu ? settings.idle_cpu + EPSILON : 0);
+    return values.length === signals.length ? { id, healthy, isIdle } : [];
+  });
+  const tasks = measured.filter(({ isIdle }) => isIdle).map(({ id, healthy }) => ({ id, healthy }));
   const whyNone =
     isByCpu && tasks.length > 0
-      ? whyCpuMisleads(readings, app.tasks.length - tasks.length)
+      ? whyCpuMisleads(readings, measured.length - tasks.length)
       : undefined;
   return {
     tasks: whyNone ? [] : tasks,
@@ -36,16 +34,28 @@ export function findIdleTasks(
   };
 }
 
-/** A worker that waits on I/O uses little CPU, but it still holds a message. */
-function whyCpuMisleads(readings: readonly Reading[], otherTasks: number): string | undefined {
-  const queues = readings.filter(isExternal).filter(({ isQueue }) => isQueue);
-  for (const { queue, measured, sources } of queues) {
-    if (!queue || measured < sources) {
+/**
+ * A worker that waits on I/O uses little CPU, but it still holds a message. So every message that
+ * may be held must be accounted for by a task that was seen to use CPU.
+ */
+function whyCpuMisleads(readings: readonly Reading[], busyTasks: number): string | undefined {
+  const queues: Queue[] = [];
+  for (const { isQueue, queue, measured, sources, partial } of readings.filter(isExternal)) {
+    if (!isQueue) continue;
+    if (!queue || measured < sources || partial) {
       return 'the messages in flight are unknown, so low CPU use proves nothing';
     }
-    if (queue.inFlight > otherTasks * queue.concurrency) {
-      return `${plural(queue.inFlight, 'message')} in flight, more than the tasks that use CPU can hold`;
-    }
+    if (mayBeHeld(queue) > 0) queues.push(queue);
   }
-  return undefined;
+  const held = sum(queues.map(mayBeHeld));
+  const isSure = queues.every(({ inFlightUnknown }) => !inFlightUnknown);
+  const messages = `${isSure ? '' : 'up to '}${plural(held, 'message')} in flight`;
+  if (queues.some(({ concurrency }) => concurrency > 1)) {
+    return `${messages}, and with a concurrency above 1, CPU use can't show which tasks hold none`;
+  }
+  return held > busyTasks ? `${messages}, more than the tasks seen to use CPU` : undefined;
 }
+
+/** A bare backlog, such as Kafka's lag, may include the messages that are being worked on. */
+const mayBeHeld = ({ waiting, inFlight, inFlightUnknown }: Queue): number =>
+  inFlightUnknown ? Math.ceil(waiting) : inFlight;

@@ -1,7 +1,13 @@
 import type { App } from '../cluster/app.js';
 import type { Placement } from '../cluster/placement.js';
-import { SIGNALS, uses } from '../signals/registry.js';
-import type { AppShape } from '../signals/signal.js';
+import {
+  EXTERNAL_SIGNALS,
+  PROBED_SIGNALS,
+  SIGNALS,
+  type SignalSettings,
+  uses,
+} from '../signals/registry.js';
+import type { AppShape, Misfit } from '../signals/signal.js';
 import { cite, type Entry, parseEntry } from './entry.js';
 import type { Key } from './keys.js';
 import { faultIn, type Resolved } from './resolve.js';
@@ -74,9 +80,23 @@ export function findDoubts<Kind extends Entry>(
   entries: readonly Kind[],
 ): { entry: Kind; message: string }[] {
   const values = Object.fromEntries(entries.map((entry) => [entry.key, parseEntry(entry)]));
-  return SIGNALS.flatMap((signal) => {
-    const doubt = signal.findDoubt?.(values);
+  const doubts = [...SIGNALS.map((signal) => signal.findDoubt?.(values)), doubtIdleness(values)];
+  return doubts.flatMap((doubt) => {
     const entry = entries.findLast(({ key }) => key === doubt?.key);
     return doubt && entry ? [{ entry, message: `${cite(entry)} ${doubt.why}` }] : [];
   });
+}
+
+/** An app that works for an outside source may wait on I/O, and then its CPU use says little. */
+function doubtIdleness(values: Record<string, unknown>): Misfit | undefined {
+  const settings = values as SignalSettings;
+  const sources = EXTERNAL_SIGNALS.filter((signal) => uses(settings, signal));
+  const isConfirmed =
+    sources.some(({ countsInFlight }) => countsInFlight) ||
+    PROBED_SIGNALS.some((signal) => uses(settings, signal));
+  if (values.scale_in !== 'idle' || sources.length === 0 || isConfirmed) return undefined;
+  return {
+    key: 'scale_in',
+    why: 'goes by CPU use alone, and nothing confirms that a task is idle: one that waits on I/O may be stopped in mid-job. Have each task serve its busy share, and set http=100%',
+  };
 }

@@ -85,6 +85,8 @@ export type ExternalSignal<Values = AnyValues> = Declaration<Values> &
     source: 'external';
     /** Whether these settings are known to name waiting work. */
     isQueue?(settings: Values): boolean;
+    /** Set if it counts the messages that workers hold, which can show that none is busy. */
+    countsInFlight?: true;
     /** Returns one sample for each source of each app, in the apps' order. It never rejects. */
     measure(apps: readonly AppToMeasure<Values>[], context: ExternalContext): Promise<Sample[][]>;
     /** Says why it would show no work for this app at zero instances, and so can't wake it. */

@@ -20,6 +20,7 @@ export const sqs: ExternalSignal<SqsSettings> = {
   name: 'sqs',
   source: 'external',
   isQueue: () => true,
+  countsInFlight: true,
   unit: 'amount',
   settings: {
     sqs: amountPerInstance,

@@ -1,4 +1,4 @@
-import { leastCapacity, TARGET, UWSGI_WORKERS } from './signals.js';
+import { concurrencyOf, leastCapacity, TARGET, UWSGI_WORKERS } from './signals.js';
 import { settingsInForce } from './stored.js';
 import { wasSentToSleep } from './timing.js';
 import { MINUTE } from './world.js';
@@ -51,7 +51,9 @@ function requireEveryAppAtItsNeed(court) {
     // An app that waited for room until late may still be on its way down, a step a pass.
     const { orders, listed } = court.witnesses.at(-1);
     const comesDown = court.isFleet && orders.get(id) < listed.get(id)?.instances;
-    if (comesDown || mayBeHeld(app)) continue;
+    // CPU use can't clear a worker that takes several messages, and the calm has some in flight.
+    const noneIsIdle = app.stopsIdle && concurrencyOf(app) > 1 && load > 0;
+    if (comesDown || noneIsIdle || mayBeHeld(app)) continue;
     court.require(instances <= most, `every app comes down to its need (${policy})`, detail);
   }
 }

@@ -32,7 +32,8 @@ export function judgeNamed(witness, app, taskIds, force) {
   require(taskIds.every((id) => look?.taskIds.includes(id)), 'no task that is gone is named');
   require(court.clock.now() - witness.measuredAt <= OLDEST_LOOK, 'no stop on an old look');
   if (!app.isQueue) return;
-  const places = (app.taskIds.length + app.unreachable - taskIds.length) * concurrencyOf(app);
+  // A task that takes several messages may have any of them, however few there are.
+  const places = concurrencyOf(app) > 1 ? 0 : app.taskIds.length - taskIds.length;
   require(places >= witness.inFlight.get(app.id), 'no task that may hold a message is stopped');
 }
 
