@@ -24,6 +24,7 @@ export const LIMITS = {
   haproxyReplyBytes: 64 * MIB,
   /** This is small because Pacer needs only one series, and any app's owner can write the query. */
   prometheusReplyBytes: 1 * MIB,
+  rabbitmqReplyBytes: 1 * MIB,
   traceBytes: 64 * MIB,
   traceRows: 1_000_000,
   /** Two years. */

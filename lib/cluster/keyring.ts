@@ -9,7 +9,7 @@ import { logIn } from './dcos-login.js';
 export type Role = 'marathon' | 'mesos' | 'agent';
 
 /** The sources of external signals that have a part of their own in the credentials. */
-export type Source = 'prometheus';
+export type Source = 'prometheus' | 'rabbitmq';
 
 type Session = Credentials & { token?: string };
 

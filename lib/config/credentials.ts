@@ -90,6 +90,7 @@ const credentialsSchema = z.strictObject({
   agent: basicSchema.optional(),
   dcos: dcosSchema.optional(),
   prometheus: sourceSchema.optional(),
+  rabbitmq: sourceSchema.optional(),
   webhook: webhookSchema.optional(),
   webhooks: teamWebhooksSchema.optional(),
   ca: z.string().includes('-----BEGIN CERTIFICATE-----').optional(),
@@ -113,6 +114,6 @@ export function parseCredentials(text: string): Credentials {
   );
   if (parsed.success) return parsed.data;
   throw new UsageError(
-    `PACER_CREDENTIALS is wrong (${describeMismatch(parsed.error)}): it takes marathon, mesos and agent (username, password), dcos (uid, and password or private_key), prometheus (username and password, token, or headers), webhook (a URL), webhooks (a URL for each team) and ca`,
+    `PACER_CREDENTIALS is wrong (${describeMismatch(parsed.error)}): it takes marathon, mesos and agent (username, password), dcos (uid, and password or private_key), prometheus and rabbitmq (username and password, token, or headers), webhook (a URL), webhooks (a URL for each team) and ca`,
   );
 }

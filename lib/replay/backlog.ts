@@ -4,26 +4,6 @@
 import type { AppSettings } from '../settings/keys.js';
 import { EXTERNAL_SIGNALS, scalesOnQueue, unitOf, uses } from '../signals/registry.js';
 
-const NAME = String.raw`[a-z_:][\w:]*`;
-const RATE = new RegExp(
-  String.raw`\b(?:i?rate|increase)\s*\(\s*(${NAME})\s*\[\w+\]\s*\)|(${NAME}:(?:sum_)?i?rate\w*)`,
-  'gi',
-);
-const BACKLOG = /(^|[_:])(lag|backlog|depth|pending|waiting)([_:]|$)/i;
-
-/** Whether a PromQL query only adds up rates of counters. Any other may give a backlog. */
-export function isSumOfRates(query: string): boolean {
-  const rest = query
-    .replace(/"(\\.|[^"\\])*"|'(\\.|[^'\\])*'|`[^`]*`|#.*/g, '')
-    .replace(
-      /\{[^{}]*\}|\b(by|without)\s*\([^()]*\)|\bor\s+(on\s*\(\s*\)\s*)?vector\s*\(\s*0\s*\)/gi,
-      ' ',
-    )
-    .replace(RATE, (whole, counter, rule) => (BACKLOG.test(counter ?? rule) ? whole : '§'))
-    .replace(/[*/]\s*[\d.]+|[\d.]+\s*\*|\bsum\b|[()\s]/gi, '');
-  return /^§(\+§)*$/.test(rest);
-}
-
 /** Why this app's history may hold a backlog in place of a load, if it may. */
 export function whyBacklog(settings: AppSettings): string | undefined {
   if (scalesOnQueue(settings))
@@ -33,7 +13,7 @@ export function whyBacklog(settings: AppSettings): string | undefined {
       uses(settings, signal) &&
       unitOf(signal, settings) === 'amount' &&
       !signal.isTraffic &&
-      !(signal.name === 'prometheus' && isSumOfRates(settings.prometheus_query ?? '')),
+      !signal.isRate?.(settings),
   );
   return (
     unsure &&

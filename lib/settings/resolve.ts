@@ -142,6 +142,14 @@ function checkConsistent(resolved: Resolved): void {
     throw faultIn(resolved, 'schedule', `has a floor above ${max()}: lower the floor or raise max`);
   }
   for (const signal of SIGNALS) checkOtherTarget(resolved, signal);
+  // What is learnt about arrivals is kept for one queue.
+  const [goal, second] = SIGNALS.flatMap(
+    ({ otherTarget }) => otherTarget?.keys.find((key) => key in settings) ?? [],
+  );
+  if (goal && second) {
+    const why = `can't be used with ${citeKey(resolved, goal)}, since an app has one wait goal: give one of the two a plain target`;
+    throw faultIn(resolved, second, why);
+  }
   if (settings.min === 0 && !EXTERNAL_SIGNALS.some((signal) => uses(settings, signal))) {
     const names = EXTERNAL_SIGNALS.map(({ name }) => name);
     const choices = `${names.slice(0, -1).join(', ')} or ${names.at(-1)}`;
@@ -163,7 +171,9 @@ function checkConsistent(resolved: Resolved): void {
 
 function checkOtherTarget(resolved: Resolved, { name, otherTarget }: Signal): void {
   const { settings } = resolved;
-  const given = otherTarget?.keys.find((key) => key in settings);
+  const given = [...(otherTarget?.keys ?? []), ...(otherTarget?.options ?? [])].find(
+    (key) => key in settings,
+  );
   if (!given) return;
   if (name in settings) {
     throw faultIn(

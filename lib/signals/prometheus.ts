@@ -7,8 +7,10 @@ import { formatNumber, formatShare, type Setting, shareSetting } from '../base/v
 import { readVariable, type Variable } from '../config/config.js';
 import { type Address, parseAddresses } from '../http/address.js';
 import { readJson, type Service } from '../http/service.js';
-import { askOncePerQuery } from './queries.js';
-import type { Sample } from './reading.js';
+import { isSumOfRates, looksLikeMean, mayBeRate } from './promql.js';
+import { askForEachApp } from './queries.js';
+import { declareWaitGoal, type WaitSettings } from './queue.js';
+import { hasValue, type Queue, type Sample } from './reading.js';
 import { amountPerInstance, type ExternalSignal, type ShareTarget } from './signal.js';
 
 const PROMETHEUS_URL: Variable<Address[]> = {
@@ -18,7 +20,13 @@ const PROMETHEUS_URL: Variable<Address[]> = {
   parse: parseAddresses,
 };
 
-type Values = { prometheus?: number | ShareTarget; prometheus_query?: string };
+type Values = WaitSettings<'prometheus'> & {
+  prometheus?: number | ShareTarget;
+  prometheus_query?: string;
+  prometheus_rate_query?: string;
+};
+
+const waitGoal = declareWaitGoal('prometheus');
 
 const percentage = shareSetting(1, 500);
 
@@ -31,17 +39,34 @@ const amountOrPercentage: Setting<number | ShareTarget> = {
     typeof target === 'number' ? formatNumber(target) : formatShare(target.share),
 };
 
-/** The result of a PromQL query: the app's total, or with a percentage as the target, a mean. */
+/**
+ * The result of a PromQL query: the app's total, or with a percentage as the target, a mean.
+ * With a wait goal, it is a queue's backlog.
+ */
 export const prometheus: ExternalSignal<Values> = {
   name: 'prometheus',
   source: 'external',
   unit: 'amount',
-  settings: { prometheus: amountOrPercentage, prometheus_query: { parse: String } },
+  isQueue: (settings) => waitGoal.goalOf(settings) !== undefined,
+  isRate: ({ prometheus_query: query = '' }) => isSumOfRates(query),
+  settings: {
+    prometheus: amountOrPercentage,
+    ...waitGoal.settings,
+    prometheus_query: { parse: String },
+    prometheus_rate_query: { parse: String },
+  },
+  otherTarget: { ...waitGoal.otherTarget, options: ['prometheus_rate_query'] },
   requires: ['prometheus_query'],
   variables: [PROMETHEUS_URL],
   checkAdvice: 'Check the query and PACER_PROMETHEUS_URL.',
 
-  findDoubt({ prometheus: target, prometheus_query: query = '' }) {
+  findDoubt({ prometheus: target, prometheus_query: query = '', prometheus_rate_query: rate }) {
+    if (rate !== undefined && !mayBeRate(rate)) {
+      return {
+        key: 'prometheus_rate_query',
+        why: 'must give messages a second, and does not look like a rate: for a counter, write sum(rate(COUNTER[2m]))',
+      };
+    }
     if (typeof target !== 'number' || !looksLikeMean(query, target)) return undefined;
     const example = target <= 1 ? formatShare(target) : '70%';
     return {
@@ -57,21 +82,41 @@ export const prometheus: ExternalSignal<Values> = {
       { name: 'Prometheus', maxBytes: LIMITS.prometheusReplyBytes, account: 'prometheus' },
       addresses,
     );
-    const queries = apps.map(({ settings }) => settings.prometheus_query ?? '');
-    return askOncePerQuery(queries, { clock, deadline }, (query, by) =>
+    const queries = apps.map(
+      ({ settings: { prometheus_query: query = '', prometheus_rate_query: rate } }) =>
+        rate === undefined ? [query] : [query, rate],
+    );
+    const answers = await askForEachApp(queries, { clock, deadline }, (query, by) =>
       queryValue(server, query, by),
     );
+    return apps.map(({ settings }, index) => {
+      const [sample, rate] = answers[index] as [Sample, Sample?];
+      return [
+        waitGoal.goalOf(settings) ? waitGoal.sampleFor(asQueue(sample, rate), settings) : sample,
+      ];
+    });
   },
 };
 
-/** A guess from the query's aggregations, which is good enough for a warning. */
-function looksLikeMean(query: string, target: number): boolean {
-  const bare = query.replace(/"[^"]*"|'[^']*'|`[^`]*`/g, '');
-  const calls = (names: string): boolean =>
-    new RegExp(String.raw`\b(${names})\s*(\(|by\b|without\b)`, 'i').test(bare);
-  const dividesByTotal = /\/[\s(]*(sum|count)\b/i.test(bare);
-  if (dividesByTotal || calls('histogram_quantile')) return true;
-  return !calls('sum|count') && (target < 1 || calls('avg|quantile'));
+/** Without a rate the backlog still counts, since the arrivals can be estimated from it. */
+function asQueue(backlog: Sample, rate: Sample | undefined): Sample {
+  if (!hasValue(backlog)) return backlog;
+  const queue: Queue = {
+    waiting: backlog.value,
+    inFlight: 0,
+    inFlightUnknown: true,
+    concurrency: 1,
+  };
+  if (!rate) return { ...backlog, queue };
+  if (hasValue(rate) && !rate.partial) {
+    return { ...backlog, queue: { ...queue, arrivalRate: rate.value } };
+  }
+  const why = hasValue(rate) ? rate.partial : rate.missing;
+  return {
+    ...backlog,
+    queue,
+    lacks: `prometheus_rate_query gives no rate, so arrivals are estimated: ${why}`,
+  };
 }
 
 const pointSchema = z.tuple([z.number(), z.string()]);

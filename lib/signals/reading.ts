@@ -37,6 +37,8 @@ export type Value = {
   partial?: string;
   /** Why the value is believed only if the next pass sees it too. */
   unconfirmed?: string;
+  /** What else was asked for and is missing. The value itself is whole. */
+  lacks?: string;
   /** Set if the value is a queue's length. */
   queue?: Queue;
 };
@@ -258,7 +260,7 @@ export function summarizeExternal(
   const gap = commonestGap(sources.filter((source): source is Missing => !hasValue(source)));
   // If some sources are missing, they may have all the work, so a total of zero is not believed.
   const saysNothing = total === 0 && (answers.length === 0 || gap || partial);
-  const partialGap = partial ? ({ kind: 'no-data', why: partial } as const) : undefined;
+  const why = saysNothing ? partial : answers.find((answer) => answer.lacks)?.lacks;
   return {
     scope: 'external',
     unit: 'amount',
@@ -269,7 +271,7 @@ export function summarizeExternal(
     sources: sources.length,
     measured: answers.length,
     partial: saysNothing ? undefined : partial,
-    gap: saysNothing ? (gap ?? partialGap) : gap,
+    gap: gap ?? (why ? { kind: 'no-data', why } : undefined),
     queue: sumOfQueues(answers.flatMap(({ queue }) => queue ?? [])),
   };
 }

@@ -6,13 +6,14 @@ import { haproxy } from './haproxy.js';
 import { http } from './http.js';
 import { memory } from './memory.js';
 import { prometheus } from './prometheus.js';
+import { rabbitmq } from './rabbitmq.js';
 import type { Unit } from './reading.js';
 import type { ShareTarget, Signal } from './signal.js';
 import { sqs } from './sqs.js';
 import { uwsgi } from './uwsgi.js';
 
 /** Every signal, in the order in which reports list them. */
-const MODULES = [cpu, memory, http, uwsgi, sqs, haproxy, prometheus] as const;
+const MODULES = [cpu, memory, http, uwsgi, sqs, rabbitmq, haproxy, prometheus] as const;
 
 type ValuesOfAll<Modules> = Modules extends readonly [
   { settings: Settings<infer Values> },

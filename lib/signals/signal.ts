@@ -28,9 +28,13 @@ type Declaration<Values> = {
   requires?: string[];
   /**
    * Settings that together turn the signal on in place of its target,
-   * and the target that they imply.
+   * and the target that they imply. `options` are settings that have no use without them.
    */
-  otherTarget?: { keys: string[]; targetOf(settings: Values): number | undefined };
+  otherTarget?: {
+    keys: string[];
+    options?: string[];
+    targetOf(settings: Values): number | undefined;
+  };
   variables?: Variable<unknown>[];
   /** Whether it computes a rate from the counters that the last pass stored. */
   usesSnapshots?: boolean;
@@ -91,6 +95,8 @@ export type ExternalSignal<Values = AnyValues> = Declaration<Values> &
     measure(apps: readonly AppToMeasure<Values>[], context: ExternalContext): Promise<Sample[][]>;
     /** Says why it would show no work for this app at zero instances, and so can't wake it. */
     whyCannotWake?(settings: Values, app: App): string | undefined;
+    /** Whether these settings are known to name a rate, which unlike a backlog can be replayed. */
+    isRate?(settings: Values): boolean;
     /** What `pacer check` advises when `measure` gives no value. */
     checkAdvice: string;
   };

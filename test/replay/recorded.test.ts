@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { isSumOfRates } from '../../lib/replay/backlog.js';
+import { isSumOfRates } from '../../lib/signals/promql.js';
 import { pacer } from '../support/cli.js';
 import { startCluster } from '../support/cluster.js';
 import { seedHistory } from '../support/history.js';
