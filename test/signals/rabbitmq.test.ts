@@ -54,6 +54,17 @@ it('wakes an app from zero, and takes %2F for the default virtual host', async (
   expect(await pass()).toMatchObject({ from: 0, to: 1 });
 });
 
+it('goes to the fallback while the queue stays unreadable', async () => {
+  const { pass } = await setUp({}, { ...GOAL, PACER_FALLBACK: '4' });
+  const sizes = [];
+  for (let minute = 0; minute < 7; minute++) {
+    sizes.push((await pass()).to);
+    await clock.sleep(60_000);
+  }
+
+  expect([sizes[0], sizes.at(-1)]).toEqual([2, 4]);
+});
+
 it.each([
   ['is new', { type: 'classic', state: 'running' }, 'no counts for "mail"'],
   ['is missing', NOT_FOUND, 'no queue "mail" in the virtual host "/"'],
