@@ -61,7 +61,7 @@ export const rabbitmq: ExternalSignal<Values> = {
   otherTarget: waitGoal.otherTarget,
   variables: [RABBITMQ_URL],
   checkAdvice:
-    "Check the queue's name, rabbitmq_vhost and PACER_RABBITMQ_URL. The user needs the tag management, and permissions on that virtual host.",
+    'Check rabbitmq_queue, rabbitmq_vhost and PACER_RABBITMQ_URL. A 401 needs the right login under "rabbitmq" in PACER_CREDENTIALS, for a user with the tag management and permissions on that virtual host.',
 
   async measure(apps, context) {
     const addresses = readVariable(context.config.variables, RABBITMQ_URL);
