@@ -11,6 +11,7 @@ const VARIABLES = {
   PACER_METRICS: 'apps',
   PACER_WEBHOOK_URL: 'http://127.0.0.1:1/hook',
   PACER_PROMETHEUS_URL: 'http://127.0.0.1:1',
+  PACER_RABBITMQ_URL: 'http://127.0.0.1:1',
 };
 
 let packaged;
@@ -74,6 +75,7 @@ describe('without parameters', () => {
       PACER_METRICS: 'collect monitor',
       PACER_WEBHOOK_URL: 'collect',
       PACER_PROMETHEUS_URL: 'collect inspect',
+      PACER_RABBITMQ_URL: 'collect inspect',
     });
   });
 });
