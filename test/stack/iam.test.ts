@@ -106,7 +106,8 @@ async function runCommands(aws) {
   writeFileSync(file, 'apps:\n  /web: { max: 12 }\n');
   await startOutage(aws);
   const edits = ['resume', 'set /web min=2', 'unset /web min', 'pause /web', 'resume /web'];
-  for (const command of [...edits, 'undrain agent-0', `apply ${file}`]) await run('operator', command);
+  for (const command of [...edits, 'undrain agent-0', `apply ${file}`])
+    await run('operator', command);
   await runGitWorkflow(laptops, file);
   await run('reader', `backup ${file}.backup`);
   await run('restorer', `restore ${file}.backup --replace`);
