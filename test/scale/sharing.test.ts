@@ -50,13 +50,12 @@ describe('room', () => {
   it('is not asked for in a quiet pass', async () => {
     const cluster = await startCluster({ agents: agentsOf(3, 4) });
     await cluster.addApp('/web', LABELS, { cpus: 1 });
+    // The first pass also reads what is kept for several minutes: the pods, and the agents needed.
+    await cluster.run('', NO_STATISTICS);
+    for (const { requests } of [cluster.master, cluster.marathon]) requests.length = 0;
     await cluster.run('', NO_STATISTICS);
     expect(cluster.master.requests).toEqual([]);
-    expect(cluster.marathon.requests.map(({ path }) => path)).toEqual([
-      '/v2/apps',
-      '/v2/queue',
-      '/v2/pods/::status',
-    ]);
+    expect(cluster.marathon.requests.map(({ path }) => path)).toEqual(['/v2/apps', '/v2/queue']);
   });
 
   it('goes to the higher priority, then to the more overloaded app, and none to one in shadow', async () => {
