@@ -26,11 +26,13 @@ export type DeliveryListener = {
 type Message = { team?: string; webhook: Endpoint; lines: Notification[] };
 type Posted = Message & { failure?: string; mayHaveArrived: boolean };
 
-export type Delivery = {
+export type Delivery<Line = Notification> = {
   /** What went wrong, without any URL, since those are secrets. */
   failure?: string;
   /** Messages were posted, and it is certain that none arrived. */
   reachedNobody?: boolean;
+  /** The lines that no webhook is known to have taken, and that are worth another try. */
+  lost?: Line[];
 };
 
 /** An unreadable secret fails the pass, and PACER_WEBHOOK_URL must still be told of that. */
@@ -45,11 +47,11 @@ export const teamsWithWebhooks = async (context: Connection): Promise<string[]> 
  * Sends the notifications of the pass that began `at`. By now its orders are out and its lease is
  * free. The messages go out together, so that no team waits for another's webhook.
  */
-export async function notify(
+export async function notify<Line extends Notification>(
   context: Connection & Partial<Context> & DeliveryListener,
-  notifications: readonly Notification[],
+  notifications: readonly Line[],
   at: number,
-): Promise<Delivery> {
+): Promise<Delivery<Line>> {
   const { config, cluster, clock, store } = context;
   const wanted = notifications.filter(
     ({ app }) => config.notify === 'all' || !app || app.troubles.length > 0,
@@ -65,16 +67,23 @@ export async function notify(
   // A URL may have been replaced in the secret.
   if (failure) cluster.keyring.forgetStored();
   context.onDelivery?.(failure);
-  if (!store) return { failure, reachedNobody };
+  const lost = wanted.filter((line) => {
+    const carriers = posted.filter(({ lines }) => lines.includes(line));
+    return carriers.length > 0 && carriers.every((one) => isWorthRepeating(one, line));
+  });
+  if (!store) return { failure, reachedNobody, lost };
 
   const troubles = Object.fromEntries(posted.flatMap(troublesToRepeat));
   const outage = reachedNobody && wanted.some(({ text }) => text === OUTAGE_NOTIFICATION);
+  const stall = lost.some(({ isStall }) => isStall) || undefined;
   const undelivered: Undelivered | undefined =
-    outage || Object.keys(troubles).length > 0 ? { at, troubles, outage } : undefined;
+    outage || stall || Object.keys(troubles).length > 0
+      ? { at, troubles, outage, stall }
+      : undefined;
   const table = new Table(store, clock, clock.now() + TIMEOUT);
   // If the store is down, the passes say so, and all that is lost here is the next try.
   await noteDelivery(table, { failed: failure !== undefined, undelivered }).catch(() => {});
-  return { failure, reachedNobody };
+  return { failure, reachedNobody, lost };
 }
 
 /** An app's line goes to its team's webhook, or else to the general one. Other news goes to all. */
@@ -100,10 +109,13 @@ function messagesFor(
 }
 
 /** A slow webhook may show all that it is sent, so it gets a line twice at most. */
-const troublesToRepeat = ({ failure, mayHaveArrived, lines }: Posted): [string, string[]][] =>
-  lines.flatMap(({ app, isCut, isRepeat }) =>
-    failure && app?.troubles.length && !isCut && !(mayHaveArrived && isRepeat)
-      ? [[app.id, app.troubles]]
+const isWorthRepeating = ({ failure, mayHaveArrived }: Posted, line: Notification): boolean =>
+  failure !== undefined && !line.isCut && !(mayHaveArrived && line.isRepeat);
+
+const troublesToRepeat = (posted: Posted): [string, string[]][] =>
+  posted.lines.flatMap((line) =>
+    line.app?.troubles.length && isWorthRepeating(posted, line)
+      ? [[line.app.id, line.app.troubles]]
       : [],
   );
 

@@ -5,12 +5,12 @@ import { UsageError } from '../base/errors.js';
 import { sum } from '../base/lists.js';
 import type { PassOptions } from '../collect/observe.js';
 import { notify } from '../collect/webhook.js';
-import type { PoolRun } from '../pool/pool.js';
+import { noteLostNews, type PoolRun } from '../pool/pool.js';
 import { parsePassOptions } from './events.js';
 import { logger } from './logging.js';
 import { publish } from './metrics.js';
 import { reportDelivery, sendingWithin } from './replies.js';
-import { connection } from './runtime.js';
+import { connection, store } from './runtime.js';
 
 export const parsePoolOptions: MiddlewareObj<PassOptions>[] = [
   parsePassOptions,
@@ -45,7 +45,7 @@ export const publishPoolMetrics: MiddlewareObj<PassOptions, PoolRun> = {
   },
 };
 
-/** It passes no store, since what is kept of a failed message belongs to the passes. */
+/** `notify` gets no store, since what it keeps of a failed message belongs to the passes. */
 export const notifyOfPool: MiddlewareObj<PassOptions, PoolRun> = {
   async after({ event: { dryRun }, response: run, context: invocation }) {
     if (!run || dryRun) return;
@@ -54,7 +54,8 @@ export const notifyOfPool: MiddlewareObj<PassOptions, PoolRun> = {
       send: sendingWithin(invocation),
       onDelivery: reportDelivery,
     };
-    await notify(context, run.notifications, run.report.at);
+    const { lost } = await notify(context, run.notifications, run.report.at);
+    await noteLostNews({ ...context, store: store() }, lost);
   },
 };
 

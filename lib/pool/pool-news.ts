@@ -8,8 +8,16 @@ const MOST_RECENT = 50;
 /** Trouble that comes back within this time counts as the same. */
 const REPEAT_AFTER = 15 * MINUTE;
 
+/** `trouble` is the code of the trouble that it tells of. */
+export type PoolNotification = {
+  text: string;
+  isOfPool: true;
+  trouble?: string;
+  isRepeat?: boolean;
+};
+
 type News = Pick<PoolState, 'recent' | 'told'> & {
-  notifications: { text: string; isOfPool: true }[];
+  notifications: PoolNotification[];
   lines: string[];
 };
 
@@ -24,11 +32,16 @@ export function newsOf(report: PoolReport, before: PoolState, notify: Config['no
   );
   const told = before.told.filter((one) => Math.abs(at - one.at) < REPEAT_AFTER);
   const newTroubles = troubles.filter(({ code }) => !told.some((one) => one.code === code));
+  const lost = troubles.filter(({ code }) => told.some((one) => one.code === code && one.isLost));
   const newReasons = report.reasons.filter(
     ({ code }) => !earlierReasons.some((one) => one.code === code),
   );
   const having = (outcome: string) => actions.filter((action) => action.outcome === outcome);
   const lineOf = ({ text }: { text: string }): string => `Pool: ${text}`;
+  const notificationOf = (note: { text: string }) => ({
+    text: lineOf(note),
+    isOfPool: true as const,
+  });
   const codes = new Set(troubles.map(({ code }) => code));
   return {
     recent: [...before.recent, ...actions.map((action) => ({ ...action, at }))].slice(-MOST_RECENT),
@@ -36,10 +49,11 @@ export function newsOf(report: PoolReport, before: PoolState, notify: Config['no
       ...told.filter(({ code }) => !codes.has(code)),
       ...[...codes].map((code) => ({ code, at })),
     ],
-    notifications: [...newTroubles, ...(notify === 'all' ? having('done') : [])].map((note) => ({
-      text: lineOf(note),
-      isOfPool: true,
-    })),
+    notifications: [
+      ...newTroubles.map((note) => ({ ...notificationOf(note), trouble: note.code })),
+      ...lost.map((note) => ({ ...notificationOf(note), trouble: note.code, isRepeat: true })),
+      ...(notify === 'all' ? having('done') : []).map(notificationOf),
+    ],
     lines: [...new Set([...newTroubles, ...actions, ...newReasons].map(lineOf))],
   };
 }

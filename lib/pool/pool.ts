@@ -29,17 +29,18 @@ import { loadOutlooks } from './expected.js';
 import type { Groups } from './groups.js';
 import { ownAgents } from './own-agent.js';
 import { readPicture } from './picture.js';
-import { newsOf } from './pool-news.js';
+import { newsOf, type PoolNotification } from './pool-news.js';
 import { actionOf, type Run, takeStep } from './pool-steps.js';
 import type { Situation } from './situation.js';
 
 /** A short interval must not fail a run over calls to AWS that merely take their usual time. */
 const LEAST_TIME = 20 * SECOND;
+const TIME_TO_NOTE = 2 * SECOND;
 
 export type PoolRun = {
   report: PoolReport;
   /** For the webhooks: what it did, and new trouble. */
-  notifications: { text: string; isOfPool: true }[];
+  notifications: PoolNotification[];
   /** For a log: those, what it would newly do in shadow, and new reasons to do nothing. */
   lines: string[];
 };
@@ -99,6 +100,21 @@ export async function runPool(
   const { notifications, lines, recent, told } = newsOf(report, before, config.notify);
   if (!dryRun) await save({ report, recent, told, interval: config.interval, lease: undefined });
   return { report, notifications, lines };
+}
+
+/** Has the next run tell of these troubles again. It never rejects, since only that try is at stake. */
+export async function noteLostNews(
+  { store, clock }: Pick<Context, 'store' | 'clock'>,
+  lost: readonly PoolNotification[] = [],
+): Promise<void> {
+  const codes = lost.flatMap(({ trouble }) => trouble ?? []);
+  if (codes.length === 0) return;
+  const table = new Table(store, clock, clock.now() + TIME_TO_NOTE);
+  const state = await openPool(table).catch(() => undefined);
+  // A write would take the lease from a run that has begun since.
+  if (!state || state.lease) return;
+  const told = state.told.map((one) => (codes.includes(one.code) ? { ...one, isLost: true } : one));
+  await writePool(table, { ...state, told }).catch(() => {});
 }
 
 /** A lease from the future was written under a wrong clock, and must not stop runs until then. */

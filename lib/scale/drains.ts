@@ -35,7 +35,7 @@ export type Drained = {
   notifications: Notification[];
 };
 
-/** With `repeats`, the webhook lost the last message, which may have told of a stall. */
+/** With `repeats`, the webhooks lost the last pass's news of a stall. */
 export async function carryOutDrains(
   context: ScaleContext & Omit<DrainContext, 'decided'>,
   draining: Draining,
@@ -64,7 +64,7 @@ export async function carryOutDrains(
     advanced.set(before, { ...drain, told });
     if (!told || (drain.told && !repeats)) continue;
     const text = `The drain of ${drain.hostname} has made no progress for 30 minutes (${drain.why ?? drain.step})`;
-    notifications.push({ text: printable(text), isRepeat: drain.told });
+    notifications.push({ text: printable(text), isStall: true, isRepeat: drain.told });
   }
   if (!context.isTrial) await saveDrains(context, advanced);
 

@@ -81,11 +81,12 @@ export async function scale(context: Context, given: ScaleRequest): Promise<Scal
   const ordered = await executeDecisions(scaling, decided, slots);
   for (const [id, release] of slots.releases) releases.set(id, release);
   const released = new Set([...releases].filter(([, one]) => one.released).map(([id]) => id));
+  const { undelivered } = clusterState.delivery ?? {};
   const { executed, others, ...drained } = await carryOutDrains(
     { ...scaling, slots, own, orders, released, isInShadow, isTrial },
     { drains, moves },
     ordered,
-    clusterState.delivery?.failed === true,
+    undelivered?.stall === true && undelivered.at === clusterState.lastPass?.at,
   );
 
   const failed = request.failed.map((app) => withRelease(app, releases));

@@ -67,11 +67,12 @@ const deployedSchema = z.object({
 });
 type DeployedPass = z.infer<typeof deployedSchema>;
 
-/** What the pass that began `at` could not deliver: troubles by app id, and news of an outage. */
+/** What the pass that began `at` could not deliver: troubles by app id, and news of an outage or a stalled drain. */
 const undeliveredSchema = z.object({
   at: instant,
   troubles: z.record(z.string(), z.array(z.string())),
   outage: z.boolean(),
+  stall: z.boolean().optional(),
 });
 export type Undelivered = z.infer<typeof undeliveredSchema>;
 

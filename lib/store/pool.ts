@@ -106,8 +106,10 @@ export const poolSchema = z.object({
   report: reportSchema.optional().catch(undefined),
   /** The latest actions, and in shadow those that it would have taken, oldest first. */
   recent: z.array(actionSchema.extend({ at: instant })).default([]),
-  /** When each trouble that the webhooks have heard of was last seen. */
-  told: z.array(z.object({ code: z.string(), at: instant })).default([]),
+  /** When each trouble that the webhooks have heard of was last seen, and if they lost the news. */
+  told: z
+    .array(z.object({ code: z.string(), at: instant, isLost: z.boolean().optional() }))
+    .default([]),
   memory: memorySchema.prefault({}),
 });
 export type PoolState = z.infer<typeof poolSchema>;

@@ -2,8 +2,9 @@ import { onTestFinished } from 'vitest';
 import { Cluster } from '../../lib/cluster/cluster.js';
 import { collect } from '../../lib/collect/collect.js';
 import { inProcess } from '../../lib/collect/context.js';
+import { notify } from '../../lib/collect/webhook.js';
 import { readConfig } from '../../lib/config/config.js';
-import { runPool } from '../../lib/pool/pool.js';
+import { noteLostNews, runPool } from '../../lib/pool/pool.js';
 import { loadDrains } from '../../lib/store/drains.js';
 import { openStore } from '../../lib/store/open.js';
 import { Table } from '../../lib/store/table.js';
@@ -21,8 +22,23 @@ export async function pooled(env = {}, ...wanted) {
   const model = new Model({ version: '1.10', clock, agents: [] });
   const aws = new AutoScaling(model);
   const groups = wanted.map((fields) => aws.addGroup({ agent: AGENT, ...fields }));
+  const used = new Map();
+  /** A task uses the share `cpu` of its app's CPUs, if the app has one. */
+  function statistics(origin) {
+    const agent = model.agents.find(({ address }) => origin.endsWith(address));
+    const busy = [...(agent?.instances ?? [])].filter(({ app }) => app.cpu !== undefined);
+    return JSON.stringify(
+      busy.map(({ app, task: { id } }) => {
+        const { at, seconds } = used.get(id) ?? { at: now, seconds: 0 };
+        used.set(id, { at: now, seconds: seconds + (app.cpu * app.cpus * (now - at)) / 1000 });
+        const times = { cpus_user_time_secs: used.get(id).seconds, cpus_system_time_secs: 0 };
+        return { executor_id: id, statistics: { timestamp: now / 1000, ...times } };
+      }),
+    );
+  }
   async function send({ origin, path, method = 'GET', body: sent = undefined }) {
-    if (!/marathon|master/.test(origin)) return { status: 200, text: '[]' };
+    if (origin.includes('hook')) return pool.webhook(origin, sent);
+    if (!/marathon|master/.test(origin)) return { status: 200, text: statistics(origin) };
     const { status, body } = origin.includes('marathon')
       ? model.marathon(method, path, sent)
       : model.master(path, sent);
@@ -56,6 +72,7 @@ export async function pooled(env = {}, ...wanted) {
     table,
     runs,
     runsPasses: true,
+    webhook: (_origin, _body) => ({ status: 200, text: '' }),
     run: () => runPool(context(), aws),
     drains: () => loadDrains(table()),
     /** Its count is `instances`, unless the labels say more. */
@@ -74,8 +91,11 @@ export async function pooled(env = {}, ...wanted) {
     async minutes(count = 1, until = () => false) {
       for (let minute = 0; minute < count && !(await until()); minute++) {
         now += MINUTE;
-        if (pool.runsPasses) await collect(context(), { dryRun: false });
-        runs.push(await pool.run());
+        const pass = pool.runsPasses && (await collect(context(), { dryRun: false }));
+        if (pass) await notify(context(), pass.notifications ?? [], now);
+        const run = await pool.run();
+        await noteLostNews(context(), (await notify(context(), run.notifications, now)).lost);
+        runs.push(run);
       }
       return runs.at(-1).report;
     },

@@ -30,11 +30,12 @@ export class PoolBesidePasses {
   }
 
   private async run(): Promise<void> {
-    const { runPool } = await import('../../pool/pool.js');
+    const { noteLostNews, runPool } = await import('../../pool/pool.js');
     const { notify } = await import('../../collect/webhook.js');
     const { report, notifications, lines } = await runPool(this.context, this.groups);
     for (const line of lines) log(this.shell, line);
-    const { failure } = await notify(this.context, notifications, report.at);
+    const { failure, lost } = await notify(this.context, notifications, report.at);
+    await noteLostNews(this.context, lost);
     if (failure) this.shell.complain(failure);
   }
 }

@@ -21,6 +21,8 @@ export type Notification = {
   app?: { id: string; team: string; troubles: Trouble[] };
   /** It is about machines, which are no team's concern, so only the general webhook gets it. */
   isOfPool?: boolean;
+  /** It tells of a drain that has stalled. */
+  isStall?: boolean;
   /** Its message has no room for it. */
   isCut?: boolean;
   /** An earlier pass logged it, but could not deliver it. */
