@@ -45,6 +45,16 @@ describe('the pool grows', () => {
     expect(app.tasks).toHaveLength(15);
   });
 
+  it("and keeps a new agent's room for the app that runs on every agent", async () => {
+    const pool = await pooled({}, { size: 1, max: 2 });
+    const fields = { labels: { PACER_PER_AGENT: 'true' }, constraints: [['hostname', 'UNIQUE']] };
+    const shipper = pool.addUnmanaged('/shipper', 1, fields);
+    const app = pool.addApp('/api', 3, { PACER_MIN: '9', PACER_PRIORITY: 'high' });
+    await pool.minutes(9);
+    pool.model.update();
+    expect([shipper.tasks.length, app.tasks.length]).toEqual([2, 6]);
+  });
+
   it('to survive the named loss', async () => {
     const pool = await pooled({ PACER_SURVIVE: 'agent' }, { size: 2 });
     pool.addApp('/web', 7);

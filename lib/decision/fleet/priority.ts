@@ -25,9 +25,15 @@ export const isLow = ({ app }: Ranked): boolean => app.settings.priority === 'lo
 const overload = ({ app }: Ranked): number =>
   Math.max(0, ...app.readings.map((reading) => shareOfTarget(reading, app.instances) ?? 0));
 
-/** An app that grows only to get back to its baseline comes after all that need to grow. */
-const rankOf = (ranked: Ranked): number =>
-  ranked.app.leaving && overload(ranked) <= 1 ? -1 : RANK[ranked.app.settings.priority];
+/**
+ * An app that grows only to get back to its baseline comes after all that need to grow. One that runs
+ * on every agent comes first, since others would fill a new agent, and its task can go nowhere else.
+ */
+function rankOf(ranked: Ranked): number {
+  const { leaving, settings } = ranked.app;
+  if (leaving && overload(ranked) <= 1) return -1;
+  return settings.per_agent && !isLow(ranked) ? RANK.high + 1 : RANK[settings.priority];
+}
 
 /**
  * Scarce room and deployment slots go to the higher priority first,
