@@ -73,8 +73,10 @@ export function planCapacity(
   // Agents that are closed and not yet empty are leaving too, and their tasks need room first.
   const closing = margins.closed.map(({ id }) => id);
   const canGo = (ids: string[]): boolean =>
-    !occupancy.shortage({ agents: new Set([...closing, ...ids]), inTurn: ids.length > 1 }) &&
-    margins.holdWithout(ids, today);
+    !occupancy.shortage(
+      { agents: new Set([...closing, ...ids]), inTurn: ids.length > 1 },
+      outlook.expected,
+    ) && margins.holdWithout(ids, today);
 
   // The list grows by ever longer runs, and by halved ones after a failure. An agent that fails
   // alone is passed over.

@@ -20,8 +20,11 @@ export const countsOf = (expected: readonly Expectation[]): Record<string, numbe
 export const leadTimeOf = ({ bootTime = USUAL_BOOT_TIME }: KnownGroup, interval: number): number =>
   bootTime + 2 * interval;
 
-/** The groups are asked in the order in which they are named, each for what the others left. */
-export function chooseGrowth(known: Known, picture: Picture): Growth {
+/**
+ * The groups are asked in the order in which they are named, each for what the others left. It looks
+ * one lead time ahead, or `within` if that is further.
+ */
+export function chooseGrowth(known: Known, picture: Picture, within = 0): Growth {
   const { now, interval, outlooks, survive } = known;
   const growth: Growth = { steps: [], reasons: [], troubles: [], lacking: 0 };
   const coming = new Map(known.groups.map((group) => [group, group.coming]));
@@ -41,7 +44,7 @@ export function chooseGrowth(known: Known, picture: Picture): Growth {
       ...picture,
       capacity: { ...capacity, agents: [...capacity.agents, ...others] },
     };
-    const expected = expectedCounts(outlooks, now, leadTimeOf(group, interval));
+    const expected = expectedCounts(outlooks, now, Math.max(within, leadTimeOf(group, interval)));
     const wantedFor = (expected: readonly Expectation[], survive: string): number =>
       agentsToAdd(ahead, {
         templates: freshAgents(group, group.templates.length),

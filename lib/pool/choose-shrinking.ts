@@ -12,7 +12,11 @@ import type { Picture, PicturedApp } from './picture.js';
 import { firstFew, type Known, type KnownGroup, type Plan, type Step } from './situation.js';
 
 const UNNEEDED_FOR = 15 * MINUTE;
-const NOR_EXPECTED_WITHIN = HOUR;
+export const NOR_EXPECTED_WITHIN = HOUR;
+/** The hour must hold until the machine ends, so a drain that begins looks this much further. */
+const A_DRAIN_TAKES = 15 * MINUTE;
+/** Without some slack, the next small rise in load would buy back the agent that has just gone. */
+const SHARE_KEPT_SPARE = 1 / 20;
 const AFTER_GROWTH = 10 * MINUTE;
 const STUCK_AFTER = 15 * MINUTE;
 const SHARE_AT_ONCE = 1 / 10;
@@ -169,7 +173,7 @@ export type Shrinking = Plan & { spare: number; peaks: PoolMemory['peaks'] };
  */
 export function chooseDrains(known: Known, picture: Picture): Shrinking {
   const { now, survive, outlooks, memory } = known;
-  const expected = countsOf(expectedCounts(outlooks, now, NOR_EXPECTED_WITHIN));
+  const expected = countsOf(expectedCounts(outlooks, now, A_DRAIN_TAKES + NOR_EXPECTED_WITHIN));
   const removableOf = (machines: readonly Joined[]): string[] =>
     machines.length === 0
       ? []
@@ -179,7 +183,9 @@ export function chooseDrains(known: Known, picture: Picture): Shrinking {
   const groups = known.groups.filter(({ isWeighted }) => !isWeighted);
   const open = new Set(picture.capacity.agents.filter((a) => a.takesTasks).map(({ id }) => id));
   const drained = new Set(known.drains.map(({ id }) => id));
-  const holders = picture.apps.filter((one) => holdsDrains(one, now));
+  // A pause of the whole cluster is a hold of its own, and says so.
+  const holders =
+    known.pauses.length > 0 ? [] : picture.apps.filter((one) => holdsDrains(one, now));
   const held = new Set(holders.flatMap(({ placement }) => placement.tasks.map((t) => t.agentId)));
   const isFree = (machine: Joined): boolean =>
     open.has(machine.agent.id) &&
@@ -205,7 +211,7 @@ export function chooseDrains(known: Known, picture: Picture): Shrinking {
   if (removable.size === 0) {
     const names = firstFew(holders.map(({ id }) => id));
     const orHeld = held.size > 0 ? `, or runs a paused app or a stuck deployment (${names})` : '';
-    const text = `No agent can go: each is pinned, or needed now or within the hour${orHeld}.`;
+    const text = `No agent can go: each is pinned, or needed now or soon${orHeld}.`;
     return result([], { code: 'needed', text });
   }
 
@@ -232,6 +238,13 @@ export function chooseDrains(known: Known, picture: Picture): Shrinking {
     return result([], couldGo('lately-needed', text));
   }
 
+  const slack = Math.round(peak.needed * SHARE_KEPT_SPARE);
+  const mayGo = open.size - peak.needed - slack;
+  if (mayGo <= 0) {
+    const text = `${peak.needed} were needed at ${clockTime(peak.at)}, and the pool keeps ${slack} more for small rises`;
+    return result([], couldGo('slack', text));
+  }
+
   const staying = new Map(
     ready.map((group) => [group, joinedOf(group).filter(({ agent }) => open.has(agent.id))]),
   );
@@ -239,7 +252,7 @@ export function chooseDrains(known: Known, picture: Picture): Shrinking {
   const atOnce = Math.max(1, Math.floor(groups.flatMap(joinedOf).length * SHARE_AT_ONCE));
   const steps: Step[] = [];
   for (const id of removableOf(candidates)) {
-    if (steps.length >= Math.min(atOnce, open.size - peak.needed)) break;
+    if (steps.length >= Math.min(atOnce, mayGo)) break;
     const [group, machine] = machineOf(known, id);
     const machines = group && staying.get(group);
     if (!group || !machine || !machines || !inFullestZones(machines).includes(machine)) continue;

@@ -9,6 +9,7 @@ import {
   chooseDrains,
   followDrains,
   machineOf,
+  NOR_EXPECTED_WITHIN,
   overstaying,
   withPeak,
 } from './choose-shrinking.js';
@@ -73,15 +74,20 @@ function plan(known: Known): Plans {
 
   const undone: Step[] = [];
   let picture = pictureNow();
-  let growth = chooseGrowth(known, picture);
-  for (let drain = draining.at(-1); drain && growth.lacking > 0; drain = draining.at(-1)) {
+  const isShort = (): boolean => chooseGrowth(known, picture, NOR_EXPECTED_WITHIN).lacking > 0;
+  for (let drain = draining.at(-1); drain && isShort(); drain = draining.at(-1)) {
     draining.pop();
     const group = machineOf(known, drain.id)[0]?.name ?? '';
     const agent = { id: drain.id, hostname: drain.hostname };
-    undone.push({ kind: 'undrain', group, agent, why: 'it is needed again' });
+    undone.push({
+      kind: 'undrain',
+      group,
+      agent,
+      why: 'it is needed again, now or within the hour',
+    });
     picture = pictureNow();
-    growth = chooseGrowth(known, picture);
   }
+  const growth = chooseGrowth(known, picture);
 
   const plans = [
     { troubles: troublesOf(known), steps: undone },

@@ -5,13 +5,15 @@ import { DAY } from '../base/clock.js';
 import { plural } from '../base/text.js';
 import type { AgentCapacity, Capacity } from '../cluster/capacity.js';
 import type { Master } from '../cluster/master.js';
-import { type Drain, type Stored, writeDrain } from '../store/drains.js';
+import { type Drain, STALLED_AFTER, type Stored, writeDrain } from '../store/drains.js';
 import type { Table } from '../store/table.js';
 import { proveDrain } from './capacity.js';
 import type { Picture } from './picture.js';
 
 /** Mesos remembers an agent that has vanished, and that it is deactivated, for this long. */
 const REMEMBERED_FOR = 14 * DAY;
+/** A working pool ends or undoes its drain sooner. This one has been removed, or put in shadow. */
+const ABANDONED_AFTER = 2 * STALLED_AFTER;
 
 /** `cannotName` is why this Marathon can't be asked to stop tasks by name. */
 export function obstacleToAnyDrain(
@@ -109,6 +111,12 @@ export function afterLook(drain: Stored<Drain>, look: Look): Stored<Drain> | und
   const seen = { ...drain, hostname: agent.hostname, goneSince: undefined, progressAt };
   const why = news.join('; ') || undefined;
 
+  // The machine of a drain that was ever sealed may still be on its way out.
+  const mayBeAbandoned =
+    drain.by === 'pool' && drain.step !== 'undoing' && drain.sealedAt === undefined;
+  if (mayBeAbandoned && now - progressAt >= ABANDONED_AFTER) {
+    return { ...seen, step: 'undoing', progressAt: now, why: 'the pool has abandoned it' };
+  }
   if (drain.step === 'asked') return { ...seen, why: why ?? drain.why };
   if (drain.step === 'undoing') {
     if (drain.deactivatedByPacer) return seen;

@@ -99,11 +99,17 @@ export class Margins {
    * they scatter, and bought only if they don't when packed, so that the pool does not see-saw.
    */
   holdWithout(agentIds: string[], today: Verdict): boolean {
-    const { lacks, atRisk } = this.check('scattered', [], agentIds);
+    const holds = (manner: Manner): boolean => {
+      const { lacks, atRisk } = this.check(manner, [], agentIds);
+      return (
+        lacks.every((lack, index) => lack <= (today.lacks[index] ?? 0)) &&
+        atRisk.every((id) => today.atRisk.includes(id))
+      );
+    };
+    // If room is short, scattering leaves out a few large tasks in place of many small ones.
+    const isShort = sum(today.lacks) > 0;
     return (
-      agentIds.length < this.open.length &&
-      lacks.every((lack, index) => lack <= (today.lacks[index] ?? 0)) &&
-      atRisk.every((id) => today.atRisk.includes(id))
+      agentIds.length < this.open.length && holds('scattered') && (!isShort || holds('packed'))
     );
   }
 

@@ -124,12 +124,16 @@ export class Occupancy {
     return pins;
   }
 
-  /** The first reason why the other agents may lack room for the tasks of those that leave. */
-  shortage(leaving: Leaving): Pin | undefined {
+  /**
+   * The first reason why the other agents may lack room for the tasks of those that leave. The
+   * counts that are `expected` may be ordered at any point of the drain.
+   */
+  shortage(leaving: Leaving, expected: Readonly<Record<string, number>> = {}): Pin | undefined {
     const leavers = this.leaversOf(leaving.agents);
     const launches = new Map<Tenant, Launch>();
     for (const tenant of this.tenants) {
-      const { needs, waiting, perAgent } = tenant;
+      const { id, needs, placement, perAgent } = tenant;
+      const waiting = Math.max(tenant.waiting, (expected[id] ?? 0) - placement.tasks.length);
       const moving = leavers.get(tenant)?.length ?? 0;
       // Instances that wait compete for the same room, unless there is none for them anyway.
       const competes =

@@ -134,6 +134,25 @@ describe('capacity', () => {
     expect(plan.needed).toBe(4);
   });
 
+  it('keeps an agent whose drain the expected tasks could stall', async () => {
+    const { add, picture } = await clusterOf(inZones('xxyyy'));
+    add({ on: [0, 2], constraints: [['@zone', 'GROUP_BY', '2']] });
+    add({ id: '/batch', on: [3] });
+    const removable = async (expected) =>
+      planCapacity(await picture(), { survive: 'none', only: ['agent-0'], expected }).removable;
+    expect(await removable({})).toEqual(['agent-0']);
+    // Four more tasks could fill the only other agent of zone x.
+    expect(await removable({ '/batch': 5 })).toEqual([]);
+  });
+
+  it('gives up nothing while expected tasks of mixed sizes lack room', async () => {
+    const { add, picture } = await clusterOf(agents(3));
+    add({ instances: 0 });
+    add({ id: '/large', instances: 0, cpus: 4 });
+    const expected = { '/web': 8, '/large': 2 };
+    expect(planCapacity(await picture(), { survive: 'none', expected }).removable).toEqual([]);
+  });
+
   it('gives up nothing while the loss would not be survived', async () => {
     const { add, picture } = await clusterOf(inZones('xxxy'));
     add({ on: [0, 0, 0, 1, 1, 1] });

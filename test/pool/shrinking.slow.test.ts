@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { endDrain, requestDrain } from '../../lib/store/drains.js';
+import { endDrain, requestDrain, sealDrain } from '../../lib/store/drains.js';
 import { POOL } from '../../lib/store/pool.js';
 import { editSettings } from '../../lib/store/settings.js';
 import { putDamaged } from '../support/pass.js';
@@ -67,10 +67,18 @@ describe('the pool shrinks', () => {
     expect(pool.actions('drain')).toHaveLength(1);
   });
 
+  it('to a twentieth more than it needs', async () => {
+    const pool = await pooled({}, { size: 12, min: 2 });
+    pool.addApp('/web', 39);
+    expect(codes((await pool.minutes(45)).reasons)).toEqual(['slack']);
+    expect(pool.group.desired).toBe(11);
+  });
+
   const label = (name, value) => (pool) => Object.assign(pool.app.labels, { [name]: value });
   it.each([
     ['grow-only', (pool) => Object.assign(pool.variables, { PACER_AGENT_SCALING: 'grow' })],
     ['needed', label('PACER_SCHEDULE', '01:10-02:00 UTC min=11')],
+    ['needed', label('PACER_SCHEDULE', '01:25-02:00 UTC min=11')],
     ['rebalance', (pool) => Object.assign(pool.group, { zones: ZONES, suspended: [] })],
     ['suspended', (pool) => pool.group.suspended.push('Terminate')],
     [
@@ -84,6 +92,24 @@ describe('the pool shrinks', () => {
     await pool.minutes(12);
     await arrange(pool);
     expect(codes((await pool.minutes(8)).reasons)).toContain(code);
+    expect(await pool.drains()).toEqual([]);
+  });
+
+  it.each([
+    ['outage', 10],
+    ['collapse', 1],
+  ])('not while its apps look idle, and says %s', async (code, fallen) => {
+    const pool = await pooled({}, { size: 5, min: 1 });
+    const labels = { PACER_MIN: '1', PACER_MAX: '4', PACER_CPU: '50%' };
+    const apps = [...'abcdefghij'].map((name) =>
+      pool.addApp(`/${name}`, 4, labels, { cpus: 0.05 }),
+    );
+    for (const app of apps) app.cpu = 0.5;
+    const batch = pool.addUnmanaged('/batch', 16);
+    await pool.minutes(20);
+    for (const app of apps.slice(0, fallen)) app.cpu = 0.01;
+    pool.model.removeApp(batch);
+    expect(codes((await pool.minutes(20)).reasons)).toEqual([code]);
     expect(await pool.drains()).toEqual([]);
   });
 
@@ -133,6 +159,30 @@ describe("the pool's drain", () => {
     await pool.minutes(4);
     expect(pool.actions('undrain')[0].text).toContain('it is needed again');
     expect([batch.tasks.length, pool.aws.calls]).toEqual([8, []]);
+  });
+
+  it('is undone if the agent is now expected to be needed within the hour', async () => {
+    const pool = await withEmptyAgent();
+    pool.app.labels.PACER_SCHEDULE = '01:10-02:00 UTC min=11';
+    await pool.minutes(3);
+    expect([pool.agent.deactivated, await pool.drains(), pool.aws.calls]).toEqual([false, [], []]);
+  });
+
+  it('is undone by the passes an hour after the pool was put in shadow', async () => {
+    const pool = await withEmptyAgent();
+    pool.variables.PACER_AGENT_SCALING = 'shadow';
+    await pool.minutes(55);
+    expect(pool.agent.deactivated).toBe(true);
+    await pool.minutes(8);
+    expect([pool.agent.deactivated, await pool.drains(), pool.aws.calls]).toEqual([false, [], []]);
+  });
+
+  it('is not undone while AWS takes its time to end the machine', async () => {
+    const pool = await withEmptyAgent();
+    await sealDrain(pool.table(), pool.drain.id);
+    pool.variables.PACER_AGENT_SCALING = 'shadow';
+    await pool.minutes(63);
+    expect(pool.agent.deactivated).toBe(true);
   });
 
   it('is undone when it stalls, and that agent is then left alone', async () => {
