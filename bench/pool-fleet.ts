@@ -4,7 +4,7 @@ import { total } from './tables.js';
 
 export const AGENT = { cpus: 16, mem: 65_536 };
 export const ZONES = ['zone-a', 'zone-b', 'zone-c'];
-export const FLOOR = { id: '/batch', from: 6 * 60, until: 9 * 60, min: 40 };
+export const FLOOR = { id: '/batch', from: 6 * 60, until: 9 * 60, min: 100 };
 
 const APPS = 60;
 const TARGET = 0.7;

@@ -107,10 +107,12 @@ export async function simulate(fleet, { size, minutes, warmUp, minutesAPass, sur
     unserved: 0,
     floorWaited: 0,
     moved: 0,
+    undone: 0,
     harmed: 0,
   };
   const endedAt = [];
   const launches = new Map();
+  let closed = [];
   cloud.onEnd = (machine) => {
     if (machine.agent?.instances.size > 0) result.harmed++;
     if (isScored()) endedAt.push(now);
@@ -135,6 +137,8 @@ export async function simulate(fleet, { size, minutes, warmUp, minutesAPass, sur
     result.cpus.push(total(ordinary.map(({ listed }) => listed.instances * listed.cpus)));
     const kept = new Set(ordinary.flatMap(tasksOf));
     result.moved += tasksBefore.filter((task) => task.agent.deactivated && !kept.has(task)).length;
+    result.undone += closed.filter(({ deactivated, ended }) => !deactivated && !ended).length;
+    closed = model.agents.filter(({ deactivated }) => deactivated);
     const ofDay = minute % MINUTES_A_DAY;
     const hasFloor = ofDay >= FLOOR.from && ofDay < FLOOR.until;
     if (hasFloor && tasksOf(batch).length < FLOOR.min) result.floorWaited++;
@@ -154,5 +158,14 @@ export async function simulate(fleet, { size, minutes, warmUp, minutesAPass, sur
     rmSync(dir, { recursive: true });
   }
   const again = boughtAgain(endedAt, [...launches.values()]);
-  return { ...result, removed: endedAt.length, boughtAgain: again };
+  const floorAt = START + FLOOR.from * MINUTE;
+  const forFloor = [...launches.values()].filter(
+    (at) => at < floorAt && floorAt - at <= 15 * MINUTE,
+  );
+  return {
+    ...result,
+    removed: endedAt.length,
+    boughtAgain: again,
+    boughtForFloor: forFloor.length,
+  };
 }

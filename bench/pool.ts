@@ -14,7 +14,7 @@ const WARM_UP = 120;
 const minutes = WARM_UP + MINUTES_A_DAY;
 
 async function compare() {
-  const [dir, survive = 'agent', interval = '5'] = process.argv.slice(2);
+  const [dir, survive = 'agent', interval = '1'] = process.argv.slice(2);
   if (!dir || !LOSSES.includes(survive) || !/^[1-5]$/.test(interval)) {
     console.error(`Usage: npm run bench:pool -- DIR [${LOSSES.join('|')}] [MINUTES, from 1 to 5]`);
     process.exit(2);
@@ -54,6 +54,8 @@ async function compare() {
     `${unserved(pool)} against ${unserved(fixed)}`,
   );
   record('Minutes that the floor waited', pool.floorWaited, 0, `against ${fixed.floorWaited}`);
+  record('Machines bought just before the floor', pool.boughtForFloor, undefined, 'in 15 minutes');
+  record('Drains undone', pool.undone, undefined, '');
   record(
     'Tasks moved for each agent removed',
     pool.moved / pool.removed,
