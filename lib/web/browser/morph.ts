@@ -1,0 +1,26 @@
+import { Idiomorph } from 'idiomorph';
+
+/** What the reader has typed, chosen or opened. The server's copy knows nothing of it. */
+function isReadersOwn(attribute: string, element: Element): boolean {
+  if (element.matches('details')) return attribute === 'open';
+  const isField = element.matches('input:not([type=hidden]), option');
+  const state = element.matches('option') ? ['selected'] : ['value', 'checked'];
+  return isField && state.includes(attribute);
+}
+
+/**
+ * Makes an element like a fresh copy of it, and changes only what differs. Elements are told apart
+ * by their ids. One for which `updatedItself` says true is left alone.
+ */
+export function morph(
+  shown: Element,
+  fresh: Element,
+  updatedItself: (shown: Node, fresh: Node) => boolean = () => false,
+): void {
+  Idiomorph.morph(shown, fresh, {
+    callbacks: {
+      beforeNodeMorphed: (old, next) => !updatedItself(old, next) && !old.isEqualNode(next),
+      beforeAttributeUpdated: (attribute, element) => !isReadersOwn(attribute, element),
+    },
+  });
+}
