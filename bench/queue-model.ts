@@ -22,7 +22,7 @@ const CHANCES = 2 ** (32 - GAP_BITS);
 
 /** Messages with exponential gaps and job times. Times are in seconds, and the seed is fixed. */
 class Queue {
-  seed = 463_534_242;
+  seed = 0;
   now = 0;
   arrivedAt = new Float64Array(1024);
   arrived = 0;
@@ -80,10 +80,34 @@ class Queue {
   }
 }
 
+/** The seconds over which a source averages its count of arrivals, as `rate(…[2m])` does. */
+const RATE_WINDOW = 120;
+
+/**
+ * What each kind of source shows. A lag includes the messages that are being worked on, as Kafka's
+ * does, and a list's length does not.
+ */
+const backlog = (waiting, arrivalRate?) => ({
+  waiting,
+  inFlight: 0,
+  inFlightUnknown: true,
+  arrivalRate,
+});
+const SOURCES = {
+  sqs: ({ all, fetched }) => ({ waiting: all - fetched, inFlight: fetched }),
+  fifo: (seen) => SOURCES.sqs(seen),
+  'sqs and rate': (seen) => ({ ...SOURCES.sqs(seen), arrivalRate: seen.rate }),
+  lag: ({ all }) => backlog(all),
+  'lag and rate': ({ all, rate }) => backlog(all, rate),
+  list: ({ all, fetched }) => backlog(all - fetched),
+  'list and rate': ({ all, fetched, rate }) => backlog(all - fetched, rate),
+};
+
 /**
  * `loads` has the arriving work of each minute, in workers. `startup` and `skip` are in minutes,
  * `jobTime` and `interval` in seconds. A worker fetches `prefetch` times what it can work on.
  * It counts as serving from the pass after it began, as with the default `warmup`.
+ * Only `partitionsAt` workers get messages. Every source takes its settings from the `sqs` keys.
  */
 export function runQueue({
   loads,
@@ -93,15 +117,25 @@ export function runQueue({
   skip = 0,
   interval = 60,
   prefetch = 1,
+  source = 'sqs',
+  max = 1000,
+  seed = 463_534_242,
+  partitionsAt = (_minute) => Infinity,
+  onPass = (_decision, _minute) => {},
+  limitsAt = (_minute) => ({}),
   batchAt = (_minute) => 0,
   first = Math.ceil(loads[0] / 0.7),
 }) {
-  const { settings } = resolveSettings(entriesOfPairs(['max=1000', 'sqs_queue=jobs', ...pairs]));
+  const { settings } = resolveSettings(
+    entriesOfPairs([`max=${max}`, `sqs_queue=jobs${source === 'fifo' ? '.fifo' : ''}`, ...pairs]),
+  );
   const { sqs_concurrency: concurrency } = settings;
   const queue = new Queue();
+  queue.seed = seed;
   queue.scoredFrom = skip * 60;
   const step = Math.min(60, interval);
   const counts = [];
+  const arrivals = [0];
   const lately = Array(1 + (startup * 60) / step).fill(first);
   let [instances, state, actions, cost] = [first, {}, 0, 0];
 
@@ -112,13 +146,17 @@ export function runQueue({
       counts.push(instances);
     }
     const serving = Math.min(...lately);
-    queue.runUntil(second + step, loads[minute] * concurrency, serving * concurrency, jobTime);
+    const places = Math.min(serving, partitionsAt(minute)) * concurrency;
+    queue.runUntil(second + step, loads[minute] * concurrency, places, jobTime);
+    arrivals.push(queue.arrived);
+    if (arrivals.length > 1 + RATE_WINDOW / step) arrivals.shift();
     if (minute >= skip) cost += (instances * step) / 60;
 
     if ((second + step) % interval === 0) {
-      const value = queue.arrived - queue.done;
-      const inFlight = Math.min(value, serving * concurrency * prefetch);
-      const sample = sampleFor({ value, queue: { waiting: value - inFlight, inFlight } }, settings);
+      const all = queue.arrived - queue.done;
+      const rate = (queue.arrived - arrivals[0]) / ((arrivals.length - 1) * step);
+      const shown = SOURCES[source]({ all, fetched: Math.min(all, places * prefetch), rate });
+      const sample = sampleFor({ value: shown.waiting + shown.inFlight, queue: shown }, settings);
       const decision = decide(
         {
           settings,
@@ -130,9 +168,11 @@ export function runQueue({
           readings: [summarizeExternal(sqs.name, targetOf(sqs, settings), [sample])],
           now: START + (second + step) * 1000,
           interval: interval * 1000,
+          ...limitsAt(minute),
         },
         state,
       );
+      onPass(decision, minute);
       if (minute >= skip && decision.count !== instances) actions++;
       [instances, state] = [decision.count, decision.stateIfOrdered];
     }

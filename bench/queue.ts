@@ -1,6 +1,7 @@
 // What sqs_wait costs beside sqs=N tuned in hindsight, on every trace in a folder.
 import { printCases } from './queue-cases.js';
 import { runQueue } from './queue-model.js';
+import { printPartitions } from './queue-partitions.js';
 import { printResults, record } from './results.js';
 import { printTable, total } from './tables.js';
 import { loadTraces } from './traces.js';
@@ -13,6 +14,9 @@ const [FROM, UNTIL, SKIP] = [2 * 1440, 8 * 1440, 360];
 /** The first targets to try for sqs=N, in seconds of one worker's messages. */
 const COARSE = [8, 16, 32, 64, 128, 256, 512, 1024];
 const REFINEMENTS = 3;
+/** The other sources are run with this goal, and compared with SQS. */
+const SOURCES_GOAL = 60;
+const SOURCES = ['lag', 'lag and rate', 'list', 'list and rate'];
 
 const [dir] = process.argv.slice(2);
 const traces = dir ? loadTraces(dir).filter(({ trace }) => trace.loads.length > FROM + SKIP) : [];
@@ -56,7 +60,9 @@ const results = traces.flatMap(({ name, trace, model: { capacity } }) => {
         const pairs = [`sqs_wait=${goal}s`, `sqs_job_time=${jobTime}s`];
         const ours = runQueue({ ...model, pairs });
         const run = `${name}, ${jobTime} s jobs, ${startup} min start-up`;
-        return { run, goal, ours, tuned, ratio: ours.cost / tuned?.cost };
+        const sources = goal === SOURCES_GOAL ? SOURCES : [];
+        const others = sources.map((source) => runQueue({ ...model, pairs, source }));
+        return { run, goal, ours, others, tuned, ratio: ours.cost / tuned?.cost };
       });
     }),
   );
@@ -108,7 +114,26 @@ printTable(
   }),
 );
 
+console.log(`\nA goal of ${SOURCES_GOAL} s by other sources; instance-minutes relative to SQS\n`);
+printTable(
+  ['Source', 'Met in', 'Longest p95', 'Cost', 'Actions a day'],
+  SOURCES.map((source, index) => {
+    const runs = results
+      .filter(({ goal }) => goal === SOURCES_GOAL)
+      .map(({ run, ours, others }) => ({ run, sqs: ours, ...others[index] }));
+    const [slowest] = runs.toSorted((a, b) => b.p95 - a.p95);
+    return [
+      source,
+      `${runs.filter(({ p95 }) => p95 <= SOURCES_GOAL).length} of ${runs.length}`,
+      `${slowest.p95} s (${slowest.run})`,
+      Math.exp(mean(runs.map(({ cost, sqs }) => Math.log(cost / sqs.cost)))).toFixed(3),
+      mean(runs.map(({ actionsADay }) => actionsADay)).toFixed(0),
+    ];
+  }),
+);
+
 printCases();
+printPartitions();
 
 const { runs, compared, missed, ratio, actions } = summaryOf(60);
 record('Runs that miss a goal of 60 s', missed, 0, `of ${runs}`);

@@ -14,8 +14,14 @@ function describeWork({ goal, load, reserve, started, waiting, inBatch }: QueueW
   return `${arriving}, with ${running}${backlog} at ${timeSpan(goal.jobTime)} each and a wait goal of ${timeSpan(goal.wait)}`;
 }
 
+function describeUnfed({ stranded, usable, onTrial }: QueueWork): string {
+  if (stranded) return `, and ${plural(stranded, 'message')} in flight that no worker reports`;
+  if (usable) return `, but workers beyond ${usable} get no work, so no more are added`;
+  return onTrial ? ', but more are added only once the new workers are seen to help' : '';
+}
+
 function describeLevel({ reading, work }: { reading: Reading; work?: QueueWork }): string {
-  if (work) return `${reading.name} ${describeWork(work)}`;
+  if (work) return `${reading.name} ${describeWork(work)}${describeUnfed(work)}`;
   const value = formatValue(reading.unit, reading.value ?? 0);
   const target = formatValue(reading.unit, reading.target);
   if (isExternal(reading)) return `${reading.name} is at ${value}, target ${target} an instance`;
@@ -122,6 +128,8 @@ const OVERLOAD: Record<OverloadCause, string> = {
   deployment: 'a deployment that Pacer did not start has not ended',
   'not-serving': 'the others are not starting to serve',
   'up-window': 'up_window has not passed',
+  'not-fed':
+    'more workers get no work, so the queue needs more partitions or message groups, or faster jobs',
   held: 'no scale-out has gone through',
 };
 

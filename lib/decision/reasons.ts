@@ -16,12 +16,19 @@ export type QueueWork = {
   started: number;
   waiting: number;
   inBatch: boolean;
+  /** Messages in flight that no worker holds. */
+  stranded?: number;
+  /** How many workers the queue feeds, once more have proved to be of no use. */
+  usable?: number;
+  /** Set if more are wanted, but those just added have yet to show that they help. */
+  onTrial?: boolean;
 };
 
 /** Signs that some tasks struggle although the mean is low. `full` has a task that is full. */
 export type Strain = { full?: TaskReading; throttled?: number };
 
-export type OverloadCause = 'paused' | 'deployment' | 'not-serving' | 'up-window' | 'held';
+export type OverloadCause =
+  'paused' | 'deployment' | 'not-serving' | 'up-window' | 'not-fed' | 'held';
 
 export type LeaveWait = 'baseline' | 'shadow' | 'count' | 'deployment' | 'move' | 'second-look';
 

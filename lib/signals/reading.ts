@@ -20,6 +20,8 @@ export type Queue = {
    * messages that are being worked on, as Kafka's lag does, or may not.
    */
   inFlightUnknown?: true;
+  /** Set if each group of messages goes to one worker at a time, so that some may get none. */
+  inGroups?: true;
   /** The messages that have lately arrived each second, if the source counts them. */
   arrivalRate?: number;
   concurrency: number;

@@ -1,6 +1,7 @@
 import { boolean } from '../base/values.js';
 import { askForEachApp } from './queries.js';
 import { declareWaitGoal, queueNames, type WaitSettings } from './queue.js';
+import { hasValue, type Sample } from './reading.js';
 import { amountPerInstance, type ExternalSignal } from './signal.js';
 
 type SqsSettings = WaitSettings<'sqs'> & {
@@ -13,7 +14,13 @@ type SqsSettings = WaitSettings<'sqs'> & {
 const WITH_DELAYED = ' with delayed';
 
 const waitGoal = declareWaitGoal('sqs');
-export const { sampleFor } = waitGoal;
+
+export function sampleFor(given: Sample, settings: SqsSettings): Sample {
+  const sample = waitGoal.sampleFor(given, settings);
+  const isFifo = settings.sqs_queue?.some((name) => name.endsWith('.fifo'));
+  if (!isFifo || !hasValue(sample) || !sample.queue) return sample;
+  return { ...sample, queue: { ...sample.queue, inGroups: true } };
+}
 
 /** The messages in one or more SQS queues, both waiting and in flight. */
 export const sqs: ExternalSignal<SqsSettings> = {

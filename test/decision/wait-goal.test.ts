@@ -69,17 +69,132 @@ describe('a wait goal, on a modelled queue', () => {
   });
 });
 
+/** A run's counts, and each minute's decision and its words. */
+function watch(model) {
+  const decisions = [];
+  const result = run({ ...model, onPass: (decision) => decisions.push(decision) });
+  const textAt = (minute) => decisions[minute].reasons.map(wordsFor).join('; ');
+  return { ...result, decisions, textAt };
+}
+const mean = (counts) => counts.reduce((sum, count) => sum + count) / counts.length;
+const reserveIn = ({ reasons }) => reasons[0].work.reserve;
+
+describe('a wait goal under a limit', () => {
+  const during = (limits) => (minute) => (minute >= 60 && minute < 420 ? limits : {});
+  const lacksRoom = { count: 8, reason: { code: 'cluster-full', fullAgents: 1 } };
+  it.each([
+    ['a ceiling', { pairs: ['schedule=01:00-07:00 UTC max=8'] }],
+    ['a full cluster', { limitsAt: during({ allotment: { ceiling: lacksRoom } }) }],
+  ])('runs about 11 for work for 10, two hours after six hours under %s of 8', (_name, limit) => {
+    const { counts, decisions } = watch({ loads: times(600, 10), ...limit });
+    expect(counts[400]).toBe(8);
+    expect(mean(counts.slice(540))).toBeGreaterThan(10);
+    expect(mean(counts.slice(540))).toBeLessThan(12.5);
+    expect(reserveIn(decisions[540])).toBeLessThan(2);
+  });
+});
+
+describe('a queue that feeds only some workers', () => {
+  const oneGroup = { jobTime: 6, partitionsAt: () => 1, loads: times(180, 0.5) };
+  const batchAt = (minute) => (minute === 60 ? 300 : 0);
+
+  it('keeps one worker and a spare for a burst in one message group, and says why', () => {
+    const { counts, textAt } = watch({ ...oneGroup, batchAt, source: 'fifo' });
+    expect(Math.max(...counts)).toBeLessThanOrEqual(6);
+    expect(counts.slice(78, 100)).toEqual(times(22, 2));
+    expect(textAt(80)).toMatch(/work arrives for 0\.\d+ instances.*workers beyond 1 get no work/);
+    expect(textAt(80)).toMatch(/overloaded for \d+m.*needs more partitions or message groups/);
+    expect(counts[179]).toBeLessThanOrEqual(2);
+  });
+
+  it('comes back to those two when nothing told of the groups beforehand', () => {
+    expect(run({ ...oneGroup, batchAt }).counts.slice(80, 100)).toEqual(times(20, 2));
+  });
+
+  const threePartitions = {
+    partitionsAt: () => 3,
+    max: 24,
+    loads: [...times(60, 2), ...times(240, 5)],
+  };
+  it.each(['fifo', 'lag and rate', 'lag', 'list'])(
+    'does not run to max with three partitions, by %s',
+    (source) => {
+      const { counts, decisions } = watch({ ...threePartitions, source });
+      expect(Math.max(...counts)).toBeLessThan(24);
+      expect(mean(counts.slice(120))).toBeLessThan(10);
+      expect(Math.min(...counts.slice(70))).toBeGreaterThanOrEqual(3);
+      expect(reserveIn(decisions[299])).toBeLessThan(3);
+    },
+  );
+
+  it.each(['fifo', 'lag and rate', 'lag'])('grows again with more partitions, by %s', (source) => {
+    const partitionsAt = (minute) => (minute < 120 ? 3 : 24);
+    const { counts, decisions } = watch({ ...threePartitions, partitionsAt, source });
+    expect(Math.max(...counts.slice(120, 160))).toBeGreaterThan(15);
+    expect(decisions[299].reasons[0].work.waiting).toBeLessThan(50);
+  });
+
+  describe.each(['sqs', 'fifo', 'sqs and rate', 'lag and rate', 'lag', 'list'])('%s', (source) => {
+    const rise = [...times(60, 3), ...times(60, 20)];
+    const minutesTo20 = ({ counts }) => counts.slice(60).findIndex((count) => count >= 20);
+
+    it('is not seen in a sudden rise', () => {
+      expect(minutesTo20(run({ source, loads: rise }))).toBeOneOf([2, 3, 4, 5]);
+    });
+
+    it('is not seen in a steady rise', () => {
+      const loads = [...times(60, 3), ...times(60, 0).map((_, minute) => 3 + minute)];
+      const { counts, p95 } = run({ source, loads });
+      expect(counts[119]).toBeGreaterThan(55);
+      expect(p95).toBeLessThan(240);
+    });
+
+    it('is not seen in workers that are three times slower than the settings say', () => {
+      const pairs = ['sqs_wait=60s', 'sqs_job_time=10s'];
+      const result = runQueue({ source, loads: rise, jobTime: 30, startup: 2, pairs });
+      expect(minutesTo20(result)).toBeGreaterThan(0);
+      expect(minutesTo20(result)).toBeLessThan(25);
+    });
+  });
+});
+
+it.each(['sqs', 'sqs and rate', 'lag and rate', 'lag'])(
+  'finds no limit once a batch is done, by %s',
+  (source) => {
+    const batchAt = (minute) => (minute === 30 ? 600 : 0);
+    const { decisions } = watch({ source, batchAt, loads: [...times(30, 3), ...times(200, 20)] });
+    expect(decisions.filter(({ reasons }) => reasons[0].work.usable)).toEqual([]);
+  },
+);
+
+describe.each(['lag', 'list', 'lag and rate', 'list and rate'])('a wait goal by %s', (source) => {
+  it('holds a flat load of 20', () => {
+    const { p95, cost } = run({ source, loads: times(720, 20), skip: 120 });
+    expect(p95).toBeLessThanOrEqual(60);
+    expect(cost / 600).toBeLessThan(25);
+  });
+
+  it('sleeps once the messages stop, and wakes for one', () => {
+    const batchAt = (minute) => Number(minute === 200);
+    const { counts } = run({ source, loads: [...times(60, 20), ...times(142, 0)], batchAt });
+    expect(counts.slice(199)).toEqual([0, 0, 1]);
+  });
+});
+
 /** Passes with given counts. A queue is `[waiting, inFlight]`, or `null` if it fails. */
-function workers(typed = {}) {
+function workers(typed = {}, stored = {}) {
   const settings = { min: 0, sqs_queue: 'a', sqs_wait: '60s', sqs_job_time: '10s', ...typed };
   const parsed = settingsOf({ max: 50, ...settings });
-  let [state, now] = [{}, NOON];
+  let [state, now] = [stored, NOON];
   return (instances, queues, { after = MINUTE, ...rest } = {}) => {
     now += after;
     const samples = queues.map((counts) => {
       if (!counts) return { missing: 'no answer' };
-      const [waiting, inFlight] = counts;
-      return sampleFor({ value: waiting + inFlight, queue: { waiting, inFlight } }, parsed);
+      const [waiting, inFlight, more] = counts;
+      return sampleFor(
+        { value: waiting + inFlight, queue: { waiting, inFlight, ...more } },
+        parsed,
+      );
     });
     const reading = summarizeExternal('sqs', targetOf(sqs, parsed), samples);
     const seen = { signals: {}, extraReadings: [reading], instances, serving: instances };
@@ -137,6 +252,48 @@ describe('a wait goal, pass by pass', () => {
         [60, 18],
       ]).load,
     ).toBe(20);
+  });
+
+  it('takes the load from a count of arrivals, and outlives a pass without it', () => {
+    const pass = workers();
+    const counted = [[0, 0, { inFlightUnknown: true, arrivalRate: 1.2 }]];
+    expect(pass(30, counted).load).toBe(12);
+    expect(pass(30, counted).load).toBe(12);
+    expect(pass(30, [[0, 0, { inFlightUnknown: true }]]).load).toBe(12);
+  });
+
+  it('neither grows nor shrinks on one look at an empty backlog, which hides running jobs', () => {
+    const pass = workers({ down_window: '0s' });
+    expect(pass(20, [[0, 0, { inFlightUnknown: true }]]).count).toBe(20);
+  });
+
+  it('stops believing a count that misses the arrivals', () => {
+    const pass = workers();
+    const passes = times(30, 0).map(() => pass(10, [[0, 9, { arrivalRate: 0 }]]));
+    expect(passes.at(-1).load).toBe(9);
+  });
+
+  it.each([
+    ['scale_in=idle', { scale_in: 'idle' }],
+    ['a plain scale-in', {}],
+  ])('does not grow for failed messages that no worker reports, with %s', (_name, typed) => {
+    const pass = workers({ http: '100%', http_path: '/load', ...typed });
+    let last = { count: 1 };
+    for (let minute = 0; minute < 30; minute++) {
+      const signals = { http: times(last.count, 0) };
+      last = pass(last.count, [[0, minute < 5 ? 0 : 50]], { signals, cannotWake: 'a test' });
+      expect(last.count).toBe(1);
+    }
+    expect(last.text).toMatch(/messages in flight that no worker reports/);
+    // A worker that is busy may have fetched them all.
+    expect(pass(1, [[0, 50]], { signals: { http: [1] } }).count).toBeGreaterThan(1);
+  });
+
+  it('goes on from the state that release 0.1 stored', () => {
+    const arrivals = { at: NOON, waiting: 6, busy: 9, latest: 9, load: 9, usual: 9, minutes: 500 };
+    const queue = { startup: { takes: 180_000 }, arrivals: { ...arrivals, noise: 1, spare: 1 } };
+    const pass = workers({}, appStateSchema.parse({ queue }));
+    expect(pass(10, [[12, 10]]).load).toBe(11);
   });
 
   it('replaces unreachable instances', () => {

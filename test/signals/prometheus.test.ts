@@ -52,7 +52,7 @@ it('goes by the backlog when the rate is missing, and says so', async () => {
   const labels = { ...GOAL, PACER_DOWN_WINDOW: '0', PACER_PROMETHEUS_RATE_QUERY: 'rate(typo[2m])' };
   await cluster.addApp('/a-wakes', labels, { instances: 0 });
   await cluster.addApp(
-    '/b-sleeps',
+    '/b-may-be-busy',
     { ...labels, PACER_PROMETHEUS_QUERY: 'none' },
     { instances: 1 },
   );
@@ -60,7 +60,7 @@ it('goes by the backlog when the rate is missing, and says so', async () => {
   const { apps } = await cluster.run();
 
   const why = 'prometheus_rate_query gives no rate, so arrivals are estimated';
-  expect(apps.map(({ to }) => to)).toEqual([1, 0]);
+  expect(apps.map(({ to }) => to)).toEqual([1, 1]);
   expect(apps[0].reasons.map(({ text }) => text).join()).toContain(why);
   expect((await cluster.pacer('check')).stdout).toContain(why);
 });

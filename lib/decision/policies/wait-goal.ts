@@ -4,11 +4,13 @@ import { isExternal, type Reading } from '../../signals/reading.js';
 import { ceil, floor } from '../load.js';
 import type { LevelCode, Reason } from '../reasons.js';
 import { hasLowCoverage } from '../rules/coverage.js';
+import type { DownWindowState } from '../rules/down-window.js';
 import type { DecisionInput, Need } from '../types.js';
-import type { QueueWithGoal } from './arrivals.js';
-import { arrivalsSchema, countsOf, learnArrivals, reserveOf, workPerMessage } from './arrivals.js';
+import { arrivalsSchema, learnArrivals, reserveOf } from './arrivals.js';
+import { countsOf, heldByWorkers, isLate, type QueueWithGoal, workPerMessage } from './backlog.js';
 import type { Policy } from './policy.js';
 import { startTiming, startupSchema, timeStartup } from './startup.js';
+import { mostOfUse, usableWorkers } from './usable-workers.js';
 
 /** The backlog to aim for, as a share of the one at which messages just meet the goal. */
 const AIMED_BACKLOG = 0.5;
@@ -20,11 +22,13 @@ const CATCH_UP = 5;
 const BAND = { instances: 0.7, share: 0.12 };
 /** An empty queue with less load than this needs no instance. */
 const NO_LOAD = 0.05;
+/** A backlog that more workers don't help with is trouble after this long. */
+const PATIENCE = 15 * MINUTE;
 
 export const waitGoalState = z.object({
   queue: z.object({ startup: startupSchema, arrivals: arrivalsSchema }).optional(),
 });
-type WaitGoalState = z.infer<typeof waitGoalState>;
+type WaitGoalState = DownWindowState & z.infer<typeof waitGoalState>;
 type Learnt = NonNullable<WaitGoalState['queue']>;
 
 function queueOf(reading: Reading): QueueWithGoal | undefined {
@@ -32,12 +36,18 @@ function queueOf(reading: Reading): QueueWithGoal | undefined {
   return queue?.goal && { ...queue, goal: queue.goal };
 }
 
+/** The queue without the messages in flight that no worker holds. */
+function withoutStranded(queue: QueueWithGoal, input: DecisionInput): QueueWithGoal {
+  const held = heldByWorkers(queue, input) ?? Infinity;
+  return held < queue.inFlight ? { ...queue, inFlight: held } : queue;
+}
+
 /**
  * Sizes a queue's workers for the work that arrives,
  * and for a backlog that would miss the wait goal.
  */
 export const waitGoal: Policy<WaitGoalState, Reading> = {
-  learn({ queue: before }, input) {
+  learn({ queue: before, window }, input) {
     const { readings, instances } = input;
     const isUnsound = (reading: Reading): boolean =>
       isExternal(reading) && hasLowCoverage(reading, instances);
@@ -49,7 +59,9 @@ export const waitGoal: Policy<WaitGoalState, Reading> = {
       return { queue: { ...before, startup: timeStartup(before.startup, input) } };
     }
     const startup = timeStartup(before?.startup, input);
-    return { queue: { startup, arrivals: learnArrivals(before?.arrivals, queue, input) } };
+    const asked = window?.needs.at(-1)?.count;
+    const arrivals = learnArrivals(before?.arrivals, withoutStranded(queue, input), input, asked);
+    return { queue: { startup, arrivals } };
   },
 
   need(present, input, state) {
@@ -57,7 +69,7 @@ export const waitGoal: Policy<WaitGoalState, Reading> = {
     if (!queue) return present;
     const learnt = state.queue ?? {
       startup: timeStartup(undefined, input),
-      arrivals: learnArrivals(undefined, queue, input),
+      arrivals: learnArrivals(undefined, withoutStranded(queue, input), input),
     };
     return needFor(present.reading, queue, learnt, input);
   },
@@ -72,16 +84,22 @@ export const arrivingLoad = (reading: Reading, { queue }: WaitGoalState): number
 
 function needFor(
   reading: Reading,
-  queue: QueueWithGoal,
+  whole: QueueWithGoal,
   learnt: Learnt,
   input: DecisionInput,
 ): Need {
   const { instances, lost, serving } = input;
-  const { load, batch } = learnt.arrivals;
+  const { load, batch, trial } = learnt.arrivals;
+  const queue = withoutStranded(whole, input);
+  const stranded = whole.inFlight - queue.inFlight;
   const reachable = Math.max(0, instances - lost);
-  const working = countFor(queue, learnt, reachable, input);
+  // Stranded messages come back, so they keep one instance, and new ones could not get at them.
+  const wanted = Math.max(Math.sign(stranded), countFor(queue, learnt, reachable, input));
+  const most = stranded > 0 ? Math.max(1, reachable) : mostOfUse(trial, queue, serving, reachable);
+  const working = Math.min(wanted, most);
   const count = working > 0 ? working + lost : 0;
   const { waiting } = countsOf(queue, serving);
+  const usable = usableWorkers(trial);
   const work = {
     goal: queue.goal,
     load,
@@ -89,9 +107,17 @@ function needFor(
     started: queue.waiting + queue.inFlight - waiting,
     waiting,
     inBatch: batch !== undefined,
+    stranded,
+    usable,
+    onTrial: wanted > most && stranded === 0 && usable === undefined,
   };
   const reasons: Reason[] = [{ code: levelOf(count, instances), reading, need: count, work }];
   if (reading.gap?.kind === 'no-data') reasons.push({ code: 'no-data', reading });
+  // No count can meet the goal, so someone has to look at the queue.
+  const lasted = input.now - (trial?.since ?? input.now);
+  if (trial?.failures && lasted >= PATIENCE && isLate(queue, serving)) {
+    reasons.push({ code: 'overloaded', lasted, serving, instances, cause: 'not-fed' });
+  }
   return { reading, count, reasons };
 }
 
@@ -107,7 +133,7 @@ function countFor(
   { serving, interval }: DecisionInput,
 ): number {
   const { goal, concurrency } = queue;
-  const { load, latest, batch } = arrivals;
+  const { load, latest, batch, busy, quiet } = arrivals;
   const messages = queue.waiting + queue.inFlight;
   if (messages === 0 && load < NO_LOAD) return 0;
 
@@ -139,6 +165,9 @@ function countFor(
   const fewest = goal.jobTime > goal.wait ? forAllMessages : Math.min(forAllMessages, forBatch);
   // Instances beyond the number of messages that are expected would have nothing to do.
   const coming = floor((load * (starting + pass)) / perMessage);
-  const most = ceil((messages + coming) / concurrency);
+  const unseen = queue.inFlightUnknown ? busy : 0;
+  const useful = ceil((messages + coming) / concurrency + unseen);
+  // Without a backlog the load is only a guess, which is no ground to grow.
+  const most = quiet === undefined ? useful : Math.min(useful, ordered);
   return Math.max(1, fewest, Math.min(most, isNearEnough ? ordered : ceil(desiredCount)));
 }

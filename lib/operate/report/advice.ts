@@ -4,8 +4,10 @@ import { DAY, HOUR } from '../../base/clock.js';
 import { dateAndMinute, percent } from '../../base/format.js';
 import { sum } from '../../base/lists.js';
 import { ceil } from '../../decision/load.js';
+import { whyBacklog } from '../../replay/backlog.js';
 import { isSaturatedAt, type RecordedPass, type ReplayedPass } from '../../replay/recorded.js';
 import { amountOf, hoursWhen } from '../../replay/tally.js';
+import { scalesOnQueue } from '../../signals/registry.js';
 import type { AppRecord, Reservation } from '../../store/app-record.js';
 import type { Footprint } from '../../store/footprint.js';
 import { HISTORY_KEPT, launchedAt } from '../../store/history.js';
@@ -91,12 +93,14 @@ function adviceOnBounds(evidence: Case): (Advice | false)[] {
 
   // An app whose min is its max is there on purpose, unless it needs more.
   const top = min < max ? max : max + 1;
+  // A queue's work calls for a higher max only if max held the count, and not the queue's partitions.
+  const isQueue = scalesOnQueue(settings);
   const atMax = hoursWith(
-    byNeeds((load, memory, _count, pass) =>
-      Number(
-        Math.max(load, memory) >= top || (pass.instances >= max && isSaturatedAt(pass, offset)),
-      ),
-    ),
+    byNeeds((load, memory, _count, pass) => {
+      const wasAtMax = pass.instances >= max;
+      const needed = Math.max(isQueue && !wasAtMax ? 0 : load, memory);
+      return Number(needed >= top || (wasAtMax && isSaturatedAt(pass, offset)));
+    }),
   );
   // A schedule's ceiling may hold the count below both.
   const keptByMin = byNeeds((load, memory, count) => Math.min(min, count) - Math.max(load, memory));
@@ -107,7 +111,7 @@ function adviceOnBounds(evidence: Case): (Advice | false)[] {
   const reservation = record?.reservation;
   const mayGrow = max > 1 && !record?.keepsData;
   const wayOut = mayGrow
-    ? 'Raise max to give it room.'
+    ? `Raise max to give it room${whyBacklog(settings) ? ', unless its queue has no more partitions or message groups than that' : ''}.`
     : 'Another instance may not be safe, so try larger tasks.';
   return [
     atMax > WORTH_SAYING.atMax * hours && {
