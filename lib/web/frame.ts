@@ -2,6 +2,7 @@
 
 import { SECOND } from '../base/clock.js';
 import { clockTime, timeSpan } from '../base/format.js';
+import { plural } from '../base/text.js';
 import { SHADOW_NOTICE } from '../decision/report.js';
 import type { Fleet } from '../operate/look/fleet.js';
 import { pauseSentence } from '../operate/look/status.js';
@@ -42,6 +43,23 @@ function fleetNotices({ lastPassAt, overdue, shadow, failure, outageUntil, now }
   ].filter((part): part is Html => Boolean(part));
 }
 
+/** Trouble with agents belongs to no app, so no app's row would show it. */
+function agentNotices({ drains, pool, now }: Fleet, root: string): Html[] {
+  const [first, ...others] = drains.filter(({ stalled }) => stalled);
+  const likeIt = others.length > 0 ? `, like ${plural(others.length, 'other')},` : '';
+  const texts = [
+    first &&
+      `The drain of ${first.hostname}${likeIt} has stalled${first.why ? `: ${first.why}` : ''}.`,
+    pool?.overdue && `The pool is overdue: it last ran ${ago(Date.parse(pool.at), now)}.`,
+    ...(pool?.troubles ?? []).map(({ text }) => `The pool is in trouble: ${text}`),
+  ];
+  return texts.flatMap((text) =>
+    text
+      ? [html`<p class="notice bad">${text} <a href="${root}agents"><u>See the agents</u></a></p>`]
+      : [],
+  );
+}
+
 export function renderFramed(title: string, { fleet, root, banner }: Frame, body: Html): string {
   const { lastPassAt, now, interval = MAX_REFRESH } = fleet;
   const refresh = Math.max(MIN_REFRESH, Math.min(MAX_REFRESH, interval));
@@ -49,7 +67,7 @@ export function renderFramed(title: string, { fleet, root, banner }: Frame, body
   return renderDocument(
     title,
     html`<header data-refresh="${refresh}">
-      <a href="${root}"><b>Pacer</b></a>
+      <nav aria-label="Site"><a href="${root}"><b>Pacer</b></a> <a href="${root}">Apps</a> <a href="${root}agents">Agents</a></nav>
       <span id="freshness" class="faint" data-live>${
         lastPass ? `Last pass ${clockTime(lastPass)}, ${ago(lastPass, now)}` : 'No pass yet'
       }</span>
@@ -57,7 +75,7 @@ export function renderFramed(title: string, { fleet, root, banner }: Frame, body
     <main>
       ${banner && notice(banner)}
       <p id="stale" class="notice bad" role="alert" hidden>This page could not be refreshed, so it is out of date.</p>
-      <div id="notices" data-live>${fleetNotices(fleet)}</div>
+      <div id="notices" data-live>${fleetNotices(fleet)}${agentNotices(fleet, root)}</div>
       ${body}
     </main>`,
   );

@@ -12,8 +12,10 @@ import { fleetReader, openWithoutSettings } from '../operate/look/fleet.js';
 import { readPast } from '../operate/look/past.js';
 import { storeStatus } from '../operate/look/status.js';
 import { openSession } from '../operate/session.js';
+import { loadAgentUse } from '../store/capacity.js';
 import { HISTORY_KEPT } from '../store/history.js';
 import type { Context } from '../store/table.js';
+import { renderAgentsPage } from './agents-page.js';
 import { renderAppPage, spanOf } from './app-page.js';
 import { renderFleetPage } from './fleet-page.js';
 import { renderMessage } from './frame.js';
@@ -87,6 +89,12 @@ function routes(context: Context, { banner, watchesMesos, turns, answersTo }: Si
   site.get('/', inTurn, async ({ req, html }) => {
     const frame = { fleet: await readFleet(), root: './', banner };
     return html(renderFleetPage(frame, req.query()));
+  });
+
+  site.get('/agents', inTurn, async ({ req, html }) => {
+    const [fleet, { table }] = await Promise.all([readFleet(), openWithoutSettings(context)]);
+    const frame = { fleet, root: rootOf(req), banner };
+    return html(renderAgentsPage(frame, await loadAgentUse(table), req.query()));
   });
 
   site.get('/apps/:id{.+}', inTurn, async ({ req, html }) => {

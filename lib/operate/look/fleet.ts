@@ -10,6 +10,7 @@ import { launchedAt } from '../../store/history.js';
 import { Records } from '../../store/records.js';
 import { type Context, Table } from '../../store/table.js';
 import { type OperatorSession, openSession } from '../session.js';
+import { readPoolStatus } from './pool.js';
 import { readDrains, type Status, statusOf } from './status.js';
 
 export type FleetApp = Status['apps'][number] &
@@ -86,8 +87,19 @@ export function fleetReader(context: Context): () => Promise<Fleet> {
       ...lastPass.room,
       isCurrent: lastPass.room.at >= (lastPass.wholeAt ?? 0),
     };
-    const capacity = await loadFigure(session.table);
-    return { ...status, now: session.now, interval: lastPass?.interval, capacity, apps, room };
+    const [capacity, pool] = await Promise.all([
+      loadFigure(session.table),
+      readPoolStatus(session),
+    ]);
+    return {
+      ...status,
+      now: session.now,
+      interval: lastPass?.interval,
+      capacity,
+      pool,
+      apps,
+      room,
+    };
   };
 }
 
