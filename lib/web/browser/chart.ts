@@ -22,30 +22,41 @@ const STYLES: Record<Series['style'], uPlot.Series> = {
 
 const timeText = (at: number): string => new Date(at).toISOString().slice(0, 16).replace('T', ' ');
 
+const dataOf = (figure: Element): Chart =>
+  JSON.parse(figure.querySelector('script')?.textContent ?? '');
+
 /** Draws the chart that a `figure.chart` holds the data of. */
 export class ChartView {
-  private readonly chart: Chart;
+  private chart: Chart;
   private readonly box: HTMLElement;
   private readonly tooltip: HTMLElement;
-  private readonly plot: uPlot;
+  private plot: uPlot;
   private readonly resizing = new ResizeObserver(() => this.plot.setSize(this.size()));
-  private readonly length: number;
   /** Where the pointer or the keys last were. */
   private index?: number;
 
   constructor(readonly figure: Element) {
-    this.chart = JSON.parse(figure.querySelector('script')?.textContent ?? '');
+    this.chart = dataOf(figure);
     this.box = figure.querySelector('.plot') as HTMLElement;
     this.tooltip = figure.querySelector('[role=tooltip]') as HTMLElement;
-    this.length = this.chart.series[0]?.values.length ?? 0;
-
-    // The last value is repeated, so that its step is as wide as the others.
-    const times = Array.from({ length: this.length + 1 }, (_, index) => this.timeOf(index));
-    const values = this.chart.series.map(({ values }) => [...values, values.at(-1) ?? null]);
-    this.plot = new uPlot(this.options(), [times, ...values], this.box);
+    this.plot = new uPlot(this.options(), this.columns(), this.box);
     this.resizing.observe(this.box);
     this.box.addEventListener('keydown', (event) => this.onKey(event));
     this.box.addEventListener('blur', () => this.plot.setCursor({ left: -1, top: -1 }));
+  }
+
+  /** Takes the data and the caption of a newer copy of the figure, and keeps zoom, focus and cursor. */
+  update(fresh: Element): void {
+    const { min = 0, max = 0 } = this.plot.scales.x ?? {};
+    const isZoomed = min !== this.timeOf(0) || max !== this.timeOf(this.length);
+    const { left = -1, top = -1 } = this.plot.cursor;
+    this.chart = dataOf(fresh);
+    const caption = fresh.querySelector('figcaption');
+    if (caption) this.figure.querySelector('figcaption')?.replaceWith(caption.cloneNode(true));
+    this.plot.destroy();
+    this.plot = new uPlot(this.options(), this.columns(), this.box);
+    this.plot.batch(() => isZoomed && this.plot.setScale('x', { min, max }));
+    this.plot.setCursor({ left, top });
   }
 
   /** Whether someone has zoomed in or is reading a value, and so would mind a new drawing. */
@@ -61,6 +72,16 @@ export class ChartView {
   remove(): void {
     this.resizing.disconnect();
     this.plot.destroy();
+  }
+
+  private get length(): number {
+    return this.chart.series[0]?.values.length ?? 0;
+  }
+
+  /** The last value is repeated, so that its step is as wide as the others. */
+  private columns(): uPlot.AlignedData {
+    const times = Array.from({ length: this.length + 1 }, (_, index) => this.timeOf(index));
+    return [times, ...this.chart.series.map(({ values }) => [...values, values.at(-1) ?? null])];
   }
 
   private timeOf(index: number): number {
