@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+// The pages' script uses this file too, so it imports nothing of Node's.
 
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
@@ -15,7 +15,7 @@ export type Clock = {
 
 export const systemClock: Clock = {
   now: Date.now,
-  sleep: (duration) => sleep(duration),
+  sleep: (duration) => new Promise((resolve) => setTimeout(resolve, duration)),
   after(duration, onTime) {
     const timer = setTimeout(onTime, duration);
     return () => clearTimeout(timer);
