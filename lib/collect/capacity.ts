@@ -19,7 +19,7 @@ const SHARE_OF_INTERVAL = 1 / 6;
  */
 export async function keepCapacity(context: Context, report: Report): Promise<Figure | undefined> {
   const { clock, config, store } = context;
-  if (report.dryRun || report.skipped || report.error) return undefined;
+  if (!config.checkRoom || report.dryRun || report.skipped || report.error) return undefined;
   const {
     startedAt: at,
     actBy,
