@@ -4,7 +4,7 @@ import { decide } from '../../lib/decision/decide.js';
 import { arrivingLoad } from '../../lib/decision/policies/wait-goal.js';
 import { wordsFor } from '../../lib/decision/reason-text.js';
 import { appStateSchema } from '../../lib/decision/state.js';
-import { summarizeExternal } from '../../lib/signals/reading.js';
+import { summarize, summarizeExternal } from '../../lib/signals/reading.js';
 import { targetOf } from '../../lib/signals/registry.js';
 import { sampleFor, sqs } from '../../lib/signals/sqs.js';
 import { MINUTE, NOON, settingsOf, situationOf, times } from '../support/deciding.js';
@@ -186,7 +186,7 @@ function workers(typed = {}, stored = {}) {
   const settings = { min: 0, sqs_queue: 'a', sqs_wait: '60s', sqs_job_time: '10s', ...typed };
   const parsed = settingsOf({ max: 50, ...settings });
   let [state, now] = [stored, NOON];
-  return (instances, queues, { after = MINUTE, ...rest } = {}) => {
+  return (instances, queues, { after = MINUTE, others = [], ...rest } = {}) => {
     now += after;
     const samples = queues.map((counts) => {
       if (!counts) return { missing: 'no answer' };
@@ -197,7 +197,12 @@ function workers(typed = {}, stored = {}) {
       );
     });
     const reading = summarizeExternal('sqs', targetOf(sqs, parsed), samples);
-    const seen = { signals: {}, extraReadings: [reading], instances, serving: instances };
+    const seen = {
+      signals: {},
+      extraReadings: [reading, ...others],
+      instances,
+      serving: instances,
+    };
     const decision = decide(situationOf({ settings, ...seen, now, ...rest }), state);
     const stored = JSON.stringify(appStateSchema.encode(decision.stateIfOrdered));
     state = appStateSchema.parse(JSON.parse(stored));
@@ -294,6 +299,13 @@ describe('a wait goal, pass by pass', () => {
     const queue = { startup: { takes: 180_000 }, arrivals: { ...arrivals, noise: 1, spare: 1 } };
     const pass = workers({}, appStateSchema.parse({ queue }));
     expect(pass(10, [[12, 10]]).load).toBe(11);
+  });
+
+  it('does not take idle CPUs for a report that no message is held', () => {
+    const pass = workers({ cpu: '80%', scale_in: 'idle' });
+    const idle = { sample: { value: 0 }, warm: true, healthy: true };
+    const cpu = { ...summarize('cpu', 0.8, 0, [idle]), cores: 1 };
+    expect(pass(1, [[0, 50]], { others: [cpu] }).count).toBeGreaterThan(1);
   });
 
   it('replaces unreachable instances', () => {

@@ -1,7 +1,7 @@
 import { MINUTE } from '../../base/clock.js';
 import { isPerTask, type Queue, type WaitGoal } from '../../signals/reading.js';
-import { signalsOfIdleness } from '../../signals/registry.js';
 import { ceil } from '../load.js';
+import { isCpu } from '../rules/one-core.js';
 import type { DecisionInput } from '../types.js';
 
 /** What one look at a queue shows. Loads are in instances, and work in instance-minutes. */
@@ -42,10 +42,10 @@ export const hasBacklog = (queue: QueueWithGoal, serving: number, workers = serv
 export function heldByWorkers(queue: Queue, input: DecisionInput): number | undefined {
   const { settings, readings, serving } = input;
   if (queue.waiting > 0 || queue.inFlight === 0) return undefined;
-  const names = signalsOfIdleness(settings)
-    .filter(({ source }) => source !== 'agent')
-    .map(({ name }) => name);
-  const reports = readings.filter(isPerTask).filter(({ name }) => names.includes(name));
+  // A worker that waits on I/O uses no CPU, so only what the tasks say of themselves counts.
+  const reports = readings
+    .filter(isPerTask)
+    .filter((reading) => reading.followsLoad && !reading.fromMean && !isCpu(reading));
   if (reports.length === 0) return undefined;
   const busy = Math.max(
     ...reports.map(({ value, measured }) => (value ?? 0) * measured + serving - measured),
