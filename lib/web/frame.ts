@@ -1,11 +1,12 @@
 // What every served page has: a header with the last pass, and whatever holds up the whole fleet.
 
 import { SECOND } from '../base/clock.js';
-import { clockTime, timeSpan } from '../base/format.js';
+import { clockTime } from '../base/format.js';
 import { plural } from '../base/text.js';
 import { SHADOW_NOTICE } from '../decision/report.js';
 import type { Fleet } from '../operate/look/fleet.js';
 import { pauseSentence } from '../operate/look/status.js';
+import { ago } from './browser/ago.js';
 import { renderDocument } from './document.js';
 import { type Html, html } from './html.js';
 
@@ -20,8 +21,7 @@ export type Frame = {
   banner?: string;
 };
 
-export const ago = (at: number, now: number): string =>
-  `${timeSpan(Math.floor((now - at) / SECOND) * SECOND)} ago`;
+export { ago };
 
 export const notice = (text: string, kind: 'bad' | 'plain' = 'plain'): Html =>
   html`<p class="notice ${kind}">${text}</p>`;
@@ -63,19 +63,20 @@ function agentNotices({ drains, pool, now }: Fleet, root: string): Html[] {
 export function renderFramed(title: string, { fleet, root, banner }: Frame, body: Html): string {
   const { lastPassAt, now, interval = MAX_REFRESH } = fleet;
   const refresh = Math.max(MIN_REFRESH, Math.min(MAX_REFRESH, interval));
-  const lastPass = lastPassAt && Date.parse(lastPassAt);
+  const at = lastPassAt && Date.parse(lastPassAt);
+  const lastPass = at
+    ? html`Last pass ${clockTime(at)}, <span data-age="${now - at}">${ago(at, now)}</span>`
+    : 'No pass yet';
   return renderDocument(
     title,
     html`<header data-refresh="${refresh}">
       <nav aria-label="Site"><a href="${root}"><b>Pacer</b></a> <a href="${root}">Apps</a> <a href="${root}agents">Agents</a></nav>
-      <span id="freshness" class="faint" data-live>${
-        lastPass ? `Last pass ${clockTime(lastPass)}, ${ago(lastPass, now)}` : 'No pass yet'
-      }</span>
+      <span id="freshness" class="faint">${lastPass}</span>
     </header>
     <main>
       ${banner && notice(banner)}
-      <p id="stale" class="notice bad" role="alert" hidden>This page could not be refreshed, so it is out of date.</p>
-      <div id="notices" data-live>${fleetNotices(fleet)}${agentNotices(fleet, root)}</div>
+      <p id="stale" class="notice bad" hidden><b role="alert"></b> ${lastPass}.</p>
+      <div id="notices">${fleetNotices(fleet)}${agentNotices(fleet, root)}</div>
       ${body}
     </main>`,
   );
@@ -85,6 +86,5 @@ export function renderFramed(title: string, { fleet, root, banner }: Frame, body
 export const renderMessage = (title: string, text: string, root: string, retry = false): string =>
   renderDocument(
     title,
-    html`${retry && html`<meta http-equiv="refresh" content="${MAX_REFRESH / SECOND}">`}
-    <main><h1>${title}</h1><p>${text}</p><p><a href="${root}">All apps</a></p></main>`,
+    html`<main data-refresh="${retry ? MAX_REFRESH : 0}"><h1>${title}</h1><p id="message">${text}</p><p><a href="${root}">All apps</a></p></main>`,
   );

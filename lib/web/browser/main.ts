@@ -1,12 +1,18 @@
 // The script of every page. It draws the charts, and keeps a served page up to date.
 
+import { MINUTE, SECOND } from '../../base/clock.js';
+import { ago } from './ago.js';
 import { ChartView } from './chart.js';
+import { morph } from './morph.js';
+import { keepingPlace, pointerReleased } from './place.js';
+import { searchWhileTyping } from './search.js';
 
-const TYPING_PAUSE_MS = 150;
-const ANSWER_WITHIN_MS = 20_000;
+const ANSWER_WITHIN = 20 * SECOND;
+const OUT_OF_DATE = 'Out of date · ';
 
 let charts: ChartView[] = [];
 let latestRequest = 0;
+let receivedAt = Date.now();
 
 function drawNewCharts(): void {
   for (const chart of charts.filter(({ figure }) => !figure.isConnected)) chart.remove();
@@ -15,61 +21,71 @@ function drawNewCharts(): void {
   );
 }
 
-/** A part that someone is zooming into, or copying text from, is left until they are done. */
-function isInUse(part: Element): boolean {
-  const selection = getSelection();
-  return (
-    charts.some((chart) => part.contains(chart.figure) && chart.isInUse()) ||
-    (selection?.isCollapsed === false && part.contains(selection.anchorNode))
-  );
+function updateChart(shown: Node, fresh: Node): boolean {
+  const chart = charts.find(({ figure }) => figure === shown);
+  chart?.update(fresh as Element);
+  return chart !== undefined;
 }
 
-/** Replaces the parts that are marked `data-live`, and leaves the keyboard's focus where it was. */
-function update(fresh: Document, evenInUse: boolean): void {
-  const focused = document.activeElement;
-  const key = focused?.getAttribute('data-key');
-  for (const part of document.querySelectorAll('[data-live]')) {
-    const replacement = fresh.getElementById(part.id);
-    if (replacement && (evenInUse || !isInUse(part))) part.replaceWith(replacement);
+/** An age goes on from what the server said, so the reader's clock need not agree with its clock. */
+function advanceAges(): void {
+  for (const age of document.querySelectorAll<HTMLElement>('[data-age]')) {
+    const text = ago(receivedAt - Number(age.dataset.age), Date.now());
+    if (age.textContent !== text) keepingPlace(() => age.replaceChildren(text));
   }
+}
+
+function show(fresh: Document): void {
   document.title = fresh.title;
+  morph(document.body, fresh.body, updateChart);
   drawNewCharts();
-  if (key && !focused?.isConnected) {
-    const same = document.querySelector<HTMLElement>(`[data-key="${CSS.escape(key)}"]`);
-    same?.focus({ preventScroll: true });
+}
+
+function sayOutOfDate(cause: string): void {
+  if (!document.title.startsWith(OUT_OF_DATE)) document.title = OUT_OF_DATE + document.title;
+  document.getElementById('stale')?.removeAttribute('hidden');
+  const alert = document.querySelector('#stale [role=alert]');
+  const text = `This page is out of date: ${cause.replace(/\.$/, '')}.`;
+  // A screen reader would read the same words out again.
+  if (alert && alert.textContent !== text) alert.textContent = text;
+}
+
+async function refresh(): Promise<void> {
+  const request = ++latestRequest;
+  const answer = await fetch(location.href, { signal: AbortSignal.timeout(ANSWER_WITHIN) })
+    .then(async (response) => ({ status: response.status, text: await response.text() }))
+    .catch(() => undefined);
+  const answeredAt = Date.now();
+  await pointerReleased();
+  if (request !== latestRequest) return;
+
+  const fresh = new DOMParser().parseFromString(answer?.text ?? '', 'text/html');
+  const message = fresh.getElementById('message')?.textContent;
+  // What was last known is worth more than an error page, whether that is ours or a proxy's.
+  if (fresh.getElementById('freshness') || (message && document.getElementById('message'))) {
+    receivedAt = answeredAt;
+    keepingPlace(() => show(fresh));
+  } else {
+    const cause = answer
+      ? `another page came, with status ${answer.status}`
+      : 'Pacer does not answer';
+    keepingPlace(() => sayOutOfDate(message ?? cause));
   }
 }
 
-async function refresh(evenInUse = false): Promise<void> {
-  const request = ++latestRequest;
-  const text = await fetch(location.href, { signal: AbortSignal.timeout(ANSWER_WITHIN_MS) })
-    .then((response) => response.text())
-    .catch(() => '');
-  if (request !== latestRequest) return;
-  const fresh = new DOMParser().parseFromString(text, 'text/html');
-  // An error page has no such part, whether it is ours or a proxy's.
-  const isOurPage = fresh.getElementById('freshness') !== null;
-  document.getElementById('stale')?.toggleAttribute('hidden', isOurPage);
-  if (isOurPage) update(fresh, evenInUse);
-}
+const refreshInterval = (): number =>
+  Number(document.querySelector<HTMLElement>('[data-refresh]')?.dataset.refresh);
 
-function searchWhileTyping(search: HTMLInputElement): void {
-  let timer: number | undefined;
-  search.addEventListener('input', () => {
-    const url = new URL(location.href);
-    url.searchParams.set('q', search.value);
-    url.searchParams.delete('page');
-    window.clearTimeout(timer);
-    timer = window.setTimeout(() => {
-      history.replaceState(null, '', url);
-      void refresh(true);
-    }, TYPING_PAUSE_MS);
-  });
-  document.addEventListener('keydown', (event) => {
-    if (event.key !== '/' || event.target === search) return;
-    event.preventDefault();
-    search.focus();
-  });
+/**
+ * Each refresh waits for the one before, so that a slow server isn't given ever more to do. A tab
+ * in the background goes on slowly, since its title is still seen.
+ */
+async function keepRefreshing(): Promise<void> {
+  while (refreshInterval() > 0) {
+    await new Promise((resolve) => setTimeout(resolve, refreshInterval()));
+    if (document.hidden && Date.now() - receivedAt < MINUTE) continue;
+    await refresh().catch((error) => sayOutOfDate(String(error)));
+  }
 }
 
 drawNewCharts();
@@ -77,17 +93,9 @@ matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => {
   for (const chart of charts) chart.redraw();
 });
 
-const search = document.querySelector<HTMLInputElement>('input[type=search]');
-if (search) searchWhileTyping(search);
-
-const every = Number(document.querySelector<HTMLElement>('[data-refresh]')?.dataset.refresh);
-if (every > 0) {
-  const refreshIfSeen = async (): Promise<void> => (document.hidden ? undefined : refresh());
-  document.addEventListener('visibilitychange', refreshIfSeen);
-  // Each refresh waits for the one before, so that a slow server isn't given ever more to do.
-  const refreshInTurn = async (): Promise<void> => {
-    await refreshIfSeen();
-    window.setTimeout(refreshInTurn, every);
-  };
-  window.setTimeout(refreshInTurn, every);
+if (refreshInterval() > 0) {
+  searchWhileTyping(refresh);
+  setInterval(advanceAges, SECOND);
+  document.addEventListener('visibilitychange', () => document.hidden || refresh());
+  void keepRefreshing();
 }
