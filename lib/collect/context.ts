@@ -1,4 +1,5 @@
 import type { Connection } from '../cluster/cluster.js';
+import type { Totals } from '../room/room.js';
 import type { ScaleReply, ScaleRequest } from '../scale/request.js';
 import { scale } from '../scale/scale.js';
 import type { Snapshots } from '../signals/snapshots.js';
@@ -15,6 +16,8 @@ export type CollectContext = Context &
   DeliveryListener & {
     /** Set in the `collect` function. Its PACER_SHADOW holds for every pass on the table. */
     isDeployed?: boolean;
+    /** Is told the cluster's room when the agents are listed anyway, so it costs no request. */
+    onRoom?: (totals: Totals) => void;
     read(job: ReadJob): Promise<ReadResults>;
     scale(request: ScaleRequest): Promise<ScaleReply>;
   };

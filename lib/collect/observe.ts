@@ -3,11 +3,12 @@ import { isReadable, keepsData, type ListedApp } from '../cluster/app.js';
 import type { LaunchQueue } from '../cluster/marathon.js';
 import { isHealthyAt, standingOf, waitingForOffers } from '../cluster/standing.js';
 import { reportApp } from '../decision/report.js';
+import type { Totals } from '../room/room.js';
 import type { ObservedApp, ScaleRequest } from '../scale/request.js';
 import { InvalidSettings, parseEntry } from '../settings/entry.js';
 import { teamOf } from '../settings/keys.js';
 import type { StoredSettings } from '../settings/stored.js';
-import { lastingSettings, typedSettings } from '../settings/typed.js';
+import { lastingSettings, sourcesOf, typedSettings } from '../settings/typed.js';
 import { isPerTask } from '../signals/reading.js';
 import { measures, SIGNALS, whyNothingWakes } from '../signals/registry.js';
 import { type Snapshots, snapshotAges } from '../signals/snapshots.js';
@@ -33,7 +34,14 @@ export type PassOptions = {
 
 export type Observations = Pick<
   ScaleRequest,
-  'apps' | 'failed' | 'unmanaged' | 'deploying' | 'teamsOfFailed' | 'othersWaiting' | 'listed'
+  | 'apps'
+  | 'failed'
+  | 'unmanaged'
+  | 'deploying'
+  | 'teamsOfFailed'
+  | 'othersWaiting'
+  | 'listed'
+  | 'totals'
 > & {
   measured: MeasuredApp[];
   /** This pass is in shadow because the scheduled ones are. */
@@ -81,8 +89,14 @@ export async function observeApps(
 
   const usable: Snapshots = snapshots instanceof NewerFormat ? new Map() : snapshots;
   const followsAgents = ({ settings, leaving }: ManagedApp) => settings.per_agent && !leaving;
+  let totals: Totals | undefined;
+  const recordsRoom = config.checkRoom && !options.dryRun && !options.apps && managed.length > 0;
+  const onRoom = (found: Totals): void => {
+    // A master may hide its agents' resources.
+    if (found.cpus + found.mem > 0) totals = found;
+  };
   const [measured, queue, agents] = await Promise.all([
-    measure(context, managed, {
+    measure(recordsRoom ? { ...context, onRoom } : context, managed, {
       deadline: times.readBy,
       dryRun: options.dryRun,
       snapshots: usable,
@@ -109,6 +123,7 @@ export async function observeApps(
       options.apps ? [] : listed.filter(({ id }) => !measuredIds.has(id)),
       queue,
     ),
+    totals,
     measured,
     inheritsShadow,
     handedBack: listed.filter(({ id }) => stored.left.has(id) && stored.leaveOf(id)?.hasLeft)
@@ -176,6 +191,7 @@ export function observationOf(
     version,
     settings,
     typedSettings: typedSettings({ entries }),
+    sources: sourcesOf({ entries }),
     lastingSettings: lastingSettings({ lasting }),
     ...standingOf(app, queue),
     reserved: { cpus: app.cpus, mem: app.mem },

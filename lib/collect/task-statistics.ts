@@ -1,15 +1,17 @@
 import { SECOND } from '../base/clock.js';
 import { messageOf } from '../base/errors.js';
 import { groupBy } from '../base/lists.js';
+import { parseAgentResources } from '../cluster/agent-resources.js';
 import type { Task } from '../cluster/app.js';
 import type { Connection } from '../cluster/cluster.js';
 import type { Agent } from '../cluster/master.js';
+import { totalsOf } from '../room/room.js';
 import type { Missing } from '../signals/reading.js';
 import type { StatisticsOf, TaskStatistics } from '../signals/signal.js';
 import type { CollectContext } from './context.js';
 import type { AgentRead, AgentResult } from './read.js';
 
-export type Reader = Connection & Pick<CollectContext, 'read'>;
+export type Reader = Connection & Pick<CollectContext, 'read' | 'onRoom'>;
 
 const DISABLED: Missing = {
   missing: 'task resource collection is disabled',
@@ -32,7 +34,7 @@ export async function readTaskStatistics(
   forAdvice: readonly Task[] = [],
 ): Promise<StatisticsOf> {
   if (context.config.collectionDisabled) return () => DISABLED;
-  if (tasks.length + forAdvice.length === 0) return () => NO_STATISTICS;
+  if (tasks.length + forAdvice.length === 0 && !context.onRoom) return () => NO_STATISTICS;
   const { most, shareOfTimeLeft } = WAIT_FOR_ADVICE;
   const now = context.clock.now();
   const soon = now + Math.min(most, Math.floor((deadline - now) * shareOfTimeLeft));
@@ -40,7 +42,9 @@ export async function readTaskStatistics(
   let agents: Agent[];
   try {
     const by = tasks.length > 0 ? deadline : soon;
-    agents = await (await context.cluster.master(by)).agents(by);
+    const list = await (await context.cluster.master(by)).listAgents(by);
+    agents = list.agents;
+    context.onRoom?.(totalsOf(list.slaves.flatMap((json) => parseAgentResources(json) ?? [])));
   } catch (error) {
     const noMaster = { missing: messageOf(error) };
     return () => noMaster;

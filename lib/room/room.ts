@@ -32,6 +32,23 @@ export type Fit = {
 
 export type Totals = { cpus: number; mem: number; freeCpus: number; freeMem: number };
 
+export function totalsOf(agents: readonly AgentCapacity[]): Totals {
+  const [total, free] = [noAmounts(), noAmounts()];
+  for (const agent of agents.filter(({ takesTasks }) => takesTasks)) {
+    addTo(total, agent.total);
+    addTo(
+      free,
+      freeOn(agent, () => true),
+    );
+  }
+  return {
+    cpus: roundResource(total.cpus),
+    mem: roundResource(total.mem),
+    freeCpus: roundResource(free.cpus),
+    freeMem: roundResource(free.mem),
+  };
+}
+
 /** What a room shares with its clones, since it never changes. */
 type Shared = { indexOf: Map<string, number>; patterns: Patterns };
 
@@ -148,20 +165,7 @@ export class Room {
 
   /** Over the agents that take tasks, and all roles. Memory is in MiB. */
   totals(): Totals {
-    const [total, free] = [noAmounts(), noAmounts()];
-    for (const agent of this.agents.filter(({ takesTasks }) => takesTasks)) {
-      addTo(total, agent.total);
-      addTo(
-        free,
-        freeOn(agent, () => true),
-      );
-    }
-    return {
-      cpus: roundResource(total.cpus),
-      mem: roundResource(total.mem),
-      freeCpus: roundResource(free.cpus),
-      freeMem: roundResource(free.mem),
-    };
+    return totalsOf(this.agents);
   }
 
   private agent(id: string): AgentCapacity | undefined {

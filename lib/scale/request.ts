@@ -2,6 +2,7 @@ import type { RoomReport } from '../decision/fleet/share.js';
 import { type AppReport, reportApp } from '../decision/report.js';
 import type { Observation } from '../decision/types.js';
 import type { OrderContext, PassRequest } from '../orders/context.js';
+import type { Totals } from '../room/room.js';
 import type { TypedSettings } from '../settings/typed.js';
 import type { Baseline } from '../store/baselines.js';
 import type { Usage } from '../store/footprint.js';
@@ -21,6 +22,7 @@ export type ObservedApp = Observation & {
   /** These are for the app's record. No count depends on them. */
   typedSettings?: TypedSettings;
   lastingSettings?: TypedSettings;
+  sources?: Record<string, string>;
   usage?: Usage;
   keepsData?: boolean;
   /** `scale` fills it in. Unlike `baseline`, it is not corrected by the setting. */
@@ -41,6 +43,8 @@ export type ScaleRequest = PassRequest & {
   othersWaiting: Record<string, number>;
   /** Apps in `only` that don't exist or are not managed. They are reported, but not recorded. */
   unmanaged?: AppReport[];
+  /** The cluster's room as the readings found it. It is only recorded. */
+  totals?: Totals;
   /** Every app that Marathon has, with the time when its definition last changed. */
   listed: Record<string, number>;
 };

@@ -1,5 +1,6 @@
 // An app's effective settings as text, which is how the store keeps them for reports and pages.
 
+import { shorten } from '../base/text.js';
 import { canonical } from './entry.js';
 import { KEYS, SETTINGS } from './keys.js';
 import type { Resolved } from './resolve.js';
@@ -24,6 +25,17 @@ export function typedSettings({ entries }: Pick<Resolved, 'entries'>): TypedSett
     differing.map((entry) => [entry.key, withoutSecrets(canonical(entry))]),
   );
 }
+
+/** A source may end in a long reason, which a pattern would repeat in every app's record. */
+const SOURCE_LENGTH = 200;
+
+/** Where each setting that someone gave comes from, and when it expires. */
+export const sourcesOf = ({ entries }: Pick<Resolved, 'entries'>): Record<string, string> =>
+  Object.fromEntries(
+    Object.values(entries)
+      .filter(({ source }) => source !== 'default')
+      .map(({ key, source }) => [key, shorten(source, SOURCE_LENGTH)]),
+  );
 
 /** The settings that apply again once the timed ones have expired, if any are in force. */
 export function lastingSettings({ lasting }: Pick<Resolved, 'lasting'>): TypedSettings | undefined {

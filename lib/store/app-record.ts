@@ -26,6 +26,8 @@ export const recordSchema = z.object({
   settings: settingsSchema.optional(),
   /** The same without those that expire, while there are any. */
   lastingSettings: settingsSchema.optional(),
+  /** By key, where each setting that is not a default comes from. */
+  sources: settingsSchema.optional(),
   /** Set while `settings` can't be resolved, and so may name another team. */
   team: z.string().optional(),
   reservation: reservationSchema.optional(),

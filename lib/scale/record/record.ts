@@ -14,6 +14,7 @@ import { addToFootprint } from './footprint.js';
 import { addToHistory, remainingHistory } from './history.js';
 import { leftItems } from './left.js';
 import { recentTroubles } from './notifications.js';
+import { roomAfterOrders } from './room.js';
 import { seasonItems } from './seasons.js';
 import { fileTotals } from './totals.js';
 
@@ -47,6 +48,7 @@ export async function recordPass(
       report,
       settings: app.app.typedSettings,
       lastingSettings: app.app.lastingSettings,
+      sources: app.app.sources,
       reservation: app.app.reserved,
       keepsData: app.app.keepsData,
       baseline: app.app.baseline,
@@ -95,7 +97,12 @@ export async function recordPass(
   );
   await table.putMany(records.itemsWith([...present, ...stillKept], at));
   const sweep = nextSweep(clusterState.lastPass?.sweep, at);
-  await recordClusterState(scaling, clusterState, { room, outage, sweep, refusedOrders });
+  await recordClusterState(scaling, clusterState, {
+    room: roomAfterOrders(request, room, executed),
+    outage,
+    sweep,
+    refusedOrders,
+  });
   await table.deleteExpired(sweep.until);
 }
 
