@@ -121,6 +121,13 @@ export class StoredSettings {
     );
   }
 
+  /** What the pauses block, as far as they can be read. It is for display, so it never throws. */
+  pausedDirectionsOf(id: string, now: number): StoredPause['direction'][] {
+    return this.readableFor(id).flatMap((one) =>
+      pausesIn(one, now).map(({ direction }) => direction),
+    );
+  }
+
   /** The latest request to hand this app back, unless it was taken back since. */
   leaveOf(id: string): (LeaveRequest & { hasLeft: boolean }) | undefined {
     const scopes = this.readableFor(id);

@@ -5,7 +5,6 @@ import { clockTime } from '../base/format.js';
 import { plural } from '../base/text.js';
 import { SHADOW_NOTICE } from '../decision/report.js';
 import type { Fleet } from '../operate/look/fleet.js';
-import { pauseSentence } from '../operate/look/status.js';
 import { ago } from './browser/ago.js';
 import { renderDocument } from './document.js';
 import { type Html, html } from './html.js';
@@ -25,9 +24,6 @@ export { ago };
 
 export const notice = (text: string, kind: 'bad' | 'plain' = 'plain'): Html =>
   html`<p class="notice ${kind}">${text}</p>`;
-
-export const pauseNotices = (pauses: Fleet['pauses']): Html[] =>
-  pauses.map((pause) => notice(pauseSentence(pause)));
 
 function fleetNotices({ lastPassAt, overdue, shadow, failure, outageUntil, now }: Fleet): Html[] {
   const outageEnd = outageUntil && clockTime(Date.parse(outageUntil));

@@ -7,9 +7,11 @@ import { compress } from 'hono/compress';
 import { secureHeaders } from 'hono/secure-headers';
 import { codeOf, describeCaught, messageOf } from '../base/errors.js';
 import { printable } from '../base/text.js';
+import { BadValue } from '../base/values.js';
 import { hostAndPort } from '../http/request.js';
 import { fleetReader, openWithoutSettings } from '../operate/look/fleet.js';
 import { readPast } from '../operate/look/past.js';
+import { weekReader } from '../operate/look/savings.js';
 import { storeStatus } from '../operate/look/status.js';
 import { openSession } from '../operate/session.js';
 import { loadAgentUse } from '../store/capacity.js';
@@ -47,6 +49,7 @@ const rootOf = ({ url }: HonoRequest): string =>
 /** The pages only read the store, and never ask the cluster. */
 function routes(context: Context, { banner, watchesMesos, turns, answersTo }: Site): Hono<Env> {
   const readFleet = fleetReader(context);
+  const readWeek = weekReader();
   const site = new Hono<Env>({ strict: false });
 
   // Whether the site is always behind TLS is for the proxy to say.
@@ -87,8 +90,9 @@ function routes(context: Context, { banner, watchesMesos, turns, answersTo }: Si
   };
 
   site.get('/', inTurn, async ({ req, html }) => {
-    const frame = { fleet: await readFleet(), root: './', banner };
-    return html(renderFleetPage(frame, req.query()));
+    const [fleet, { table }] = await Promise.all([readFleet(), openWithoutSettings(context)]);
+    const week = await readWeek(table, fleet);
+    return html(renderFleetPage({ fleet, root: './', banner }, week, req.query()));
   });
 
   site.get('/agents', inTurn, async ({ req, html }) => {
@@ -110,13 +114,18 @@ function routes(context: Context, { banner, watchesMesos, turns, answersTo }: Si
     if (!isKnown) {
       return html(renderMessage('No such app', `Pacer has no record of ${id}.`, rootOf(req)), 404);
     }
-    return html(renderAppPage({ fleet, root: rootOf(req), banner }, id, span, past));
+    const week = await readWeek(session.table, fleet);
+    const frame = { fleet, root: rootOf(req), banner };
+    return html(renderAppPage(frame, id, { ...past, week }, req.query()));
   });
 
   site.notFound(({ req, html }) =>
     html(renderMessage('No such page', 'Pacer has nothing at this address.', rootOf(req)), 404),
   );
   site.onError((error, { req, html, text }) => {
+    if (error instanceof BadValue) {
+      return html(renderMessage('This address is wrong', error.message, rootOf(req)), 400);
+    }
     const cause = describeCaught(error);
     if (['/metrics', '/healthz'].includes(req.path)) return text(`${printable(cause)}\n`, 503);
     return html(renderMessage('This page cannot be shown', cause, rootOf(req), true), 503);

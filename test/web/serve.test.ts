@@ -83,7 +83,7 @@ describe('serve', () => {
     expect(found).toMatch(/apps\/trial[\s\S]*>Shadow</);
     expect(found).not.toContain('/shop/web');
     const [own, defaults] = (await get('apps/trial')).text.split('By default:');
-    expect(own).toContain('shadow</th><td>true');
+    expect(own).toMatch(/shadow<\/th><td[^>]*>true/);
     expect(own).not.toContain('uwsgi_path');
     expect(defaults).toContain('down_window=');
   });
@@ -136,17 +136,17 @@ describe('serve', () => {
     expect([unreadable.code, unreadable.stderr]).toEqual([2, expect.stringContaining('a port')]);
   });
 
-  it('keeps the room as last measured, but not a shortage that has passed', async () => {
+  it('shows the room after the last pass, and not a shortage that has passed', async () => {
     const cluster = await startCluster({ agents: [{ cpus: 12, mem: 10_240 }] });
     const { load } = await cluster.addApp('/web', HTTP_APP, { cpus: 1, http: 1.2 });
     const { passIn } = await inProcessPacer(cluster.env);
     await passIn(0);
     const { get } = await startServing(['serve'], cluster.env);
-    expect((await get('')).text).toMatch(/3 short[\s\S]*2 free of 12, read \d+s ago/);
+    expect((await get('')).text).toMatch(/3 short[\s\S]*0 free of 12, after the last pass/);
     expect((await get('metrics')).text).toContain('pacer_short_cpus 3\n');
     load.http = 0.6;
     await passIn(60);
-    expect((await get('')).text).toMatch(/<b>2 free<\/b>/);
+    expect((await get('')).text).toMatch(/<b>0 free<\/b>/);
     expect((await get('metrics')).text).toContain('pacer_short_cpus 0\n');
   });
 });

@@ -1,6 +1,6 @@
 import { SECOND } from '../../base/clock.js';
 import type { RoomReport } from '../../decision/fleet/share.js';
-import { teamOf } from '../../settings/keys.js';
+import { type Pause, teamOf } from '../../settings/keys.js';
 import { StoredSettings } from '../../settings/stored.js';
 import { withDefaults } from '../../settings/typed.js';
 import type { AppRecord } from '../../store/app-record.js';
@@ -14,11 +14,13 @@ import { readPoolStatus } from './pool.js';
 import { readDrains, type Status, statusOf } from './status.js';
 
 export type FleetApp = Status['apps'][number] &
-  Pick<AppRecord, 'needed' | 'settings' | 'reservation' | 'baseline'> & {
+  Pick<AppRecord, 'needed' | 'settings' | 'sources' | 'reservation' | 'baseline'> & {
     /** The count that the last pass left. */
     instances: number;
     max?: number;
     team: string;
+    paused: Pause;
+    isLeaving: boolean;
     /** How many instances reserve resources, and how many would without Pacer. */
     reserving?: { launched: number; atBaseline?: number };
   };
@@ -29,9 +31,13 @@ export type Fleet = Omit<Status, 'apps'> & {
   interval?: number;
   /** Trouble first. */
   apps: FleetApp[];
-  /** As last measured. What was short then counts only if no pass has come since. */
+  /** As the last pass that read it left it. What was short then counts only if no pass has come since. */
   room?: RoomReport & { isCurrent: boolean };
   capacity?: StoredFigure;
+  /** Set if some apps' records could not be read. */
+  hasDamage: boolean;
+  /** The apps' daily totals are filed up to this time, as far as they have any. */
+  totalledUntil: number;
 };
 
 const TIME_FOR_STATE = 15 * SECOND;
@@ -64,24 +70,28 @@ export function oncePerPass<Value>(
  * are read once a pass, however many pages are open.
  */
 export function fleetReader(context: Context): () => Promise<Fleet> {
-  const readRecords = oncePerPass(async ({ table }) => (await Records.load(table)).all());
+  const readRecords = oncePerPass(({ table }) => Records.load(table));
 
   return async () => {
     const session = await openSession(context);
     const { lastPass } = session.state;
-    const records = await readRecords(session);
+    const loaded = await readRecords(session);
+    const records = loaded.all();
 
     const status = statusOf(session, records, await readDrains(session));
     const recordOf = new Map(records.map((record) => [record.report.id, record]));
+    const leaving = new Set(status.leaving.map(({ id }) => id));
     const apps = status.apps.map((app): FleetApp => {
       const record = recordOf.get(app.id);
-      const { needed, settings: own, reservation, baseline } = record ?? {};
+      const { needed, settings: own, sources, reservation, baseline } = record ?? {};
       const settings = own && withDefaults(own);
       const instances = app.outcome === 'scaled' ? app.to : app.from;
       const max = settings?.max === undefined ? undefined : Number(settings.max);
       const team = record?.team ?? teamOf(app.id, own);
       const reserving = record && reservingOf(record);
-      return { ...app, needed, settings, reservation, baseline, team, reserving, instances, max };
+      const marks = { paused: pauseOf(app.id, own, session), isLeaving: leaving.has(app.id) };
+      const figures = { needed, reservation, baseline, reserving, instances, max };
+      return { ...app, ...marks, ...figures, settings, sources, team };
     });
     const room = lastPass?.room && {
       ...lastPass.room,
@@ -99,8 +109,21 @@ export function fleetReader(context: Context): () => Promise<Fleet> {
       pool,
       apps,
       room,
+      hasDamage: loaded.damaged().length > 0,
+      totalledUntil: apps.reduce(
+        (earliest, { id }) => Math.min(earliest, recordOf.get(id)?.totalledUntil ?? Infinity),
+        Infinity,
+      ),
     };
   };
+}
+
+/** A pause shows as soon as it is stored, and until a pass has run without it. */
+function pauseOf(id: string, own: AppRecord['settings'], { stored, now }: OperatorSession): Pause {
+  const recorded =
+    own?.paused === 'in' || own?.paused === 'out' ? own.paused : own?.paused === 'true';
+  const all = new Set<Pause>([recorded, ...stored.pausedDirectionsOf(id, now)].filter(Boolean));
+  return all.size > 1 || ([...all][0] ?? false);
 }
 
 /** An app that failed in the last pass has only older figures, and gives nothing. */
