@@ -121,7 +121,9 @@ it('does not replace a task that is stopping on a deactivated agent', async () =
     ids: [instance.task.id],
   });
   model.marathon('DELETE', `/v2/deployments/${body.deploymentId}?force=true`);
-  expect(await minutes(2)).toMatchObject({ from: 2, to: 2 });
+  const report = await minutes(2);
+  expect(report).toMatchObject({ from: 2, to: 2 });
+  expect(said(report)).toContain('the app can run on 2 agents');
 });
 
 it('orders only what fits, and says that an agent is full', async () => {
