@@ -33,11 +33,20 @@ const app = (
   return { id, instances, cpus, mem, labels: Object.fromEntries(labels), load };
 };
 
-export const AGENTS = { count: 10, cpus: 8, mem: 32_768 };
+export type Size = { cpus: number; mem: number };
+
+/** The small ones can't take an encoder, so the other apps have room while it has none. */
+export const AGENTS: readonly Size[] = [
+  ...Array<Size>(10).fill({ cpus: 8, mem: 32_768 }),
+  ...Array<Size>(8).fill({ cpus: 4, mem: 16_384 }),
+];
+
+/** It is slow to warm up, so a drain that moves it can be watched for a while. */
+export const SLOW_APP = '/shop/search';
 
 export const MADE_UP_APPS: readonly MadeUpApp[] = [
   app('/shop/web', [17, 1, 2048], { min: 3, max: 30, cpu: '70%' }, wave(3, 12, 170, -10)),
-  app('/shop/search', [6, 2, 4096], { min: 2, max: 12 }, wave(1.5, 4.5, 240, -150)),
+  app(SLOW_APP, [10, 2, 4096], { min: 2, max: 12, warmup: '10m' }, wave(1.5, 4.5, 240, -150)),
   // Its max is too low for its peak.
   app(
     '/shop/checkout',
@@ -56,6 +65,8 @@ export const MADE_UP_APPS: readonly MadeUpApp[] = [
     { min: 2, max: 12, shadow: true, team: 'payments' },
     wave(1, 3, 200, -90),
   ),
+  // Pacer does not manage it, so it pins its agent.
+  app('/accounts/database', [1, 2, 8192], {}, () => 0.4),
   app('/accounts/login', [4, 0.5, 512], { min: 4, max: 10 }, wave(0.6, 1.5, 120, 0)),
   app('/accounts/profile', [3, 0.25, 512], { min: 2, max: 8 }, wave(2.2, 2.4, 90, 0)),
 ];

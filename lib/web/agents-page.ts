@@ -35,7 +35,7 @@ const MODES: Record<PoolStatus['mode'], string> = {
   all: 'It adds and ends machines.',
 };
 
-const memory = (megabytes: number): string => bytes(megabytes * MIB);
+const memory = (megabytes: number): string => (megabytes > 0 ? bytes(megabytes * MIB) : '0');
 
 /** An id in which any text stays distinct, and has no space. */
 const idOf = (kind: string, name: string): string => `${kind}:${encodeURIComponent(name)}`;
@@ -73,7 +73,12 @@ function summary({ capacity, now }: Fleet, use: StoredAgents | undefined): Html 
   const { agents, needed, pinned, survives } = figure;
   return html`<p>${describeFigure(figure)} <small>Read ${ago(at, now)}.</small></p>
     ${tiles([
-      { name: 'Needed', figure: grouped(needed), note: `of ${grouped(agents)}`, isBad: !survives },
+      {
+        name: 'Needed',
+        figure: grouped(needed),
+        note: `of ${grouped(agents)} that take tasks`,
+        isBad: !survives,
+      },
       { name: 'Pinned', figure: grouped(pinned), note: "can't be emptied" },
       // Totals of a list that is older, or cut short, would not belong to this figure.
       ...(use?.at === at && use.omitted === 0 ? reservedTiles(use.agents) : []),
@@ -137,6 +142,7 @@ function poolPart(pool: PoolStatus, now: number): Html {
     );
   return html`<h2>Pool</h2>
     <p>${MODES[mode]} <small>Last run ${ago(Date.parse(at), now)}.</small></p>
+    ${pool.overdue && html`<p>If you have removed the pool, Pacer forgets it a day after that run.</p>`}
     ${sizes.length > 0 && figuresTable(['Group', 'Agents', 'Coming', 'Desired', 'Min', 'Max'], sizes)}
     ${lastRun}
     ${
