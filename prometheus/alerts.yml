@@ -182,7 +182,9 @@ groups:
         annotations:
           alarm: pool-silent
           summary: "Passes run and the pool does not, so the cluster keeps its size."
-          description: Read Pacer's log, and run pacer check.
+          description: >-
+            Read Pacer's log, and run pacer check. If you have removed the pool, silence this
+            alert: it ends a day after the pool's last run.
       - alert: PacerMachineNotJoined
         expr: count_over_time((max by (job) (pacer_pool_trouble{trouble="not-joined"}) == 1)[5m:1m]) >= 3
         labels: { severity: notice }
