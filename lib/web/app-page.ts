@@ -11,11 +11,11 @@ import { amountText } from '../room/fit-lines.js';
 import { matches } from '../settings/pattern.js';
 import { CLUSTER } from '../settings/stored.js';
 import { withoutDefaults } from '../settings/typed.js';
-import { type Change, HISTORY_KEPT, type History, inOneUnit } from '../store/history.js';
+import { type Change, HISTORY_KEPT, inOneUnit } from '../store/history.js';
 import { countText, pauseNotices, signalBar, signalFigures, whyWithMarks } from './app-parts.js';
 import { chartFigure, loadChart } from './chart.js';
 import { type Frame, notice, renderFramed } from './frame.js';
-import { changeLabel, changeText, historyPage } from './history-page.js';
+import { changeLabel, changeText, type DrawnHistory, historyPage } from './history-page.js';
 import { type Html, html, type Tile, tiles } from './html.js';
 import { linkTo, paged } from './paging.js';
 import { savingTiles } from './saving-tiles.js';
@@ -45,7 +45,7 @@ export function spanOf(since?: string): number {
 export function renderAppPage(
   frame: Frame,
   id: string,
-  { week, ...history }: History & { week: Week },
+  { week, ...history }: DrawnHistory & { week: Week },
   { since, page }: AppQuery,
 ): string {
   const span = spanOf(since);
@@ -96,9 +96,9 @@ function present(app: FleetApp, saving: Saving | undefined): Html {
   ])}`;
 }
 
-function chart(id: string, { points, changes }: History): Html {
+function chart(id: string, { points, ...rest }: DrawnHistory): Html {
   if (points.length === 0) return html`<p>No pass measured it in this time.</p>`;
-  return chartFigure(loadChart(historyPage(id, { points: inOneUnit(points), changes }).chart));
+  return chartFigure(loadChart(historyPage(id, { points: inOneUnit(points), ...rest }).chart));
 }
 
 /** A change of settings may have been made for a pattern, or for the whole cluster. */

@@ -26,7 +26,7 @@ export const jsonScript = (data: unknown): Html =>
 /** A table whose first column names each row, and whose other columns are figures. */
 export function figuresTable(headings: readonly string[], rows: readonly Part[][]): Html {
   const row = ([name, ...cells]: readonly Part[]): Html =>
-    html`<tr><th scope="row">${name}</th>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`;
+    html`<tr><th scope="row">${name}</th>${cells.map((cell, at) => html`<td data-label="${headings[at + 1]}">${cell}</td>`)}</tr>`;
   return html`<div class="scrolls" tabindex="0"><table class="figures">
     <thead><tr>${headings.map((heading) => html`<th scope="col">${heading}</th>`)}</tr></thead>
     <tbody>${rows.map(row)}</tbody>

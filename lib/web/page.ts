@@ -15,6 +15,9 @@ import { figuresTable, html } from './html.js';
 export type Page = {
   title: string;
   subtitle: string;
+  /** The settings that were replayed, as a command takes them. */
+  settings?: string;
+  warnings?: string[];
   scores: ScoreRow[];
   footnote: string;
   chart: LoadByMinute;
@@ -24,6 +27,8 @@ export type Page = {
 export function renderPage({
   title,
   subtitle,
+  settings,
+  warnings = [],
   scores,
   footnote,
   chart,
@@ -35,6 +40,8 @@ export function renderPage({
     html`<main>
       <h1>${title}</h1>
       <p class="faint">${subtitle}</p>
+      ${settings && html`<p>Settings: <code>${settings}</code></p>`}
+      ${warnings.map((warning) => html`<p class="notice">${warning}</p>`)}
       ${figuresTable(['', ...SCORE_HEADINGS], rows)}
       ${chartFigure(loadChart(chart))}
       <p class="faint">${footnote}</p>

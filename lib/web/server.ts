@@ -13,6 +13,7 @@ import { fleetReader, openWithoutSettings } from '../operate/look/fleet.js';
 import { readPast } from '../operate/look/past.js';
 import { weekReader } from '../operate/look/savings.js';
 import { storeStatus } from '../operate/look/status.js';
+import { readWouldRun } from '../operate/look/would-run.js';
 import { openSession } from '../operate/session.js';
 import { loadAgentUse } from '../store/capacity.js';
 import { HISTORY_KEPT } from '../store/history.js';
@@ -115,8 +116,9 @@ function routes(context: Context, { banner, watchesMesos, turns, answersTo }: Si
       return html(renderMessage('No such app', `Pacer has no record of ${id}.`, rootOf(req)), 404);
     }
     const week = await readWeek(session.table, fleet);
+    const wouldRun = await readWouldRun(session, id, session.now - span, past.record);
     const frame = { fleet, root: rootOf(req), banner };
-    return html(renderAppPage(frame, id, { ...past, week }, req.query()));
+    return html(renderAppPage(frame, id, { ...past, week, wouldRun }, req.query()));
   });
 
   site.notFound(({ req, html }) =>

@@ -97,6 +97,6 @@ it('counts overloaded minutes by one measure in both rows of history --html', as
     pointAt: (pass) => ({ load: pass < 170 ? 5 : 3, instances: 5 }),
   });
   const { stdout } = await run('history web --html');
-  expect(stdout).toMatch(/What happened<\/th><td>[^<]*<\/td><td>170</);
-  expect(stdout).toMatch(/Fixed at 5<\/th><td>[^<]*<\/td><td>170</);
+  expect(stdout).toMatch(/What happened<\/th><td[^>]*>[^<]*<\/td><td[^>]*>170</);
+  expect(stdout).toMatch(/Fixed at 5<\/th><td[^>]*>[^<]*<\/td><td[^>]*>170</);
 });

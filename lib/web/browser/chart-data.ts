@@ -16,8 +16,11 @@ export type Chart = {
 
 export type Series = {
   name: string;
-  /** A filled area, a solid line, a dotted line of the same colour, or a grey dashed line. */
-  style: 'load' | 'capacity' | 'ordered' | 'reference';
+  /** A filled area, a solid line, the same dotted, a line of another colour, or a grey dashed one. */
+  style: 'load' | 'capacity' | 'ordered' | 'shadow' | 'reference';
   /** Null where nothing is known. */
   values: (number | null)[];
 };
+
+export const valueText = (value?: number | null): string =>
+  value?.toLocaleString('en', { maximumFractionDigits: 2 }) ?? '?';

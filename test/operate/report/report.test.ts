@@ -206,7 +206,7 @@ it('shows shadow decisions in history, and stores no secret of a setting', async
 it('counts and draws a history of ten-minute passes without gaps', async () => {
   const run = await storeWith(steady('/web', 5, 7, { passes: 7, interval: 600_000 }));
   const { stdout } = await run('history web --html');
-  expect(stdout).toMatch(/What happened<\/th>(<td>[^<]*<\/td>){2}<td>420</);
+  expect(stdout).toMatch(/What happened<\/th>(<td[^>]*>[^<]*<\/td>){2}<td[^>]*>420</);
   expect(stdout).toContain(`"values":[${Array(61).fill(7)}]`);
 });
 
