@@ -39,7 +39,7 @@ export type Tile = { name: string; figure: string; note?: Part; isBad?: boolean 
 export const tiles = (all: readonly Tile[]): Html =>
   html`<dl class="tiles">${all.map(
     ({ name, figure, note, isBad }) =>
-      html`<div id="tile:${name}" class="${isBad ? 'bad' : ''}"><dt>${name}</dt><dd><b>${figure}</b>${
+      html`<div id="tile:${name.replaceAll(' ', '-')}" class="${isBad ? 'bad' : ''}"><dt>${name}</dt><dd><b>${figure}</b>${
         note && html`<small>${note}</small>`
       }</dd></div>`,
   )}</dl>`;

@@ -117,6 +117,8 @@ let isPressed = false;
 for (const type of ['pointerdown', 'pointermove', 'pointerup', 'pointercancel'] as const) {
   addEventListener(type, ({ buttons }) => (isPressed = buttons === 1), { capture: true });
 }
+// The list of a <select> swallows the end of the press that opened it.
+addEventListener('input', () => (isPressed = false), { capture: true });
 
 /** Waits out a click or a drag, which would end on something else if the page moved under it. */
 export async function pointerReleased(): Promise<void> {
