@@ -11,6 +11,7 @@ import { amountText } from '../room/fit-lines.js';
 import { matches } from '../settings/pattern.js';
 import { CLUSTER } from '../settings/stored.js';
 import { withoutDefaults } from '../settings/typed.js';
+import { SIGNALS } from '../signals/registry.js';
 import { type Change, HISTORY_KEPT, inOneUnit } from '../store/history.js';
 import { countText, pauseNotices, signalBar, signalFigures, whyWithMarks } from './app-parts.js';
 import { chartFigure, loadChart } from './chart.js';
@@ -61,7 +62,7 @@ export function renderAppPage(
     id,
     frame,
     html`<h1>${id}</h1>
-    ${app && html`<p id="team" class="faint">Team <a href="${frame.root}${linkTo({ team: app.team })}"><u>${app.team}</u></a></p>`}
+    ${app && html`<p id="team" class="faint">Team <a href="${frame.root}${linkTo({ team: app.team })}">${app.team}</a></p>`}
     <div id="now">
       ${pauseNotices(pauses)}
       ${app ? present(app, saving) : notice('The last pass did not manage this app.')}
@@ -129,7 +130,7 @@ function changeTable(id: string, changes: readonly Change[], query: AppQuery): H
   );
 }
 
-function settingsTable({ settings, sources }: Partial<FleetApp> = {}): Html {
+function settingsTable({ settings, sources, signals = [] }: Partial<FleetApp> = {}): Html {
   if (!settings) return html`<p>No pass has recorded them.</p>`;
   const differing = withoutDefaults(settings);
   const isOwn = ([key]: [string, string]): boolean => key in differing || !!sources?.[key];
@@ -138,7 +139,12 @@ function settingsTable({ settings, sources }: Partial<FleetApp> = {}): Html {
     <th scope="row" class="short">${key}</th><td class="kind">${value}</td>
     <td class="long faint">${sources ? (sources[key] ?? 'default') : 'not recorded'}</td>
   </tr>`;
-  const defaults = all.filter((one) => !isOwn(one)).map(([key, value]) => `${key}=${value}`);
+  // A default for a signal that is not in use is only noise.
+  const unused = SIGNALS.filter(({ name }) => !signals.some((signal) => signal.name === name));
+  const isIdle = (key: string): boolean => unused.some((signal) => key in signal.settings);
+  const defaults = all
+    .filter((one) => !isOwn(one) && !isIdle(one[0]))
+    .map(([key, value]) => `${key}=${value}`);
   return html`<table class="cards">
       <thead><tr><th scope="col">Setting</th><th scope="col">Value in the last pass</th><th scope="col">Source</th></tr></thead>
       <tbody>${all.filter(isOwn).map(row)}</tbody>

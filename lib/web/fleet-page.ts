@@ -123,5 +123,5 @@ function agentsLine({ capacity, now }: Fleet): Html | undefined {
   const text = figure
     ? describeFigure(figure)
     : `How many agents are needed is not known: ${fault}.`;
-  return html`<p id="agents-needed">${text} <small>Read ${ago(at, now)}.</small> <a href="agents"><u>See the agents</u></a></p>`;
+  return html`<p id="agents-needed">${text} <small>Read ${ago(at, now)}.</small> <a href="agents">See the agents</a></p>`;
 }

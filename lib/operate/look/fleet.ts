@@ -13,17 +13,20 @@ import { type OperatorSession, openSession } from '../session.js';
 import { readPoolStatus } from './pool.js';
 import { readDrains, type Status, statusOf } from './status.js';
 
-export type FleetApp = Status['apps'][number] &
-  Pick<AppRecord, 'needed' | 'settings' | 'sources' | 'reservation' | 'baseline'> & {
-    /** The count that the last pass left. */
-    instances: number;
-    max?: number;
-    team: string;
-    paused: Pause;
-    isLeaving: boolean;
-    /** How many instances reserve resources, and how many would without Pacer. */
-    reserving?: { launched: number; atBaseline?: number };
-  };
+/** What an app's record says beside its report. It changes only with a pass. */
+type Facts = Pick<
+  AppRecord,
+  'totalledUntil' | 'needed' | 'settings' | 'sources' | 'reservation' | 'baseline'
+> & {
+  /** The count that the last pass left. */
+  instances: number;
+  max?: number;
+  team: string;
+  /** How many instances reserve resources, and how many would without Pacer. */
+  reserving?: { launched: number; atBaseline?: number };
+};
+
+export type FleetApp = Status['apps'][number] & Facts & { paused: Pause; isLeaving: boolean };
 
 /** Everything that the store knows of the fleet as it is now. */
 export type Fleet = Omit<Status, 'apps'> & {
@@ -36,8 +39,6 @@ export type Fleet = Omit<Status, 'apps'> & {
   capacity?: StoredFigure;
   /** Set if some apps' records could not be read. */
   hasDamage: boolean;
-  /** The apps' daily totals are filed up to this time, as far as they have any. */
-  totalledUntil: number;
 };
 
 const TIME_FOR_STATE = 15 * SECOND;
@@ -70,28 +71,25 @@ export function oncePerPass<Value>(
  * are read once a pass, however many pages are open.
  */
 export function fleetReader(context: Context): () => Promise<Fleet> {
-  const readRecords = oncePerPass(({ table }) => Records.load(table));
+  const readRecords = oncePerPass(async ({ table }) => {
+    const loaded = await Records.load(table);
+    const records = loaded.all();
+    const facts = new Map(records.map((record) => [record.report.id, factsOf(record)]));
+    return { records, facts, hasDamage: loaded.damaged().length > 0 };
+  });
 
   return async () => {
     const session = await openSession(context);
     const { lastPass } = session.state;
-    const loaded = await readRecords(session);
-    const records = loaded.all();
+    const { records, facts, hasDamage } = await readRecords(session);
 
     const status = statusOf(session, records, await readDrains(session));
-    const recordOf = new Map(records.map((record) => [record.report.id, record]));
     const leaving = new Set(status.leaving.map(({ id }) => id));
     const apps = status.apps.map((app): FleetApp => {
-      const record = recordOf.get(app.id);
-      const { needed, settings: own, sources, reservation, baseline } = record ?? {};
-      const settings = own && withDefaults(own);
-      const instances = app.outcome === 'scaled' ? app.to : app.from;
-      const max = settings?.max === undefined ? undefined : Number(settings.max);
-      const team = record?.team ?? teamOf(app.id, own);
-      const reserving = record && reservingOf(record);
-      const marks = { paused: pauseOf(app.id, own, session), isLeaving: leaving.has(app.id) };
-      const figures = { needed, reservation, baseline, reserving, instances, max };
-      return { ...app, ...marks, ...figures, settings, sources, team };
+      const known = facts.get(app.id) as Facts;
+      const paused = pauseOf(app.id, known.settings, session);
+      // The status made each app for this call, and copying thousands again is slow.
+      return Object.assign(app, known, { paused, isLeaving: leaving.has(app.id) });
     });
     const room = lastPass?.room && {
       ...lastPass.room,
@@ -109,18 +107,30 @@ export function fleetReader(context: Context): () => Promise<Fleet> {
       pool,
       apps,
       room,
-      hasDamage: loaded.damaged().length > 0,
-      totalledUntil: apps.reduce(
-        (earliest, { id }) => Math.min(earliest, recordOf.get(id)?.totalledUntil ?? Infinity),
-        Infinity,
-      ),
+      hasDamage,
     };
+  };
+}
+
+function factsOf(record: AppRecord): Facts {
+  const { report, needed, settings: own, sources, reservation, baseline, totalledUntil } = record;
+  return {
+    needed,
+    settings: own && withDefaults(own),
+    sources,
+    reservation,
+    baseline,
+    totalledUntil,
+    instances: report.outcome === 'scaled' ? report.to : report.from,
+    max: own?.max === undefined ? undefined : Number(own.max),
+    team: record.team ?? teamOf(report.id, own),
+    reserving: reservingOf(record),
   };
 }
 
 /** A pause shows as soon as it is stored, and until a pass has run without it. */
 function pauseOf(id: string, own: AppRecord['settings'], { stored, now }: OperatorSession): Pause {
-  const recorded =
+  const recorded: Pause =
     own?.paused === 'in' || own?.paused === 'out' ? own.paused : own?.paused === 'true';
   const all = new Set<Pause>([recorded, ...stored.pausedDirectionsOf(id, now)].filter(Boolean));
   return all.size > 1 || ([...all][0] ?? false);

@@ -19,9 +19,11 @@ export type Saving = Uses & Pick<Week, 'from' | 'until'>;
 /** Returns a function that reads the last seven days whose totals have all been filed. */
 export function weekReader(): (table: Table, fleet: Fleet) => Promise<Week> {
   let kept: { week: Week; at: number; keptFor: number } | undefined;
-  return async (table, { now, totalledUntil = Infinity }) => {
+  return async (table, { now, apps }) => {
     const today = startOfDay(now);
-    const until = totalledUntil < today ? today - DAY : today;
+    // Filing a day takes some hours. An app that has never been filed is new, and holds up nothing.
+    const isFiling = apps.some(({ totalledUntil = today }) => totalledUntil < today);
+    const until = isFiling ? today - DAY : today;
     if (kept?.week.until === until && Math.abs(now - kept.at) < kept.keptFor) return kept.week;
 
     const week: Week = { from: until, until, apps: new Map() };
