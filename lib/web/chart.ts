@@ -84,11 +84,11 @@ export function chartFigure(chart: Chart): Html {
       <span class="hint">In ${unit}, times in UTC. <span class="on-screen">Point, tap or use the arrow keys for details; drag, pinch or press + to zoom.</span></span>
     </figcaption>
     <div class="plot" tabindex="0" role="img" aria-label="${title}"></div>
-    <div role="tooltip" aria-live="polite" hidden></div>
     <div class="controls on-screen">${BUTTONS.map(
       ([key, name, face]) =>
         html`<button type="button" data-press="${key}" aria-label="${name}">${face}</button>`,
     )}</div>
+    <div role="tooltip" aria-live="polite" hidden></div>
     <div class="worst">${worstOverloads(chart)}</div>
     ${jsonScript(data)}
   </figure>`;

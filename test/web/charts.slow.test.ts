@@ -87,6 +87,8 @@ describeWith(['chromium'], 'a chart, in a real browser', () => {
     expect(await tap(12001 / MINUTES + 0.03)).toBe(12001);
     await page.getByRole('button', { name: 'Later' }).tap();
     expect(await minute()).toBe(12002);
+    const boxOf = (name) => page.locator(name).boundingBox();
+    expect((await boxOf('[role=tooltip]')).y).toBeGreaterThan((await boxOf('.controls')).y);
 
     const shareShown = async () => ((await tap(0.95)) - (await tap(0.05))) / 0.9 / MINUTES;
     const session = await page.context().newCDPSession(page);
@@ -135,6 +137,25 @@ describeWith(['chromium'], 'a chart, in a real browser', () => {
     expect(await hover(0.5)).toMatch(/Ordered 16$/);
   });
 
+  it('keeps its zoom and the minute being read while old minutes leave', async () => {
+    const app = { id: '/web', passes: 50, pointAt: (pass) => ({ load: pass / 10, instances: 9 }) };
+    const { url } = await startServing(['serve'], await storeWith([app]));
+    const { page, faults } = await openPage({ url: `${url}apps/web` });
+    const press = async (...keys) => {
+      for (const key of keys) await page.locator('.plot').press(key);
+      return page.getByRole('tooltip').textContent();
+    };
+    expect(await press('End', 'PageUp', '+', '+', '+')).toContain('Load 4.4,');
+
+    await page.evaluate(`history.replaceState(null, '', '?since=40m');
+      document.dispatchEvent(new Event('visibilitychange'))`);
+    await page.getByRole('link', { name: '40m' }).waitFor();
+    expect(await press()).toContain('Load 4.4,');
+    expect(await press('PageUp')).toContain('Load 4.3,');
+    expect(await press('Home')).toMatch(/Load 1\.\d,/);
+    expect(faults).toEqual([]);
+  });
+
   it('fits a phone and a sheet of paper, in a report with a long id', async () => {
     const pointAt = (pass) => ({ load: dailyLoad(pass * 5, 2, 12), instances: 16 });
     const ids = ['/shop/web', `/shop/${'averylongname'.repeat(12)}`];
@@ -146,11 +167,11 @@ describeWith(['chromium'], 'a chart, in a real browser', () => {
     // This hears of the printing after the page's own script, and sees what goes on paper.
     await page.evaluate(`matchMedia('print').onchange = ({ matches }) => {
       const [plot, canvas] = ['.plot', 'canvas'].map((name) => document.querySelector(name));
-      if (matches) window.printed = [plot.clientWidth, canvas.width];
+      if (matches) window.printed = [plot.clientWidth, canvas.width, getComputedStyle(plot).color];
     }`);
     await page.pdf({ format: 'A4', margin: { left: '1cm', right: '1cm' } });
-    const [room, drawn] = await page.evaluate('printed');
-    expect([room < 720, drawn]).toEqual([true, room]);
+    const [room, drawn, ink] = await page.evaluate('printed');
+    expect([room < 720, drawn, ink]).toEqual([true, room, 'rgb(28, 35, 48)']);
 
     for (const [media, width] of [
       ['print', 718],

@@ -288,8 +288,8 @@ export class ChartView {
     const pointer = plot.over.offsetLeft + left;
     const width = tooltip.offsetWidth;
     const beside = pointer < box.clientWidth / 2 ? TOOLTIP_GAP : -TOOLTIP_GAP - width;
-    tooltip.style.left = `${clamp(pointer + beside, 0, box.clientWidth - width)}px`;
-    tooltip.style.top = `${box.offsetTop + 2 * TOOLTIP_GAP}px`;
+    tooltip.style.setProperty('--left', `${clamp(pointer + beside, 0, box.clientWidth - width)}px`);
+    tooltip.style.setProperty('--top', `${box.offsetTop + 2 * TOOLTIP_GAP}px`);
   }
 
   private stopReading(): void {
