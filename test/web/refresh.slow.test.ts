@@ -113,6 +113,17 @@ describeWith(['chromium'], 'a refresh, in a real browser', () => {
     expect([await page.locator('.plot:focus').count(), faults]).toEqual([1, []]);
   });
 
+  it('keeps the chosen team when another is listed before it', async () => {
+    const { page, link, passWith, refreshUntil } = await openFleet();
+    await passWith('/shop/web', 2);
+    await refreshUntil(link('/shop/web'));
+    await page.getByRole('combobox').selectOption('shop');
+    await link('/app10').waitFor({ state: 'detached' });
+    await passWith('/mail/web', 2);
+    await refreshUntil(page.locator('option', { hasText: 'mail' }));
+    expect(await page.getByRole('combobox').inputValue()).toBe('shop');
+  });
+
   it('keeps the sort through a search, and says so when the server has stopped', async () => {
     const { page, cluster, server, link, refreshUntil } = await openFleet(
       '?sort=app&order=reversed&q=old',

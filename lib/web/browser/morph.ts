@@ -1,11 +1,9 @@
 import { Idiomorph } from 'idiomorph';
 
-/** What the reader has typed, chosen or opened. The server's copy knows nothing of it. */
+/** What the reader has typed or opened. The server's copy knows nothing of it. */
 function isReadersOwn(attribute: string, element: Element): boolean {
   if (element.matches('details')) return attribute === 'open';
-  const isField = element.matches('input:not([type=hidden]), option');
-  const state = element.matches('option') ? ['selected'] : ['value', 'checked'];
-  return isField && state.includes(attribute);
+  return element.matches('input:not([type=hidden])') && attribute === 'value';
 }
 
 /**

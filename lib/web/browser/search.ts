@@ -19,9 +19,10 @@ export function searchWhileTyping(refresh: () => void): void {
     const form = (event.target as Element).closest('form');
     if (!form) return;
     event.preventDefault();
+    const address = addressFor(form);
     window.clearTimeout(timer);
     timer = window.setTimeout(() => {
-      history.replaceState(null, '', addressFor(form));
+      history.replaceState(null, '', address);
       refresh();
     }, TYPING_PAUSE_MS);
   }
