@@ -45,7 +45,9 @@ export const AGENTS: readonly Size[] = [
 export const SLOW_APP = '/shop/search';
 
 export const MADE_UP_APPS: readonly MadeUpApp[] = [
-  app('/shop/web', [17, 1, 2048], { min: 3, max: 30, cpu: '70%' }, wave(3, 12, 170, -10)),
+  // One of its instances takes most of an agent, and the cluster runs out of room for them.
+  app('/media/encoder', [6, 6, 8192], { max: 12 }, wave(1, 7, 340, 10)),
+  app('/shop/web', [26, 1, 2048], { min: 3, max: 30, cpu: '70%' }, wave(3, 12, 170, -10)),
   app(SLOW_APP, [10, 2, 4096], { min: 2, max: 12, warmup: '10m' }, wave(1.5, 4.5, 240, -150)),
   // Its max is too low for its peak.
   app(
@@ -54,9 +56,7 @@ export const MADE_UP_APPS: readonly MadeUpApp[] = [
     { min: 2, max: 5, cpu: '60%', team: 'payments' },
     wave(1, 4.4, 400, 20),
   ),
-  // One of its instances takes most of an agent, and the cluster runs out of room for them.
-  app('/media/encoder', [6, 6, 8192], { max: 12 }, wave(1, 7, 340, 10)),
-  app('/media/thumbnails', [7, 0.5, 512], { max: 16 }, (minute) =>
+  app('/media/thumbnails', [14, 0.5, 512], { max: 16 }, (minute) =>
     Math.abs(minute % 60) > 45 ? 5 : 1.4,
   ),
   app(
@@ -67,6 +67,6 @@ export const MADE_UP_APPS: readonly MadeUpApp[] = [
   ),
   // Pacer does not manage it, so it pins its agent.
   app('/accounts/database', [1, 2, 8192], {}, () => 0.4),
-  app('/accounts/login', [4, 0.5, 512], { min: 4, max: 10 }, wave(0.6, 1.5, 120, 0)),
+  app('/accounts/login', [8, 0.5, 512], { min: 4, max: 10 }, wave(0.6, 1.5, 120, 0)),
   app('/accounts/profile', [3, 0.25, 512], { min: 2, max: 8 }, wave(2.2, 2.4, 90, 0)),
 ];

@@ -29,7 +29,7 @@ it('has a saving, teams, pins, and a drain that the passes go on to finish', asy
   const saved = apps.map(
     ({ baseline, instances, reservation }) => (baseline - instances) * reservation.cpus,
   );
-  expect(saved.reduce((a, b) => a + b)).toBeGreaterThan(1);
+  expect(saved.reduce((a, b) => a + b)).toBeGreaterThan(10);
   expect(new Set(apps.map(({ team }) => team)).size).toBe(4);
   expect(await agentsPage()).toMatch(
     /Being drained[\s\S]*stay until[\s\S]*Could go[\s\S]*in shadow[\s\S]*database may not be moved/,
