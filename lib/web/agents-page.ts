@@ -11,6 +11,7 @@ import type { AgentUse, StoredAgents } from '../store/capacity.js';
 import { bar } from './app-parts.js';
 import { ago, type Frame, notice, renderFramed } from './frame.js';
 import { figuresTable, grouped, type Html, html, type Tile, tiles } from './html.js';
+import { paged } from './paging.js';
 
 const AGENTS_PER_PAGE = 100;
 /** A row shows this many pins, and folds the others away. */
@@ -102,8 +103,8 @@ function drainList({ drains, now }: Fleet): Html {
   const row = ({ id, hostname, by, step, askedAt, why, stalled }: Drain): Html =>
     html`<tr id="${idOf('drain', id)}">
       <th scope="row" class="name">${hostname}</th>
-      <td class="short">${stalled && html`<span class="mark">Stalled</span>`}${STEPS[step]}</td>
-      <td class="short" data-label="Asked">${ago(Date.parse(askedAt), now)} <small>by ${by === 'pool' ? 'the pool' : 'a person'}</small></td>
+      <td class="short">${stalled && html`<span class="mark">Stalled</span>`}${STEPS[step]}
+        <div><small>asked ${ago(Date.parse(askedAt), now)} by ${by === 'pool' ? 'the pool' : 'a person'}</small></div></td>
       <td class="long">${why}</td>
     </tr>`;
   const stalledFirst = drains.toSorted((a, b) => Number(b.stalled) - Number(a.stalled));
@@ -113,7 +114,7 @@ function drainList({ drains, now }: Fleet): Html {
     ${
       drains.length === 0
         ? html`<p>No agent is being drained.</p>`
-        : cards(['Agent', 'Step', 'Asked', 'As of the last pass'], shown.map(row))
+        : cards(['Agent', 'Step', 'As of the last pass'], shown.map(row))
     }
     ${rest > 0 && html`<p>"pacer status" lists these and ${grouped(rest)} more.</p>`}`;
 }
@@ -172,7 +173,7 @@ function search(rows: Row[], text = ''): Row[] {
 function agentTable(
   { at, agents, omitted }: StoredAgents,
   { drains, now }: Fleet,
-  { q, page: asked }: AgentsQuery,
+  { q, page }: AgentsQuery,
 ): Html {
   const drainOf = new Map(drains.map((drain) => [drain.id, drain]));
   const rows = agents.map((agent) => ({ ...agent, state: stateOf(agent, drainOf.get(agent.id)) }));
@@ -181,19 +182,8 @@ function agentTable(
     ${omitted > 0 && `The store has no room for ${grouped(omitted)} more, which "pacer capacity" lists.`}</p>`;
   if (found.length === 0) return html`${age}<p role="status">No agent matches.</p>`;
 
-  const pages = Math.ceil(found.length / AGENTS_PER_PAGE);
-  const page = Math.max(1, Math.min(pages, Math.floor(Number(asked)) || 1));
-  const first = (page - 1) * AGENTS_PER_PAGE;
-  const shown = found.slice(first, first + AGENTS_PER_PAGE);
-  const pageLink = (text: string, to: number): Html =>
-    html`<a id="page-${text}" href="?${String(new URLSearchParams({ ...(q && { q }), page: String(to) }))}">${text}</a>`;
-  return html`${age}
-    ${cards(['Agent', 'CPUs', 'Memory', 'State', 'What pins it'], shown.map(agentRow))}
-    <nav aria-label="Pages">
-      <span class="faint">${grouped(first + 1)} to ${grouped(first + shown.length)} of ${grouped(found.length)}</span>
-      ${page > 1 && pageLink('Previous', page - 1)}
-      ${page < pages && pageLink('Next', page + 1)}
-    </nav>`;
+  const paging = { name: 'agents', perPage: AGENTS_PER_PAGE, query: { q, page } };
+  return html`${age}${paged(found, paging, (shown) => cards(['Agent', 'CPUs', 'Memory', 'State', 'What pins it'], shown.map(agentRow)))}`;
 }
 
 function agentRow(agent: Row): Html {

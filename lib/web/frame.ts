@@ -2,7 +2,7 @@
 
 import { SECOND } from '../base/clock.js';
 import { clockTime } from '../base/format.js';
-import { plural } from '../base/text.js';
+import { plural, shorten } from '../base/text.js';
 import { SHADOW_NOTICE } from '../decision/report.js';
 import type { Fleet } from '../operate/look/fleet.js';
 import { ago } from './browser/ago.js';
@@ -11,6 +11,7 @@ import { type Html, html } from './html.js';
 
 const MIN_REFRESH = SECOND;
 const MAX_REFRESH = 15 * SECOND;
+const LONGEST_WHY = 160;
 
 export type Frame = {
   fleet: Fleet;
@@ -45,7 +46,7 @@ function agentNotices({ drains, pool, now }: Fleet, root: string): Html[] {
   const likeIt = others.length > 0 ? `, like ${plural(others.length, 'other')},` : '';
   const texts = [
     first &&
-      `The drain of ${first.hostname}${likeIt} has stalled${first.why ? `: ${first.why}` : ''}.`,
+      `The drain of ${first.hostname}${likeIt} has stalled${first.why ? `: ${shorten(first.why, LONGEST_WHY)}` : ''}.`,
     pool?.overdue && `The pool is overdue: it last ran ${ago(Date.parse(pool.at), now)}.`,
     ...(pool?.troubles ?? []).map(({ text }) => `The pool is in trouble: ${text}`),
   ];
