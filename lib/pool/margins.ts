@@ -119,15 +119,23 @@ export class Margins {
     const groups = groupBy(agents, ({ id, fields }) =>
       survive === 'agent' ? id : fields.get(survive),
     );
-    return [...groups.values()]
+    const ranked = [...groups.values()]
       .map((lost) => ({
         lost,
         size: sum(lost.map(({ total }) => total.cpus)),
         use: sum(lost.map(usedShare)),
       }))
       .sort((a, b) => b.size - a.size || b.use - a.use)
-      .slice(0, survive === 'agent' ? 1 : MOST_LOSSES)
-      .map(({ lost }) => new Set(lost.map(({ id }) => id)));
+      .map(({ lost, size }) => ({ ids: new Set(lost.map(({ id }) => id)), size }));
+    if (survive !== 'agent') return ranked.slice(0, MOST_LOSSES).map(({ ids }) => ids);
+
+    // Of equally large agents the fullest needs the most room, but another may need it in one piece.
+    const largest = ranked.filter(({ size }) => size === ranked[0]?.size).map(({ ids }) => ids);
+    const withLargeTask = this.largest.flatMap((needs) => {
+      const homes = new Set(this.homes.get(needs)?.map(({ id }) => id));
+      return largest.find(([id = '']) => homes.has(id)) ?? [];
+    });
+    return [...new Set([...largest.slice(0, 1), ...withLargeTask])];
   }
 
   /** The sizes of others' tasks are not known, so their use counts as tasks of about one CPU. */

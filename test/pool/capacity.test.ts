@@ -153,6 +153,15 @@ describe('capacity', () => {
     expect(planCapacity(await picture(), { survive: 'none', expected }).removable).toEqual([]);
   });
 
+  it('tries the loss of the agent with the largest task too', async () => {
+    const { add, picture } = await clusterOf(Array(4).fill({ cpus: 8 }));
+    add({ id: '/encoder', cpus: 6, on: [0] });
+    const on = [7, 3, 3].flatMap((tasks, index) => Array(tasks).fill(index + 1));
+    add({ id: '/web', cpus: 1, on });
+    const plan = planCapacity(await picture(), { survive: 'agent' });
+    expect(plan).toMatchObject({ survives: false, atRisk: ['/encoder'] });
+  });
+
   it('gives up nothing while the loss would not be survived', async () => {
     const { add, picture } = await clusterOf(inZones('xxxy'));
     add({ on: [0, 0, 0, 1, 1, 1] });
