@@ -33,7 +33,7 @@ export function reportPage(report: FleetReport): string {
       ${report.series.used.some((value) => value !== null) && cpuChart(report)}
       ${figuresTable(totals.head, totals.rows)}
       <p class="faint">${legendOf(report)}</p>
-      ${remarks('Advice', adviceRows(report.apps))}
+      ${remarks('Advice, and what it is worth', adviceRows(report.apps))}
       <h2>${report.teams ? 'Teams' : 'Apps'}</h2>
       ${figuresTable(main.head, main.rows)}
       ${pods.rows.length > 0 && html`<h2>Pods</h2><p>${describePods(report.pods)}</p>${figuresTable(pods.head, pods.rows)}`}
@@ -88,5 +88,5 @@ const remarks = (
   html`<h2>${heading}</h2>
     <table class="cards"><tbody>${rows.map(
       ({ apps, worth, text }) =>
-        html`<tr><th scope="row" class="name">${apps}</th>${worth && html`<td>${worth}</td>`}<td class="long">${text}</td></tr>`,
+        html`<tr><th scope="row" class="name">${apps}</th>${worth && html`<td class="short">${worth}</td>`}<td class="long">${text}</td></tr>`,
     )}</tbody></table>`;
