@@ -15,18 +15,20 @@ import { countsOf, hasBacklog, isLate, type QueueWithGoal, workPerMessage } from
  */
 const USEFUL = { measured: 0.2, byBacklog: 0.06 };
 /** A difference within this many standard errors may be chance. */
-const ERRORS = { ofMeans: 3, ofOnePass: 4 };
+const ERRORS = { ofMeans: 4, toConfirm: 2.5, ofOnePass: 5 };
 /** The minutes that a verdict needs. A second trial looks longer, to see smaller gains. */
 const EVIDENCE = { many: 3, again: 8 };
 /** There is no verdict while the workers may well have added this share of a full gain. */
 const RULED_OUT = { measured: 0.5, byBacklog: 0.22 };
-const MEMORY_IN_MINUTES = 20;
-const VARIANCE_GAIN = 0.1;
+const MEMORY_IN_MINUTES = 40;
+const VARIANCE_GAIN = 0.05;
 const LONGEST_SKIP = 3 * MINUTE;
 /** A limit is tried again after this long, and after twice as long each time that it holds. */
 const FIRST_RETRY = 15 * MINUTE;
 const MOST_DOUBLINGS = 4;
-const WIDER_RETRY = 6;
+/** A wide trial adds this many workers. One without a verdict for so many minutes has failed. */
+const WIDE_TRIAL = 12;
+const LONGEST_UNCLEAR = 10;
 
 /** How well the queue did, in instances, with so many serving, over so many minutes. */
 const meanSchema = z.object({ progress: z.number(), serving: z.number(), minutes: z.number() });
@@ -51,6 +53,8 @@ export const trialSchema = z.object({
   failures: z.number(),
   failedAt: z.number().optional(),
   growth: z.number(),
+  /** For how many minutes this trial has had more workers. `many` includes the failed ones before it. */
+  tried: z.number().optional(),
   /** For how many minutes a verdict has been due, but could not be given. */
   unclear: z.number().optional(),
 });
@@ -80,15 +84,16 @@ export function mostOfUse(
   ordered: number,
 ): number {
   if (!trial) return Infinity;
-  const { from, failures, failedAt, growth, many, byBacklog, unclear = 0 } = trial;
+  const { from, failures, failedAt, growth, many, unclear = 0 } = trial;
   if (failedAt !== undefined) return from + 1;
   if (isAllBusy(queue, serving) && !queue.inGroups) return Infinity;
+  if (queue.inFlightUnknown && !isConfirmed(trial)) return Math.max(ordered, from);
   // Until the new workers are seen to help, add enough to tell, and enough to stop the growth.
   const isBatch = !many && trial.few.minutes < 2;
   const forGrowth = failures > 0 || isBatch ? 0 : Math.max(0, Math.round(growth));
   // A wider trial shows smaller gains, such as those of workers that are slower than they should be.
-  const wider = Math.floor(unclear) + (byBacklog && failures > 0 ? WIDER_RETRY : 0);
-  return Math.max(ordered, 2 * from + 2 + forGrowth + wider);
+  const wide = unclear > 0 || (queue.inFlightUnknown && failures > 0) ? WIDE_TRIAL : 0;
+  return Math.max(ordered, from + Math.max(from + 2 + forGrowth, wide));
 }
 
 /** Returns the trial after this stretch. There is none without a backlog that calls for workers. */
@@ -98,7 +103,9 @@ export function runTrial(
   { now, minutes, serving, growth, done }: Stretch,
 ): Trial | undefined {
   const proven = Math.min(serving, before?.origin?.serving ?? before?.from ?? serving);
-  const isBehind = growth > 0 || isLate(queue, serving, proven) || before?.failedAt !== undefined;
+  // A backlog that dips by chance must not end the trial, or the next would start from its count.
+  const goesOn = before && (queue.inFlightUnknown || before.failedAt !== undefined);
+  const isBehind = goesOn || growth > 0 || isLate(queue, serving, proven);
   if (serving === 0 || !hasBacklog(queue, serving, proven) || !isBehind) return undefined;
 
   const byBacklog = before?.byBacklog ?? (queue.inFlightUnknown === true && done === undefined);
@@ -117,30 +124,38 @@ export function runTrial(
   const isFew = serving <= before.from + 1;
   const from = isFew ? Math.min(before.from, serving) : serving;
   const restarted = { ...fresh, from, origin: before.origin };
-  const hasShrunk = before.failedAt === undefined && serving < before.from;
+  const hasShrunk =
+    before.failedAt === undefined && serving < Math.min(before.from, before.last.serving);
   if (hasShrunk || hasChanged(before, last)) return restarted;
 
   const trial = { ...withPass(before, last), ...seen };
   const { few, many, origin } = trial;
   // A count that follows a rising load leaves the backlog as it was too, but keeps it within the goal.
   const mayJudge = isLate(queue, serving, byBacklog ? serving : proven);
-  if (origin && mayJudge && few.minutes >= EVIDENCE.again && isOfNoUse(trial, origin, few)) {
-    return failed(trial, origin, few, queue);
+  if (origin && mayJudge && few.minutes >= EVIDENCE.again && !isConfirmed(trial)) {
+    const isOverdue = few.minutes > EVIDENCE.again + LONGEST_UNCLEAR;
+    if (isOverdue || isOfNoUse(trial, origin, few)) return failed(trial, origin, few, queue);
   }
   if (!many) return trial;
   const { gain, margin } = compare(trial, few, many);
+  if (gain > margin && queue.inFlightUnknown) {
+    // The gain may show only after going back, and then those workers are wanted again.
+    const useful = Math.max(from, Math.round(many.serving));
+    return { ...restarted, from: useful, variance: trial.variance, origin: origin ?? few };
+  }
   if (Math.abs(gain) > margin || isAllBusy(queue, serving)) {
     return { ...restarted, origin: origin ?? (isFew ? undefined : few) };
   }
   if (trial.failedAt === undefined) {
-    if (!mayJudge || many.minutes < minutesNeeded(trial)) return trial;
-    if (isOfNoUse(trial, few, many)) return failed(trial, few, many, queue);
-    return { ...trial, unclear: (trial.unclear ?? 0) + minutes };
+    if (!mayJudge || (trial.tried ?? 0) < minutesNeeded(trial)) return trial;
+    const unclear = (trial.unclear ?? 0) + minutes;
+    const hasFailed = unclear > LONGEST_UNCLEAR || isOfNoUse(trial, few, many);
+    return hasFailed ? failed(trial, few, many, queue) : { ...trial, unclear };
   }
   // Where busy workers can be seen, the spare one does the job of a new trial.
   const wait = FIRST_RETRY * 2 ** Math.min(MOST_DOUBLINGS, trial.failures - 1);
   const isDue = queue.inFlightUnknown && isFew && Math.abs(now - trial.failedAt) >= wait;
-  return isDue ? { ...trial, many: undefined, failedAt: undefined } : trial;
+  return isDue ? { ...trial, tried: 0, failedAt: undefined } : trial;
 }
 
 /** Whether progress has moved when it should not have: at the same count, or above a limit. */
@@ -160,7 +175,8 @@ function withPass(trial: Trial, pass: Mean): Trial {
   const variance = trial.variance + (isComparable ? (square - trial.variance) * VARIANCE_GAIN : 0);
   if (pass.serving <= from + 1) return { ...trial, variance, few: extended(few, pass) };
   const isGoingBack = failedAt !== undefined && pass.serving < (many?.serving ?? 0);
-  return { ...trial, variance, many: isGoingBack ? many : extended(many, pass) };
+  const tried = (trial.tried ?? 0) + pass.minutes;
+  return { ...trial, variance, tried, many: isGoingBack ? many : extended(many, pass) };
 }
 
 function extended(mean: Mean | undefined, pass: Mean): Mean {
@@ -179,6 +195,7 @@ function compare(
   { byBacklog, variance }: Trial,
   few: Mean,
   many: Mean,
+  errors = ERRORS.ofMeans,
 ): { added: number; gain: number; error: number; margin: number } {
   // Where it can be measured, a worker is worth what it has done, however slow that is.
   const worth = byBacklog ? 1 : Math.max(0.01, few.progress / few.serving);
@@ -186,7 +203,14 @@ function compare(
   const added = many.serving - few.serving;
   const useful = added * (byBacklog ? USEFUL.byBacklog : USEFUL.measured);
   const gain = (many.progress - few.progress) / worth;
-  return { added, gain, error, margin: Math.max(useful, ERRORS.ofMeans * error) };
+  return { added, gain, error, margin: Math.max(useful, errors * error) };
+}
+
+/** One of many trials succeeds by chance, so the passes since must show the whole gain again. */
+function isConfirmed(trial: Trial): boolean {
+  if (!trial.origin) return true;
+  const { gain, margin } = compare(trial, trial.origin, trial.few, ERRORS.toConfirm);
+  return Math.abs(gain) > margin;
 }
 
 const minutesNeeded = ({ failures }: Trial): number =>
@@ -207,12 +231,13 @@ function failed(trial: Trial, few: Mean, many: Mean, queue: QueueWithGoal): Tria
     ? earlier + Math.floor(Math.max(0, compare(trial, few, many).gain))
     : Math.max(1, ceil(many.progress));
   // Going back tests the verdict: with those workers the queue must do as well as it does now.
+  // Noisy counts keep their earlier passes instead, so that a small gain shows over several trials.
   const expected = { progress: many.progress, serving: from, minutes: EVIDENCE.many };
   const failures = trial.failures + 1;
   return {
     ...trial,
     from,
-    few: expected,
+    few: queue.inFlightUnknown && few === trial.few ? few : expected,
     many,
     origin: undefined,
     unclear: undefined,
