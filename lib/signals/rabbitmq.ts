@@ -48,6 +48,7 @@ export const rabbitmq: ExternalSignal<Values> = {
   name: 'rabbitmq',
   source: 'external',
   isQueue: () => true,
+  feedsAll: () => true,
   countsInFlight: true,
   unit: 'amount',
   usesSnapshots: true,

@@ -89,6 +89,8 @@ export type ExternalSignal<Values = AnyValues> = Declaration<Values> &
     source: 'external';
     /** Whether these settings are known to name waiting work. */
     isQueue?(settings: Values): boolean;
+    /** Whether the queue is known to have no partitions or message groups, so any worker gets work. */
+    feedsAll?(settings: Values): boolean;
     /** Set if it counts the messages that workers hold, which can show that none is busy. */
     countsInFlight?: true;
     /** Returns one sample for each source of each app, in the apps' order. It never rejects. */

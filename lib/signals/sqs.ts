@@ -15,10 +15,11 @@ const WITH_DELAYED = ' with delayed';
 
 const waitGoal = declareWaitGoal('sqs');
 
+const hasFifo = (names: string[] = []): boolean => names.some((name) => name.endsWith('.fifo'));
+
 export function sampleFor(given: Sample, settings: SqsSettings): Sample {
   const sample = waitGoal.sampleFor(given, settings);
-  const isFifo = settings.sqs_queue?.some((name) => name.endsWith('.fifo'));
-  if (!isFifo || !hasValue(sample) || !sample.queue) return sample;
+  if (!hasFifo(settings.sqs_queue) || !hasValue(sample) || !sample.queue) return sample;
   return { ...sample, queue: { ...sample.queue, inGroups: true } };
 }
 
@@ -27,6 +28,7 @@ export const sqs: ExternalSignal<SqsSettings> = {
   name: 'sqs',
   source: 'external',
   isQueue: () => true,
+  feedsAll: ({ sqs_queue: names }) => !hasFifo(names),
   countsInFlight: true,
   unit: 'amount',
   settings: {

@@ -4,7 +4,7 @@ import { DAY, HOUR } from '../../base/clock.js';
 import { dateAndMinute, percent } from '../../base/format.js';
 import { sum } from '../../base/lists.js';
 import { ceil } from '../../decision/load.js';
-import { whyBacklog } from '../../replay/backlog.js';
+import { possibleBacklogs } from '../../replay/backlog.js';
 import { isSaturatedAt, type RecordedPass, type ReplayedPass } from '../../replay/recorded.js';
 import { amountOf, hoursWhen } from '../../replay/tally.js';
 import { scalesOnQueue } from '../../signals/registry.js';
@@ -18,6 +18,7 @@ export type AdviceCode =
   | 'memory-killed'
   | 'memory-tight'
   | 'at-max'
+  | 'backlog-at-max'
   | 'undersized'
   | 'throttled'
   | 'held-by-min'
@@ -95,12 +96,22 @@ function adviceOnBounds(evidence: Case): (Advice | false)[] {
   const top = min < max ? max : max + 1;
   // A queue's work calls for a higher max only if max held the count, and not the queue's partitions.
   const isQueue = scalesOnQueue(settings);
-  const atMax = hoursWith(
-    byNeeds((load, memory, _count, pass) => {
-      const wasAtMax = pass.instances >= max;
-      const needed = Math.max(isQueue && !wasAtMax ? 0 : load, memory);
-      return Number(needed >= top || (wasAtMax && isSaturatedAt(pass, offset)));
-    }),
+  const needsMax: Measure = (load, memory, _count, pass) => {
+    const wasAtMax = pass.instances >= max;
+    const needed = Math.max(isQueue && !wasAtMax ? 0 : load, memory);
+    return Number(needed >= top || (wasAtMax && isSaturatedAt(pass, offset)));
+  };
+  const atMax = hoursWith(byNeeds(needsMax));
+  // A backlog asks for more whether or not its queue can feed them, so it is no ground to raise max.
+  const doubtful = possibleBacklogs(settings)
+    .filter((signal) => !signal.feedsAll?.(settings))
+    .map(({ name }) => name);
+  const isDoubtful = ({ signal, atTarget }: RecordedPass): boolean =>
+    signal ? doubtful.includes(signal) : atTarget === true && doubtful.length > 0;
+  const surelyAtMax = hoursWith(
+    byNeeds((load, memory, count, pass) =>
+      needsMax(isDoubtful(pass) ? 0 : load, memory, count, pass),
+    ),
   );
   // A schedule's ceiling may hold the count below both.
   const keptByMin = byNeeds((load, memory, count) => Math.min(min, count) - Math.max(load, memory));
@@ -110,13 +121,18 @@ function adviceOnBounds(evidence: Case): (Advice | false)[] {
   const [byMin, byMemory] = [hoursWith(keptByMin), hoursWith(keptByMemory)];
   const reservation = record?.reservation;
   const mayGrow = max > 1 && !record?.keepsData;
-  const wayOut = mayGrow
-    ? `Raise max to give it room${whyBacklog(settings) ? ', unless its queue has no more partitions or message groups than that' : ''}.`
-    : 'Another instance may not be safe, so try larger tasks.';
+  const ifItMayGrow = surelyAtMax > WORTH_SAYING.atMax * hours ? 'at-max' : 'backlog-at-max';
+  const code = mayGrow ? ifItMayGrow : 'undersized';
+  const all = `all of max=${max}, or more, for ${during(atMax)}`;
+  const texts = {
+    'at-max': `It needed ${all}. Raise max to give it room.`,
+    'backlog-at-max': `Its ${doubtful.join(' or ')} signal asked for ${all}. If that is a backlog, look at the queue's partitions or message groups, since workers beyond them get no work.`,
+    undersized: `It needed ${all}. Another instance may not be safe, so try larger tasks.`,
+  };
   return [
     atMax > WORTH_SAYING.atMax * hours && {
-      code: mayGrow ? 'at-max' : 'undersized',
-      text: `It needed all of max=${max}, or more, for ${during(atMax)}. ${wayOut}`,
+      code,
+      text: texts[code],
       brief: `max=${max} for ${hoursText(atMax)}`,
     },
     byMin > WORTH_SAYING.heldUp * hours && {

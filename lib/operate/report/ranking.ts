@@ -10,6 +10,8 @@ const IN_GENERAL: Record<AdviceCode, string> = {
   'memory-killed': 'Tasks were killed for memory, or by SIGKILL, which may mean that. Raise mem.',
   'memory-tight': 'Tasks came near their mem, and one that needs more is killed. Raise mem.',
   'at-max': 'They needed all of max, or more. Raise max to give them room.',
+  'backlog-at-max':
+    'A signal that may be a backlog asked for all of max. Look at the partitions or message groups, since workers beyond them get no work.',
   undersized: 'They needed all of max, and another instance may not be safe. Try larger tasks.',
   throttled: 'The kernel throttled their tasks, which adds latency. Raise cpus.',
   'held-by-min': 'Their load needed fewer than min. Lower min, if it is not there for redundancy.',
