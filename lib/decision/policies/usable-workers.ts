@@ -22,6 +22,8 @@ const EVIDENCE = { many: 3, again: 8 };
 const RULED_OUT = { measured: 0.5, byBacklog: 0.22 };
 const MEMORY_IN_MINUTES = 40;
 const VARIANCE_GAIN = 0.05;
+/** With fewer workers than this, a backlog often comes within the goal by chance alone. */
+const NOISY_BELOW = 10;
 const LONGEST_SKIP = 3 * MINUTE;
 /** A limit is tried again after this long, and after twice as long each time that it holds. */
 const FIRST_RETRY = 15 * MINUTE;
@@ -47,6 +49,8 @@ export const trialSchema = z.object({
   many: meanSchema.optional(),
   /** Where the first of a row of successful trials began, in case they succeeded by chance. */
   origin: meanSchema.optional(),
+  /** Set if the last success overturned a failure, so that it has to be confirmed. */
+  doubted: z.boolean().optional(),
   /** The variance of one minute's progress. */
   variance: z.number(),
   /** How many trials in a row have shown that more are of no use, and when the last one did. */
@@ -87,7 +91,7 @@ export function mostOfUse(
   const { from, failures, failedAt, growth, many, unclear = 0 } = trial;
   if (failedAt !== undefined) return from + 1;
   if (isAllBusy(queue, serving) && !queue.inGroups) return Infinity;
-  if (queue.inFlightUnknown && !isConfirmed(trial)) return Math.max(ordered, from);
+  if (trial.doubted && !isConfirmed(trial)) return Math.max(ordered, from);
   // Until the new workers are seen to help, add enough to tell, and enough to stop the growth.
   const isBatch = !many && trial.few.minutes < 2;
   const forGrowth = failures > 0 || isBatch ? 0 : Math.max(0, Math.round(growth));
@@ -104,7 +108,8 @@ export function runTrial(
 ): Trial | undefined {
   const proven = Math.min(serving, before?.origin?.serving ?? before?.from ?? serving);
   // A backlog that dips by chance must not end the trial, or the next would start from its count.
-  const goesOn = before && (queue.inFlightUnknown || before.failedAt !== undefined);
+  const mayBeChance = before && queue.inFlightUnknown && proven < NOISY_BELOW;
+  const goesOn = mayBeChance || before?.failedAt !== undefined;
   const isBehind = goesOn || growth > 0 || isLate(queue, serving, proven);
   if (serving === 0 || !hasBacklog(queue, serving, proven) || !isBehind) return undefined;
 
@@ -133,7 +138,7 @@ export function runTrial(
   // A count that follows a rising load leaves the backlog as it was too, but keeps it within the goal.
   const mayJudge = isLate(queue, serving, byBacklog ? serving : proven);
   if (origin && mayJudge && few.minutes >= EVIDENCE.again && !isConfirmed(trial)) {
-    const isOverdue = few.minutes > EVIDENCE.again + LONGEST_UNCLEAR;
+    const isOverdue = trial.doubted && few.minutes > EVIDENCE.again + LONGEST_UNCLEAR;
     if (isOverdue || isOfNoUse(trial, origin, few)) return failed(trial, origin, few, queue);
   }
   if (!many) return trial;
@@ -141,7 +146,13 @@ export function runTrial(
   if (gain > margin && queue.inFlightUnknown) {
     // The gain may show only after going back, and then those workers are wanted again.
     const useful = Math.max(from, Math.round(many.serving));
-    return { ...restarted, from: useful, variance: trial.variance, origin: origin ?? few };
+    return {
+      ...restarted,
+      from: useful,
+      variance: trial.variance,
+      origin: origin ?? few,
+      doubted: trial.failures > 0,
+    };
   }
   if (Math.abs(gain) > margin || isAllBusy(queue, serving)) {
     return { ...restarted, origin: origin ?? (isFew ? undefined : few) };
@@ -240,6 +251,7 @@ function failed(trial: Trial, few: Mean, many: Mean, queue: QueueWithGoal): Tria
     few: queue.inFlightUnknown && few === trial.few ? few : expected,
     many,
     origin: undefined,
+    doubted: undefined,
     unclear: undefined,
     failures,
     failedAt: trial.at,
