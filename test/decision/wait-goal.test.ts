@@ -127,6 +127,15 @@ describe('a queue that feeds only some workers', () => {
     },
   );
 
+  it.each([3.3, 5])('does not get there by chance, with a lag alone and work for %s', (load) => {
+    const loads = [...times(60, 2), ...times(300, load)];
+    for (let index = 0; index < 6; index++) {
+      const seed = 88_675_123 + index * 15_485_863;
+      const { counts } = run({ ...threePartitions, loads, seed, source: 'lag' });
+      expect(Math.max(...counts)).toBeLessThan(22);
+    }
+  });
+
   it.each(['fifo', 'lag and rate', 'lag'])('grows again with more partitions, by %s', (source) => {
     const partitionsAt = (minute) => (minute < 120 ? 3 : 24);
     const { counts, decisions } = watch({ ...threePartitions, partitionsAt, source });

@@ -24,6 +24,7 @@ const MEMORY_IN_MINUTES = 40;
 const VARIANCE_GAIN = 0.05;
 /** With fewer workers than this, a backlog often comes within the goal by chance alone. */
 const NOISY_BELOW = 10;
+const LONGEST_DIP = 30 * MINUTE;
 const LONGEST_SKIP = 3 * MINUTE;
 /** A limit is tried again after this long, and after twice as long each time that it holds. */
 const FIRST_RETRY = 15 * MINUTE;
@@ -111,7 +112,11 @@ export function runTrial(
   const mayBeChance = before && queue.inFlightUnknown && proven < NOISY_BELOW;
   const goesOn = mayBeChance || before?.failedAt !== undefined;
   const isBehind = goesOn || growth > 0 || isLate(queue, serving, proven);
-  if (serving === 0 || !hasBacklog(queue, serving, proven) || !isBehind) return undefined;
+  if (serving === 0 || !isBehind) return undefined;
+  if (!hasBacklog(queue, serving, proven)) {
+    const isUndecided = mayBeChance && before.failedAt === undefined && serving > before.from + 1;
+    return isUndecided && Math.abs(now - before.at) < LONGEST_DIP ? before : undefined;
+  }
 
   const byBacklog = before?.byBacklog ?? (queue.inFlightUnknown === true && done === undefined);
   const measured = queue.inFlightUnknown ? done : countsOf(queue, serving).busy;
