@@ -21,6 +21,7 @@ const EVIDENCE = { many: 3, again: 8 };
 /** There is no verdict while the workers may well have added this share of a full gain. */
 const RULED_OUT = { measured: 0.5, byBacklog: 0.22 };
 const MEMORY_IN_MINUTES = 40;
+const FIRST_PASS_WEIGHT = 0.1;
 const VARIANCE_GAIN = 0.05;
 /** With fewer workers than this, a backlog often comes within the goal by chance alone. */
 const NOISY_BELOW = 10;
@@ -130,7 +131,11 @@ export function runTrial(
   const variance = queue.inFlightUnknown ? 2 * flow * workPerMessage(queue) : 0;
   const seen = { at: now, last, growth };
   const fresh = { ...seen, since: now, byBacklog, from: serving, few: last, variance, failures: 0 };
-  if (!before) return fresh;
+  if (!before) {
+    // A rate trails the rise that starts a backlog, so the first pass understates what was done.
+    const isByRate = queue.inFlightUnknown && !byBacklog;
+    return isByRate ? { ...fresh, few: { ...last, minutes: minutes * FIRST_PASS_WEIGHT } } : fresh;
+  }
   const isFew = serving <= before.from + 1;
   const from = isFew ? Math.min(before.from, serving) : serving;
   const restarted = { ...fresh, from, origin: before.origin };
