@@ -138,17 +138,21 @@ export function decide(given: DecisionInput, previous: AppState, onStep?: OnStep
   proposal = step('blue/green', holdForPeer(proposal, input, state));
   // Normally `fewest` tasks must stay running. An app that is being lowered to its max or ceiling
   // may need every instance of the new count, so then that many must stay.
-  const margins = { spare, kept: proposal.count >= most ? proposal.count : fewest };
-  const conditions = { ...input, ...margins };
+  const kept = proposal.count >= most ? proposal.count : fewest;
+  // Neither this object nor the result begins with a spread: on Node 20, adding keys after one would
+  // triple the time of a replay.
+  const conditions = { spare, kept, ...input };
   proposal = clamp(proposal, conditions, step);
   proposal = step('overload', mentionOverload(proposal, wanted.count, input, state));
 
-  const { count } = proposal;
+  const { count, reasons, settledBy } = proposal;
   const measured = Math.min(need.count, largestNeed(present).count);
   // The instances that never serve would keep a stuck app's deployment open too.
   const isStuck = need.stuck === true && count > instances;
   return {
-    ...proposal,
+    count,
+    reasons,
+    settledBy,
     action: actionFor(count, isStuck, conditions),
     fewest,
     measuredNeed: Math.max(fewest, Math.min(measured, most)),
