@@ -86,7 +86,12 @@ describeWith(['zkServer.sh'], 'a real ZooKeeper', () => {
       await zk.contend('info_', protobuf(masters[2])),
     ];
     const MESOS_URL = `zk://127.0.0.1:${await freePort()},127.0.0.1:${await slowProxy(zk.port)},127.0.0.1:${zk.port}/mesos`;
-    const aws = await startFunctions({ MARATHON_URL: cluster.marathon.url, MESOS_URL });
+    // Without the room check, a pass makes exactly one request to the master.
+    const aws = await startFunctions({
+      MARATHON_URL: cluster.marathon.url,
+      MESOS_URL,
+      PACER_CHECK_ROOM: 'false',
+    });
 
     for (const [leader, node] of nodes.entries()) {
       expect((await aws.invoke('collect', SCHEDULED)).apps[0].signals[1].measured).toBe(10);
