@@ -10,7 +10,7 @@ const EFFECTS = ['putIf', 'putMany', 'setDesired', 'terminate'];
  */
 async function dyingAt(fatal) {
   const pool = await pooled({}, { size: 3, min: 2 });
-  const app = pool.addApp('/web', 3, { PACER_SCHEDULE: '01:30-04:00 UTC min=9' });
+  const app = pool.addApp('/web', 3, { PACER_SCHEDULE: '02:00-04:00 UTC min=9' });
   const ended = [];
   pool.aws.onEnd = ({ agent }, by) => ended.push([by, agent.instances.size, agent.deactivated]);
 
@@ -43,7 +43,7 @@ async function dyingAt(fatal) {
     }
     return run;
   };
-  await pool.minutes(96);
+  await pool.minutes(126);
 
   const died = `after a death at effect ${fatal}, ${effects[fatal - 1]}`;
   expect(ended, died).toEqual([['call', 0, true]]);

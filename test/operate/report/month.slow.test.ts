@@ -87,7 +87,7 @@ it("gives a month's saving by team as the cluster counted it, after its history 
   const query = vi.spyOn(store, 'query');
   await readReport(pacer.context, { days: { from, until }, overrides: [], prices: {} });
   const kinds = new Set(query.mock.calls.map(([partition]) => partition.split('#')[0]));
-  expect(kinds).toEqual(new Set(['settings', 'baselines', 'totals']));
+  expect(kinds).toEqual(new Set(['settings', 'baselines', 'totals', 'pool']));
   const detailed = await pacer.table().query('history#/shop/web');
   expect(detailed.filter(({ expired }) => !expired).length).toBeLessThan(3);
 }, 600_000);
