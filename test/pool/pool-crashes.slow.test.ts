@@ -36,7 +36,7 @@ async function dyingAt(fatal) {
     const context = { ...pool.context(), store: mortal(pool.store) };
     const run = await runPool(context, mortal(pool.aws)).catch((error) => {
       if (!isDead()) throw error;
-      return { report: { actions: [] } };
+      return { report: { actions: [] }, notifications: [] };
     });
     if (run.report.actions.length > 0) {
       ofSteps.push(...effects.slice(first).map((name, index) => [first + index + 1, name]));

@@ -146,10 +146,11 @@ describeWith(['moto_server'], 'on moto', () => {
     const run = (id) =>
       cluster.pacer('run', { PACER_CREDENTIALS: id, AWS_ENDPOINT_URL: endpoint() });
 
-    for (const id of ['pacer/prod', ARN, '/pacer/prod']) await run(id);
-    expect(cluster.marathon.requests.map(({ headers }) => headers.authorization)).toEqual(
-      Array(3).fill(`Basic ${btoa('pacer:pw')}`),
-    );
+    for (const id of ['pacer/prod', ARN, '/pacer/prod']) {
+      await run(id);
+      const sent = cluster.marathon.requests.splice(0).map(({ headers }) => headers.authorization);
+      expect(new Set(sent)).toEqual(new Set([`Basic ${btoa('pacer:pw')}`]));
+    }
     expect(await run('/missing')).toMatchObject({
       code: 1,
       stderr: expect.stringMatching(/SSM parameter .* does not exist\n$/),
