@@ -15,7 +15,7 @@ export type Clock = {
 
 export const systemClock: Clock = {
   now: Date.now,
-  sleep: (duration) => new Promise((resolve) => setTimeout(resolve, duration)),
+  sleep: (duration) => process.getBuiltinModule('node:timers/promises').setTimeout(duration),
   after(duration, onTime) {
     const timer = setTimeout(onTime, duration);
     return () => clearTimeout(timer);
