@@ -67,6 +67,16 @@ export function trusting(ca?: string): { secureContext?: ReturnType<typeof creat
   return { secureContext: createSecureContext({ ca: [...rootCertificates, ...extra, ...given] }) };
 }
 
+/**
+ * Node 24.24 drops a socket that has bytes waiting when a request gets it. On a new tunnel those are
+ * a quick server's part of the TLS handshake, so the check is off until this request has the socket.
+ */
+function allowEarlyHandshake(socket: Socket & { _handle?: object }, request: ClientRequest): void {
+  const handle = socket._handle ?? {};
+  Object.defineProperty(handle, 'hasPendingRead', { value: undefined, configurable: true });
+  request.once('socket', () => Reflect.deleteProperty(handle, 'hasPendingRead'));
+}
+
 /** Tunnels through the proxy to each host that has one, and connects to the others directly. */
 export class TunnellingAgent extends Agent {
   constructor(
@@ -107,7 +117,8 @@ export class TunnellingAgent extends Agent {
         throw new Error(`cannot use the proxy ${proxy.host}: ${cause || codeOf(error)}`);
       })
       .finally(() => clearTimeout(timer));
-    if (status === 200) return socket;
-    throw new Error(`the proxy ${proxy.host} answered ${status} for ${host}`);
+    if (status !== 200) throw new Error(`the proxy ${proxy.host} answered ${status} for ${host}`);
+    if (options.secureEndpoint) allowEarlyHandshake(socket, request);
+    return socket;
   }
 }
