@@ -16,7 +16,7 @@ import { type Change, HISTORY_KEPT, inOneUnit } from '../store/history.js';
 import { countText, pauseNotices, signalBar, signalFigures, whyWithMarks } from './app-parts.js';
 import { chartFigure, loadChart } from './chart.js';
 import { type Frame, notice, renderFramed } from './frame.js';
-import { changeLabel, changeText, type DrawnHistory, historyPage } from './history-page.js';
+import { changeLabel, changeText, type DrawnHistory, historyChart } from './history-page.js';
 import { type Html, html, type Tile, tiles } from './html.js';
 import { linkTo, paged } from './paging.js';
 import { savingTiles } from './saving-tiles.js';
@@ -69,7 +69,7 @@ export function renderAppPage(
     </div>
     <h2>Load and instances</h2>
     <nav aria-label="How far back">${spans.map(spanLink)}</nav>
-    <div id="chart">${chart(id, history)}</div>
+    <div id="chart">${chart(history)}</div>
     <h2>Settings</h2>
     <div id="settings">${settingsTable(app)}</div>
     <h2>Changes</h2>
@@ -97,9 +97,9 @@ function present(app: FleetApp, saving: Saving | undefined): Html {
   ])}`;
 }
 
-function chart(id: string, { points, ...rest }: DrawnHistory): Html {
+function chart({ points, ...rest }: DrawnHistory): Html {
   if (points.length === 0) return html`<p>No pass measured it in this time.</p>`;
-  return chartFigure(loadChart(historyPage(id, { points: inOneUnit(points), ...rest }).chart));
+  return chartFigure(loadChart(historyChart({ points: inOneUnit(points), ...rest })));
 }
 
 /** A change of settings may have been made for a pattern, or for the whole cluster. */

@@ -6,6 +6,7 @@ import type { WouldRun } from '../operate/look/would-run.js';
 import { cheapestFixed } from '../replay/model.js';
 import { type Change, type History, launchedAt, type Point } from '../store/history.js';
 import { withDurations } from '../store/timeline.js';
+import type { LoadByMinute } from './chart.js';
 import type { Page } from './page.js';
 
 export type DrawnHistory = History & { wouldRun?: WouldRun };
@@ -39,18 +40,39 @@ export const changeText = (change: Change): string =>
 const peakOf = (passes: readonly Point[]): Point | undefined =>
   passes.reduce((a, b) => ((b.load ?? -1) >= (a?.load ?? -1) ? b : a), passes[0]);
 
-/** The same page as a replay's, drawn from what really happened. */
-export function historyPage(id: string, { points, changes, wouldRun }: DrawnHistory): Page {
+/** A minute may have many passes, and a peak or an overload in any of them must show. */
+function byMinute(points: readonly Point[]): { start: number; minutes: Point[][] } {
   const start = Math.floor((points[0]?.at ?? 0) / MINUTE) * MINUTE;
   const minuteOf = (at: number): number => Math.floor((at - start) / MINUTE);
-  // A minute may have many passes, and a peak or an overload in any of them must show.
   const minutes = Array.from({ length: minuteOf(points.at(-1)?.at ?? 0) + 1 }, (): Point[] => []);
   for (const point of withDurations(points, points.at(-1)?.at ?? 0)) {
     const first = minuteOf(point.at);
     const end = Math.max(first + 1, minuteOf(point.at + point.lasts));
     for (const passes of minutes.slice(first, end)) passes.push(point);
   }
+  return { start, minutes };
+}
 
+export function historyChart({ points, changes, wouldRun }: DrawnHistory): LoadByMinute {
+  const { start, minutes } = byMinute(points);
+  return {
+    start,
+    load: minutes.map((passes) => peakOf(passes)?.load ?? null),
+    ordered: minutes.map((passes) => passes.at(-1)?.instances ?? null),
+    serving: minutes.map((passes) => (passes.find(isFull) ?? peakOf(passes))?.serving ?? null),
+    wouldRun: wouldRun && minutes.map((passes) => wouldRun.get(passes.at(-1)?.at ?? 0) ?? null),
+    overloaded: [...minutes.keys()].filter((minute) => minutes[minute]?.some(isFull)),
+    changes: changes.map((change) => [
+      Math.floor((change.at - start) / MINUTE),
+      `${changeLabel(change)}: ${changeText(change)}`,
+    ]),
+    skip: 0,
+  };
+}
+
+/** The same page as a replay's, drawn from what really happened. */
+export function historyPage(id: string, { points, changes }: History): Page {
+  const { start, minutes } = byMinute(points);
   // The figures end with the last pass, since nothing is known of the time after it.
   const scored = minutes.slice(0, Math.max(1, minutes.length - 1));
   const known = scored.flatMap((passes) => passes.slice(-1));
@@ -85,18 +107,6 @@ export function historyPage(id: string, { points, changes, wouldRun }: DrawnHist
     footnote: known.some(({ atTarget }) => atTarget)
       ? `${LOWER_BOUND_NOTE} ${EXTERNAL_SIGNAL_NOTE}`
       : LOWER_BOUND_NOTE,
-    chart: {
-      start,
-      load: minutes.map((passes) => peakOf(passes)?.load ?? null),
-      ordered: minutes.map((passes) => passes.at(-1)?.instances ?? null),
-      serving: minutes.map((passes) => (passes.find(isFull) ?? peakOf(passes))?.serving ?? null),
-      wouldRun: wouldRun && minutes.map((passes) => wouldRun.get(passes.at(-1)?.at ?? 0) ?? null),
-      overloaded: [...minutes.keys()].filter((minute) => minutes[minute]?.some(isFull)),
-      changes: changes.map((change) => [
-        minuteOf(change.at),
-        `${changeLabel(change)}: ${changeText(change)}`,
-      ]),
-      skip: 0,
-    },
+    chart: historyChart({ points, changes }),
   };
 }

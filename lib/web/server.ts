@@ -13,7 +13,7 @@ import { fleetReader, openWithoutSettings } from '../operate/look/fleet.js';
 import { readPast } from '../operate/look/past.js';
 import { weekReader } from '../operate/look/savings.js';
 import { storeStatus } from '../operate/look/status.js';
-import { readWouldRun } from '../operate/look/would-run.js';
+import { wouldRunReader } from '../operate/look/would-run.js';
 import { openSession } from '../operate/session.js';
 import { loadAgentUse } from '../store/capacity.js';
 import { HISTORY_KEPT } from '../store/history.js';
@@ -51,6 +51,7 @@ const rootOf = ({ url }: HonoRequest): string =>
 function routes(context: Context, { banner, watchesMesos, turns, answersTo }: Site): Hono<Env> {
   const readFleet = fleetReader(context);
   const readWeek = weekReader();
+  const readWouldRun = wouldRunReader();
   const site = new Hono<Env>({ strict: false });
 
   // Whether the site is always behind TLS is for the proxy to say.
@@ -116,7 +117,7 @@ function routes(context: Context, { banner, watchesMesos, turns, answersTo }: Si
       return html(renderMessage('No such app', `Pacer has no record of ${id}.`, rootOf(req)), 404);
     }
     const week = await readWeek(session.table, fleet);
-    const wouldRun = await readWouldRun(session, id, session.now - span, past.record);
+    const wouldRun = await readWouldRun(session, span, past.record);
     const frame = { fleet, root: rootOf(req), banner };
     return html(renderAppPage(frame, id, { ...past, week, wouldRun }, req.query()));
   });

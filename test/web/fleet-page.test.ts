@@ -1,11 +1,12 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { DAY, HOUR, MINUTE, startOfDay } from '../../lib/base/clock.js';
-import { changeItem } from '../../lib/store/history.js';
+import { changeItem, pointsItem } from '../../lib/store/history.js';
 import { shardOf } from '../../lib/store/shards.js';
 import { totalItem } from '../../lib/store/totals.js';
 import { startServer } from '../../lib/web/server.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
 import { newTable, startDynalite } from '../support/dynamo.js';
+import { dailyLoad, seedHistory } from '../support/history.js';
 import { inProcessPacer, putDamaged } from '../support/pass.js';
 import { reply, serve } from '../support/servers.js';
 import { startServing } from '../support/serving.js';
@@ -181,6 +182,47 @@ describe("an app's page", () => {
     expect(text).toMatch(/min 5 stored for \/shop\/web until [-\d]+ [:\d]+ UTC: sale/);
     expect(text).toContain('shadow false label');
     expect(text).toMatch(/Settings for this app \+ min=5.* Settings for \/shop\/\* \+ max=40/);
+  });
+
+  it('replays only the latest passes of an app in shadow at a refresh', async () => {
+    const cluster = await startCluster();
+    const seed = (cpu) =>
+      seedHistory(cluster.env, [
+        {
+          id: '/web',
+          passes: 4 * 288,
+          interval: 5 * MINUTE,
+          pointAt: (pass) => ({ load: dailyLoad(5 * pass, 2, 11), instances: 16 }),
+          settings: { max: '30', cpu, shadow: 'true' },
+          period: { shadow: true },
+        },
+      ]);
+    await seed('80%');
+    const { get, table, skip, context } = await pagesOf(cluster);
+    const line = async (since = '7d') =>
+      JSON.parse(/json">(.*?)<\/script/.exec(await get(`apps/web?since=${since}`))[1]).series[3]
+        .values;
+    await line('1h');
+    const first = await line();
+    expect(first).not.toContain(null);
+
+    const at = Date.now();
+    const period = { from: at, until: at, cpus: 0.5, mem: 1024, max: 30, shadow: true };
+    const point = { at, load: 11, instances: 16, serving: 16, signal: 'cpu' };
+    await table().putMany([pointsItem('/web', [point], [period])]);
+    skip(60);
+    const query = vi.spyOn(context.store, 'query');
+    const second = await line();
+    expect(second.slice(0, first.length)).toEqual(first);
+    expect(second.at(-1)).toBeGreaterThan(first.at(-1));
+    // The one long read is that of the chart's other lines.
+    const longReads = query.mock.calls.filter(
+      ([pk, from]) => pk === 'history#/web' && Date.parse(from) < at - 2 * DAY,
+    );
+    expect(longReads).toHaveLength(1);
+
+    await seed('40%');
+    expect((await line())[720]).toBeGreaterThan(1.5 * first[720]);
   });
 
   it('reaches all of 875 changes, and looks back any time', async () => {
