@@ -75,8 +75,9 @@ export function countText({ from, to, outcome }: FleetApp): string {
   return outcome === 'scaled' ? `${from} → ${to}` : `${from} (would be ${to})`;
 }
 
-export const reservedCpus = ({ instances, reservation }: FleetApp): number =>
-  instances * (reservation?.cpus ?? 0);
+/** Instances that wait for room reserve nothing. */
+export const reservedCpus = ({ instances, reserving, reservation }: FleetApp): number =>
+  (reserving?.launched ?? instances) * (reservation?.cpus ?? 0);
 
 /** A signal's value for each instance that it was read with, as a multiple of its target, or -1. */
 export const timesTarget = (signal: SignalReport, { from }: FleetApp): number =>

@@ -142,6 +142,16 @@ describe('the saving', () => {
     hoursAtMax: 0,
   });
 
+  it('leaves out instances that wait for room, as the report does', async () => {
+    const cluster = await startCluster({ agents: [{ cpus: 10, mem: 10_240 }] });
+    const { app } = await cluster.addApp('/web', { ...HTTP_APP, PACER_MIN: '10' }, { cpus: 1 });
+    const { passIn, words } = await pagesOf(cluster);
+    await passIn(0);
+    app.tasks.splice(6);
+    await passIn(60);
+    expect(await words()).toMatch(/Instances 10 reserving 6 CPUs.* Saving now 0 CPUs against 6 /);
+  });
+
   it('is that of the report, for the fleet, a team and an app, and is read once', async () => {
     const cluster = await startCluster();
     await cluster.addApp('/shop/web', { ...HTTP_APP, PACER_BASELINE: '20' }, { cpus: 1 });

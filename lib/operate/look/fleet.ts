@@ -1,5 +1,6 @@
 import { SECOND } from '../../base/clock.js';
 import type { RoomReport } from '../../decision/fleet/share.js';
+import { baselineAt } from '../../replay/tally.js';
 import { type Pause, teamOf } from '../../settings/keys.js';
 import { StoredSettings } from '../../settings/stored.js';
 import { withDefaults } from '../../settings/typed.js';
@@ -146,7 +147,9 @@ function reservingOf({
 }: AppRecord): FleetApp['reserving'] {
   const [point, period] = [points?.at(-1), periods?.at(-1)];
   if (point?.at !== at) return undefined;
-  const launchedBaseline = settings?.baseline === undefined ? period?.baseline : baseline;
+  // The report's own rule holds here too: an instance that never launched is no saving.
+  const recorded = period?.baseline && baselineAt({ ...point, lasts: 0, period }, baseline);
+  const launchedBaseline = settings?.baseline === undefined ? recorded : baseline;
   // An app that its owner has stopped would be stopped without Pacer too.
   return { launched: launchedAt(point), atBaseline: period?.suspended ? 0 : launchedBaseline };
 }
