@@ -13,18 +13,20 @@ import { ago, type Frame, renderFramed } from './frame.js';
 import { grouped, type Html, html, type Tile, tiles } from './html.js';
 import { savingTiles } from './saving-tiles.js';
 
-export function renderFleetPage(frame: Frame, week: Week, query: FleetQuery): string {
+export function renderFleetPage(frame: Frame, week: Week, typed: FleetQuery): string {
   const { fleet } = frame;
-  const { team } = query;
+  // A label may spell a team with capitals, and Pacer keeps it in lower case.
+  const team = typed.team?.toLowerCase();
+  const query = { ...typed, team };
   const isShown = (app: { team: string }): boolean => !team || app.team === team;
   const apps = fleet.apps.filter(isShown);
   const troubled = apps.filter(isInTrouble).length;
   const heading = team ? `Team ${team}` : 'Fleet';
   const saving = savingTiles(apps, savingOf(week, fleet, isShown));
-  // "In trouble 0" would be good news, and an empty store has none.
   const body =
     fleet.apps.length === 0 ? html`<p role="status">${whyEmpty(fleet)}</p>` : appTable(apps, query);
-  const ofApps = fleet.apps.length === 0 ? [] : appTiles(apps, troubled);
+  // "In trouble 0" would be good news, and an empty store or a mistyped team has none.
+  const ofApps = apps.length === 0 ? [] : appTiles(apps, troubled);
   return renderFramed(
     troubled > 0 ? `(${troubled}) ${heading}` : heading,
     frame,

@@ -94,6 +94,19 @@ describe('the table of apps', () => {
     expect(page).toContain('href="?team=a&amp;sort=cpus"');
   });
 
+  it('finds a team as its label spells it, and has no good news for one that it lacks', async () => {
+    const cluster = await startCluster();
+    await cluster.addApp('/a', { ...HTTP_APP, PACER_TEAM: 'R&D' });
+    await cluster.addApp('/b', HTTP_APP);
+    const { pass, get, ids, words } = await pagesOf(cluster);
+    await pass();
+    expect(await ids('?team=R%26D')).toEqual(['/a']);
+    expect((await get('?team=R%26D')).match(/<option value="r&amp;d" \w*/gi)).toEqual([
+      '<option value="r&amp;d" selected',
+    ]);
+    expect(await words('?team=typo')).not.toContain('In trouble 0');
+  });
+
   it('folds nine pauses into a line, and tags the apps that are paused or leaving', async () => {
     const cluster = await startCluster();
     const paused = Array.from({ length: 9 }, (_, index) => `/p${index}`);
