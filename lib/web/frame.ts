@@ -12,6 +12,7 @@ import { type Html, html } from './html.js';
 const MIN_REFRESH = SECOND;
 const MAX_REFRESH = 15 * SECOND;
 const LONGEST_WHY = 160;
+const OVERDUE = 'The last pass is overdue: nothing is being scaled.';
 
 export type Frame = {
   fleet: Fleet;
@@ -26,10 +27,9 @@ export { ago };
 export const notice = (text: string, kind: 'bad' | 'plain' = 'plain'): Html =>
   html`<p class="notice ${kind}">${text}</p>`;
 
-function fleetNotices({ lastPassAt, overdue, shadow, failure, outageUntil, now }: Fleet): Html[] {
+function fleetNotices({ lastPassAt, shadow, failure, outageUntil, now }: Fleet): Html[] {
   const outageEnd = outageUntil && clockTime(Date.parse(outageUntil));
   return [
-    overdue && notice('The last pass is overdue: nothing is being scaled.', 'bad'),
     failure && notice(`A pass failed ${ago(Date.parse(failure.at), now)}: ${failure.error}`, 'bad'),
     shadow && notice(SHADOW_NOTICE),
     !lastPassAt && notice('No pass has run on this store yet.'),
@@ -58,21 +58,22 @@ function agentNotices({ drains, pool, now }: Fleet, root: string): Html[] {
 }
 
 export function renderFramed(title: string, { fleet, root, banner }: Frame, body: Html): string {
-  const { lastPassAt, now, interval = MAX_REFRESH } = fleet;
+  const { lastPassAt, overdue, now, interval = MAX_REFRESH } = fleet;
   const refresh = Math.max(MIN_REFRESH, Math.min(MAX_REFRESH, interval));
   const at = lastPassAt && Date.parse(lastPassAt);
   const lastPass = at
     ? html`Last pass ${clockTime(at)}, <span data-age="${now - at}">${ago(at, now)}</span>`
     : 'No pass yet';
+  // The title and #stale stay in view, however far the reader has scrolled.
   return renderDocument(
-    title,
+    overdue ? `Overdue · ${title}` : title,
     html`<header data-refresh="${refresh}">
       <nav aria-label="Site"><a href="${root}"><b>Pacer</b></a> <a href="${root}">Apps</a> <a href="${root}agents">Agents</a></nav>
       <span id="freshness" class="faint">${lastPass}</span>
     </header>
     <main>
       ${banner && notice(banner)}
-      <p id="stale" class="notice bad" hidden><b role="alert"></b> ${lastPass}.</p>
+      <p id="stale" class="notice bad" ${!overdue && html`hidden`}><b role="alert">${overdue && OVERDUE}</b> ${lastPass}.</p>
       <div id="notices">${fleetNotices(fleet)}${agentNotices(fleet, root)}</div>
       ${body}
     </main>`,

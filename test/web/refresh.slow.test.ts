@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { lastPassItem } from '../../lib/store/cluster-state.js';
 import { openPage } from '../support/browser.js';
 import { startPacer } from '../support/cli.js';
 import { HTTP_APP, startCluster } from '../support/cluster.js';
@@ -15,7 +16,7 @@ async function openFleet(path = '') {
     loads[id] = (await cluster.addApp(id, HTTP_APP, { instances, cpus: 0.1 })).load;
   }
   for (let number = 10; number < 40; number++) await addApp(`/app${number}`);
-  const { passIn } = await inProcessPacer(cluster.env);
+  const { passIn, table } = await inProcessPacer(cluster.env);
   await passIn(0);
   const server = await startServing(['serve'], cluster.env);
   const opened = await openPage({ url: server.url + path, viewport: { width: 1100, height: 400 } });
@@ -33,7 +34,18 @@ async function openFleet(path = '') {
     await addApp(id, instances);
     await passIn(1);
   }
-  return { ...opened, cluster, server, loads, link, passIn, passWith, refresh, refreshUntil };
+  return {
+    ...opened,
+    cluster,
+    server,
+    loads,
+    link,
+    table,
+    passIn,
+    passWith,
+    refresh,
+    refreshUntil,
+  };
 }
 
 const topOf = async (locator) => (await locator.boundingBox()).y;
@@ -122,6 +134,22 @@ describeWith(['chromium'], 'a refresh, in a real browser', () => {
     await passWith('/mail/web', 2);
     await refreshUntil(page.locator('option', { hasText: 'mail' }));
     expect(await page.getByRole('combobox').inputValue()).toBe('shop');
+  });
+
+  it('tells a reader who has scrolled that the passes have stopped', async () => {
+    const { page, link, table, passIn, refreshUntil } = await openFleet();
+    await centre(link('/app25'));
+    const top = await topOf(link('/app25'));
+    await table().putMany([lastPassItem({ at: Date.now() - 600_000, interval: 60_000 })]);
+    const notice = page.getByText('The last pass is overdue');
+    await refreshUntil(notice);
+    expect(await topOf(notice)).toBeGreaterThanOrEqual(0);
+    expect(await page.title()).toBe('Overdue · Fleet · Pacer');
+    await expectAt(link('/app25'), top);
+
+    await passIn(1);
+    await refreshUntil(page.locator('#stale[hidden]'));
+    expect(await page.title()).toBe('Fleet · Pacer');
   });
 
   it('keeps the sort through a search, and says so when the server has stopped', async () => {
