@@ -15,8 +15,7 @@ const MOST_STEPS = 1500;
 export function emptySeries(from: number, to: number): CpuSeries {
   const step = MINUTE;
   const start = Math.floor(from / step) * step;
-  // The step that is still running would look like a fall.
-  const empty = (): null[] => Array(Math.floor((to - start) / step)).fill(null);
+  const empty = (): null[] => Array(Math.ceil((to - start) / step)).fill(null);
   return { start, step, used: empty(), baseline: empty(), replayed: empty() };
 }
 
@@ -30,11 +29,11 @@ export function addToSeries(
     const cpus = (period ?? course.reservation)?.cpus;
     if (cpus === undefined) return;
     const [from, until] = [(at - start) / step, Math.min(used.length, (at + lasts - start) / step)];
-    for (let index = Math.floor(from); index < until; index++) {
-      const weight = cpus * (Math.min(until, index + 1) - Math.max(from, index));
-      used[index] = (used[index] ?? 0) + weight * instances;
-      baseline[index] = (baseline[index] ?? 0) + weight * course.baselineAt(recorded);
-      replayed[index] = (replayed[index] ?? 0) + weight * (course.replayed?.[pass] ?? instances);
+    // A minute is read at its start. A mean would show a fall wherever passes stop within one.
+    for (let index = Math.ceil(from); index < until; index++) {
+      used[index] = (used[index] ?? 0) + cpus * instances;
+      baseline[index] = (baseline[index] ?? 0) + cpus * course.baselineAt(recorded);
+      replayed[index] = (replayed[index] ?? 0) + cpus * (course.replayed?.[pass] ?? instances);
     }
   });
 }

@@ -148,17 +148,19 @@ it('charts a short history by the minute, and a long one in longer steps', async
   const run = await storeWith(
     steady('/new', 8, 10, { passes: 10 }),
     steady('/old', 8, 10, { passes: 400, interval: 600_000 }),
+    steady('/broken', 8, 10, { pointAt: (pass) => pass % 200 < 100 && { load: 8, instances: 10 } }),
   );
   const page = join(tempDir(), 'report.html');
   async function chartOf(id) {
     await run(`report ${id} --html ${page}`);
     const [, data] = /application\/json">(.*?)<\/script>/.exec(readFileSync(page, 'utf8'));
     const { step, series } = JSON.parse(data);
-    // The last steps may reach past the history, which ends as the test begins.
-    return [step / 60_000, [...new Set(series[0].values.slice(0, -2))]];
+    return [step / 60_000, [...new Set(series[0].values.filter((value) => value !== null))]];
   }
   expect(await chartOf('new')).toEqual([1, [5]]);
   expect(await chartOf('old')).toEqual([3, [5]]);
+  // Passes that stop or begin within a minute are no fall in what was reserved.
+  expect(await chartOf('broken')).toEqual([1, [5]]);
 });
 
 it('keeps an id as text in the CSV and the page', async () => {
