@@ -95,8 +95,8 @@ export class Margins {
   }
 
   /**
-   * Whether nothing lacks more room without these agents. Agents are given up only if tasks fit when
-   * they scatter, and bought only if they don't when packed, so that the pool does not see-saw.
+   * Whether nothing lacks more room without these agents. Agents are bought if tasks don't fit when
+   * packed, and given up only if they fit both packed and scattered, so the pool does not see-saw.
    */
   holdWithout(agentIds: string[], today: Verdict): boolean {
     const holds = (manner: Manner): boolean => {
@@ -106,11 +106,7 @@ export class Margins {
         atRisk.every((id) => today.atRisk.includes(id))
       );
     };
-    // If room is short, scattering leaves out a few large tasks in place of many small ones.
-    const isShort = sum(today.lacks) > 0;
-    return (
-      agentIds.length < this.open.length && holds('scattered') && (!isShort || holds('packed'))
-    );
+    return agentIds.length < this.open.length && holds('scattered') && holds('packed');
   }
 
   private lossesOf(agents: readonly AgentCapacity[]): Set<string>[] {

@@ -153,6 +153,15 @@ describe('capacity', () => {
     expect(planCapacity(await picture(), { survive: 'none', expected }).removable).toEqual([]);
   });
 
+  it('keeps an agent that the pool would buy again', async () => {
+    const { add, picture } = await clusterOf(agents(3));
+    add({ id: '/large', cpus: 1.5, on: [0, 1, 1] });
+    add({ id: '/small', cpus: 0.5, on: [0, 2, 2] });
+    // Scattered, the last agent's tasks leave room to deploy /large. Packed, they don't.
+    const plan = planCapacity(await picture(), { survive: 'none', only: ['agent-2'] });
+    expect(plan.removable).toEqual([]);
+  });
+
   it('tries the loss of the agent with the largest task too', async () => {
     const { add, picture } = await clusterOf(Array(4).fill({ cpus: 8 }));
     add({ id: '/encoder', cpus: 6, on: [0] });
