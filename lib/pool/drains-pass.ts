@@ -31,7 +31,7 @@ const SETTLES_WITHIN = 3 * MINUTE;
 const LOOK_FOR_GONE_EVERY = 5 * MINUTE;
 const IN_SHADOW = 'Pacer is in shadow, and changes nothing';
 
-export type DrainContext = Omit<Moving, 'stored' | 'queue'> & {
+export type DrainContext = Omit<Moving, 'stored' | 'queue' | 'disconnected'> & {
   /** The last orders of the apps that have a move. */
   orders: ReadonlyMap<string, Order>;
   decided: ReadonlyMap<string, Decided>;
@@ -134,7 +134,8 @@ async function lookAndAct(
     advanced.set(drain, next ?? drain);
   }
 
-  const moving = { ...context, stored, queue };
+  const away = capacity.agents.filter(({ connected }) => connected === false);
+  const moving = { ...context, stored, queue, disconnected: new Set(away.map(({ id }) => id)) };
   const inScope = movers.filter(({ app }) => request.only?.includes(app.id) ?? true);
   const active = inScope.filter(
     ({ app, surge, isUnsettled, leaves }) => surge > 0 || isUnsettled || tasksOn(app, leaves)[0],

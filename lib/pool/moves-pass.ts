@@ -40,6 +40,7 @@ export type Mover = Pick<
 export type Moving = OrderContext & {
   stored: StoredSettings;
   queue: LaunchQueue;
+  disconnected: MoveInput['disconnected'];
   slots: Slots;
   own: ReadonlyMap<string, OwnDeployment>;
   released: ReadonlySet<string>;
@@ -90,6 +91,7 @@ async function inputFor(moving: Moving, { decided, ...mover }: Mover): Promise<M
   return {
     ...mover,
     standing: standingOf(app, moving.queue),
+    disconnected: moving.disconnected,
     settings: { ...settings, shadow: settings.shadow || moving.isInShadow },
     whyNoSurge:
       mover.whyNoSurge ??

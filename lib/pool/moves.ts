@@ -30,6 +30,8 @@ export type MoveInput = {
   surge: number;
   /** The agents that the app's tasks are to leave. */
   leaves: ReadonlySet<string>;
+  /** The agents that Mesos has lost touch with. Marathon shows their tasks as healthy for a while. */
+  disconnected: ReadonlySet<string>;
   /** Why no surge may start, if none may. One that is under way is still seen through. */
   whyNoSurge?: string;
   /** Such a task is stopped, and gets no successor. */
@@ -119,10 +121,11 @@ function obstacleToSurge(input: MoveInput): string | undefined {
 }
 
 /** 0 for a task that is not healthy, 1 for one that is warming up, and 2 for one that serves. */
-function fitnessOf({ app, settings, now }: MoveInput): (task: PlacedTask) => number {
+function fitnessOf(input: MoveInput): (task: PlacedTask) => number {
+  const { app, settings, disconnected, now } = input;
   const healthy = new Map(
     app.tasks
-      .filter((task) => isHealthyAt(task, now) && !task.unready)
+      .filter((task) => isHealthyAt(task, now) && !task.unready && !disconnected.has(task.agentId))
       .map(({ id, servingSince = now }) => [id, now - servingSince >= settings.warmup ? 2 : 1]),
   );
   return ({ id }) => healthy.get(id) ?? 0;

@@ -204,6 +204,17 @@ describe('in the middle of a move', () => {
     expect([agent.instances.size, web.app.instances, web.fewest]).toEqual([0, 4, 3]);
   });
 
+  it('no old task is stopped for a new one whose agent has just died', async () => {
+    const { web, model, agent, minutes, watch } = await surging();
+    const stops = [];
+    watch.effect = (what) => what.startsWith('before /v2/tasks/delete') && stops.push(what);
+    await minutes(2);
+    // Marathon goes on showing that agent's tasks as healthy, until Mesos gives it up.
+    model.endAgent(model.agents[1]);
+    await minutes(1);
+    expect([stops, agent.instances.size, web.app.instances]).toEqual([[], 2, 6]);
+  });
+
   it.each([
     ['health', { startup: Infinity }, {}],
     ['readiness', { readiness: Infinity }, { readinessChecks: [{ portName: 'web' }] }],
