@@ -9,6 +9,7 @@ import { countsOf } from './choose-growth.js';
 import { expectedCounts } from './expected.js';
 import type { Joined } from './machines.js';
 import type { Picture, PicturedApp } from './picture.js';
+import { SPARED_FOR } from './remember.js';
 import { firstFew, type Known, type KnownGroup, type Plan, type Step } from './situation.js';
 
 const UNNEEDED_FOR = 15 * MINUTE;
@@ -85,9 +86,7 @@ const mayRebalance = ({ zones, suspended, activities }: KnownGroup): boolean =>
 
 /** Why this machine must stay, whatever the load. */
 function whyKept({ agent, ...machine }: Joined, { memory }: Known): string | undefined {
-  if (memory.spared.some((one) => one.agent === agent.id)) {
-    return 'it runs Pacer, or its last drain stalled';
-  }
+  if (memory.hosts.some((one) => one.agent === agent.id)) return 'it runs Pacer';
   if (!machine.isAlone) return 'another agent has its address';
   if (machine.isProtected) return 'it is protected from scale-in';
   if (machine.state !== 'InService' || !machine.isHealthy) return 'AWS does not have it in service';
@@ -117,7 +116,7 @@ export function machineOf({ groups }: Known, agentId: string): [KnownGroup, Join
 function followDrain(drain: Drain, known: Known, earlier: readonly Step[]): Step | PoolNote {
   const agent = { id: drain.id, hostname: drain.hostname };
   const [group, machine] = machineOf(known, drain.id);
-  const undo = (why: string): Step & { kind: 'undrain' } => ({
+  const undo = (why: string): Step => ({
     kind: 'undrain',
     group: group?.name ?? '',
     agent,
@@ -142,8 +141,7 @@ function followDrain(drain: Drain, known: Known, earlier: readonly Step[]): Step
   }
   const waitsFor = (isEmpty ? hold?.text : drain.why) ?? 'the passes have yet to empty it';
   if (known.now - drain.progressAt >= STALLED_AFTER) {
-    const why = `it has made no progress for ${timeSpan(STALLED_AFTER)}: ${waitsFor}`;
-    return { ...undo(why), hasStalled: !isEmpty };
+    return undo(`it has made no progress for ${timeSpan(STALLED_AFTER)}: ${waitsFor}`);
   }
   const state = isEmpty ? 'is empty, but its machine stays for now' : 'is being drained';
   return { code: 'draining', text: `${drain.hostname} ${state}: ${waitsFor}.` };
@@ -183,6 +181,8 @@ export function chooseDrains(known: Known, picture: Picture): Shrinking {
   const groups = known.groups.filter(({ isWeighted }) => !isWeighted);
   const open = new Set(picture.capacity.agents.filter((a) => a.takesTasks).map(({ id }) => id));
   const drained = new Set(known.drains.map(({ id }) => id));
+  // Whatever took a drain back, a stall or a person or a lack of room, would do so again.
+  const tried = new Set(memory.tried.map(({ agent }) => agent).filter((id) => open.has(id)));
   // A pause of the whole cluster is a hold of its own, and says so.
   const holders =
     known.pauses.length > 0 ? [] : picture.apps.filter((one) => holdsDrains(one, now));
@@ -190,6 +190,7 @@ export function chooseDrains(known: Known, picture: Picture): Shrinking {
   const isFree = (machine: Joined): boolean =>
     open.has(machine.agent.id) &&
     !drained.has(machine.agent.id) &&
+    !tried.has(machine.agent.id) &&
     !held.has(machine.agent.id) &&
     !whyKept(machine, known);
   const free = groups.flatMap(joinedOf).filter(isFree);
@@ -211,7 +212,9 @@ export function chooseDrains(known: Known, picture: Picture): Shrinking {
   if (removable.size === 0) {
     const names = firstFew(holders.map(({ id }) => id));
     const orHeld = held.size > 0 ? `, or runs a paused app or a stuck deployment (${names})` : '';
-    const text = `No agent can go: each is pinned, or needed now or soon${orHeld}.`;
+    const orTried =
+      tried.size > 0 ? `, or had its drain taken back in the last ${timeSpan(SPARED_FOR)}` : '';
+    const text = `No agent can go: each is pinned, or needed now or soon${orHeld}${orTried}.`;
     return result([], { code: 'needed', text });
   }
 

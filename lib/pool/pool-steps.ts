@@ -8,7 +8,6 @@ import type { GroupMemory, PoolAction, PoolMemory, PoolReport } from '../store/p
 import type { Context, Table } from '../store/table.js';
 import { type Groups, GroupsError } from './groups.js';
 import { matchMachines } from './machines.js';
-import { SPARED_FOR } from './remember.js';
 import type { Step } from './situation.js';
 
 export type Run = Context & {
@@ -105,18 +104,17 @@ async function grow(run: Run, { group: name, from, to }: StepOf<'grow'>): Change
 
 const TAKEN_OVER = 'a person has asked for its drain';
 
+/** Even a write that changes nothing throws if another run has taken the lease. */
+const proveLease = (run: Run): Promise<void> => run.remember(() => ({}));
+
 async function drain(run: Run, { agent }: StepOf<'drain'>): Changed {
-  // This write only proves that the run still has its lease.
-  await run.remember(() => ({}));
+  await proveLease(run);
   const { by } = await requestDrain(run.table, agent, 'pool');
   return by === 'pool' ? undefined : TAKEN_OVER;
 }
 
-async function undrain(run: Run, { agent, hasStalled }: StepOf<'undrain'>): Changed {
-  const until = run.clock.now() + SPARED_FOR;
-  await run.remember(({ spared }) => ({
-    spared: hasStalled ? [...spared, { agent: agent.id, until }] : spared,
-  }));
+async function undrain(run: Run, { agent }: StepOf<'undrain'>): Changed {
+  await proveLease(run);
   const known = await endDrain(run.table, agent.id, 'pool');
   return known?.by === 'person' ? TAKEN_OVER : undefined;
 }

@@ -3,7 +3,7 @@
 import { HOUR, isAhead, longestStep, MINUTE } from '../base/clock.js';
 import { timeSpan } from '../base/format.js';
 import { plural } from '../base/text.js';
-import type { GroupMemory, PoolMemory, Template } from '../store/pool.js';
+import type { GroupMemory, PoolMemory, Sighting, Template } from '../store/pool.js';
 import type { Group } from './groups.js';
 import { JOIN_WITHIN, type Joined, type Machine, matchMachines } from './machines.js';
 import { firstFew, type Known, type KnownGroup, type Situation } from './situation.js';
@@ -12,11 +12,11 @@ import { firstFew, type Known, type KnownGroup, type Situation } from './situati
 export const SHOWS_WITHIN = 5 * MINUTE;
 /** The boot time is that of the slowest of this many new machines. */
 const BOOTS_COUNTED = 5;
-/** This is how long an agent is left alone after it ran Pacer, or after its drain stalled. */
+/** This is how long an agent is left alone after it ran Pacer, or after its drain was taken back. */
 export const SPARED_FOR = 6 * HOUR;
 
 export function remember(situation: Situation, before: PoolMemory): Known {
-  const { now, interval, picture, ownAgents } = situation;
+  const { now, interval, picture, ownAgents, drains } = situation;
   const { agents, leader, ledSince = 0 } = picture.capacity;
   const joinedBefore = new Set(before.joined);
   const machines = matchMachines(situation.groups, agents, now, joinedBefore);
@@ -33,11 +33,7 @@ export function remember(situation: Situation, before: PoolMemory): Known {
     watch?.leader === leader &&
     !isAhead(watch.last, now) &&
     now - watch.last <= longestStep(interval);
-  // Another copy of Pacer may run on another agent, so each one's agent is remembered.
-  const spared = [
-    ...before.spared.filter(({ agent, until }) => until > now && !ownAgents.includes(agent)),
-    ...ownAgents.map((agent) => ({ agent, until: Infinity })),
-  ];
+  const draining = drains.filter(({ by }) => by === 'pool').map(({ id }) => id);
   const memory: PoolMemory = {
     groups: groups.map(({ name, templates, bootTime, unfilledSince, order }) => ({
       name,
@@ -50,13 +46,22 @@ export function remember(situation: Situation, before: PoolMemory): Known {
     endings: before.endings
       .map((ending) => ({ ...ending, at: Math.min(ending.at, now) }))
       .filter((ending) => isUnderWay(ending, situation, machines)),
-    spared: spared.map(({ agent, until }) => ({ agent, until: Math.min(until, now + SPARED_FOR) })),
+    // Another copy of Pacer may run on another agent, so each one's agent is remembered.
+    hosts: lately(before.hosts, ownAgents, now),
+    tried: lately(before.tried, draining, now),
     grewAt: before.grewAt && Math.min(before.grewAt, now),
     watch: { since: Math.max(isUnbroken ? watch.since : now, ledSince), last: now, leader },
     peaks: before.peaks.filter(({ at }) => at <= now),
   };
   return { ...situation, groups, memory };
 }
+
+const lately = (before: readonly Sighting[], seen: readonly string[], now: number): Sighting[] => [
+  ...before
+    .filter(({ agent, at }) => now - at < SPARED_FOR && !seen.includes(agent))
+    .map(({ agent, at }) => ({ agent, at: Math.min(at, now) })),
+  ...seen.map((agent) => ({ agent, at: now })),
+];
 
 function isUnderWay(
   ending: PoolMemory['endings'][number],

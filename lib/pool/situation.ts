@@ -48,7 +48,7 @@ export type NamedAgent = { id: string; hostname: string };
 export type Step = { group: string; why: string } & (
   | { kind: 'grow'; from: number; to: number }
   | { kind: 'drain'; agent: NamedAgent }
-  | { kind: 'undrain'; agent: NamedAgent; hasStalled?: boolean }
+  | { kind: 'undrain'; agent: NamedAgent }
   | { kind: 'terminate'; agent: NamedAgent; machine: string }
 );
 

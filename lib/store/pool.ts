@@ -78,6 +78,9 @@ const groupMemorySchema = z.object({
 });
 export type GroupMemory = z.infer<typeof groupMemorySchema>;
 
+const sightingSchema = z.object({ agent: z.string(), at: instant });
+export type Sighting = z.infer<typeof sightingSchema>;
+
 const memorySchema = z.object({
   groups: z.array(groupMemorySchema).default([]),
   /** The machines that have had an agent. */
@@ -86,8 +89,10 @@ const memorySchema = z.object({
   endings: z
     .array(z.object({ machine: z.string(), agent: z.string(), group: z.string(), at: instant }))
     .default([]),
-  /** The agents that are not to be drained for a while. */
-  spared: z.array(z.object({ agent: z.string(), until: instant })).default([]),
+  /** The agents that Pacer itself has lately run on. */
+  hosts: z.array(sightingSchema).default([]),
+  /** The agents that the pool has lately been draining, whoever then took the drain back. */
+  tried: z.array(sightingSchema).default([]),
   grewAt: instant.optional(),
   /** The unbroken series of runs under one master. */
   watch: z.object({ since: instant, last: instant, leader: z.string() }).optional(),

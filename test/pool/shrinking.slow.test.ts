@@ -199,6 +199,21 @@ describe("the pool's drain", () => {
     );
   });
 
+  it.each([
+    ['pacer undrain', (pool) => endDrain(pool.table(), pool.drain.id, 'person')],
+    ['a reactivation by hand', ({ agent }) => Object.assign(agent, { deactivated: false })],
+  ])('is not begun again after %s', async (_, takeBack) => {
+    const pool = await withEmptyAgent();
+    await takeBack(pool);
+    await pool.minutes(25);
+    const drains = pool.actions('drain').filter(({ text }) => text.includes(pool.drain.hostname));
+    expect([drains.length, pool.agent.deactivated, pool.agent.ended]).toEqual([
+      1,
+      false,
+      undefined,
+    ]);
+  });
+
   it('is undone when the pool may only grow', async () => {
     const pool = await withEmptyAgent();
     pool.variables.PACER_AGENT_SCALING = 'grow';
