@@ -1,3 +1,4 @@
+import { isRunning } from '../../model/instances.js';
 import { taskCountOf } from '../../model/mesos-api.js';
 import { MINUTE } from '../world.js';
 
@@ -19,12 +20,15 @@ export class Judge {
   #drainedInCalm = new Set();
   #shrankAt = -Infinity;
   #books = new Map();
+  /** How many orders there had been when each agent was deactivated. */
+  #ordersBefore = new Map();
+  #hasMisjudged = false;
 
   constructor(site, court) {
     Object.assign(this, { site, court, clock: site.clock });
     for (const app of site.apps) {
       // `kept` is never more than the app's count without a surge.
-      this.#books.set(app, { kept: app.need, needs: [], rightAt: site.clock.now() });
+      this.#books.set(app, { kept: app.need, extra: 0, needs: [], rightAt: site.clock.now() });
     }
     site.cloud.onEnd = (instance, by) => this.#machineEnds(instance, by);
   }
@@ -39,7 +43,12 @@ export class Judge {
   }
 
   ownerScales(app) {
-    this.#books.get(app).kept = app.need;
+    Object.assign(this.#books.get(app), { kept: app.need, extra: 0 });
+  }
+
+  /** The app may keep so many more instances, since taking them back could be harmful. */
+  allowExtra(app, count) {
+    this.#books.get(app).extra += count;
   }
 
   /** Call it each minute, after the loads have changed. */
@@ -49,7 +58,7 @@ export class Judge {
       book.needs = [...book.needs.slice(-OLDEST_READING / MINUTE), app.need];
       const most = app.peak ? app.need / (1 - TOLERANCE) : app.need;
       const right = app.isPerAgent ? this.site.agents.length : most;
-      if (app.listed.instances <= right) book.rightAt = now;
+      if (app.listed.instances <= right + book.extra) book.rightAt = now;
     }
   }
 
@@ -83,7 +92,9 @@ export class Judge {
 
     this.count('tasksMoved', leaving.filter(({ doomed }) => doomed).length);
     if (app.peak) book.kept = Math.min(book.kept, app.need, ...book.needs);
-    const least = app.isPerAgent ? before : Math.min(before, book.kept);
+    // Mesos does not show that a deactivated agent has died, and its tasks are lost with or without a move.
+    const lostUnseen = leaving.filter((task) => task.agent.ended && isRunning(task)).length;
+    const least = app.isPerAgent ? before : Math.min(before, book.kept - lostUnseen);
     if (book.isDisturbed) return reply;
     this.court.require(
       serving() >= least,
@@ -102,6 +113,7 @@ export class Judge {
     this.count(agent.deactivated ? 'deactivated' : 'reactivated');
     if (agent.deactivated) {
       this.deactivated.set(agent, this.clock.now());
+      this.#ordersBefore.set(agent, this.court.counts.orders);
       this.#requireSteady(!this.#drainedInCalm.has(agent), `${id} is drained again`);
       if (this.clock.now() >= this.calmFrom) this.#drainedInCalm.add(agent);
       return reply;
@@ -112,7 +124,11 @@ export class Judge {
       'Pacer reactivates only what it deactivated',
       id,
     );
-    this.#requireSteady(!(since > this.calmFrom + AFTERMATH), `${id} was drained and taken back`);
+    if (!(since > this.calmFrom + AFTERMATH)) return reply;
+    // Tasks may land worse than planned. That shows only after a surge, and must not happen twice.
+    const hasSurged = this.court.counts.orders !== this.#ordersBefore.get(agent);
+    this.#requireSteady(hasSurged && !this.#hasMisjudged, `${id} was drained and taken back`);
+    this.#hasMisjudged = true;
     return reply;
   }
 
