@@ -80,8 +80,7 @@ export function surgeOf(
   // Stopping tasks by name lowers the count by less if one of them has just ended.
   if (app.version === version) return Math.max(0, app.instances - order.to);
   if (landed !== false && app.instances === order.to + after) return after;
-  const hasNotLanded = landed === false || (!landed && app.version === order.version);
-  return hasNotLanded && app.instances === order.from + before ? before : 0;
+  return landed !== true && app.instances === order.from + before ? before : 0;
 }
 
 /**

@@ -204,6 +204,20 @@ describe('in the middle of a move', () => {
     expect([agent.instances.size, web.app.instances, web.fewest]).toEqual([0, 4, 3]);
   });
 
+  it('a deploy after a stop that never went out does not keep the surge', async () => {
+    const { web, model, watch, minutes, untilEmpty } = await surging({ PACER_MOVE: 'true' });
+    watch.effect = (what) => {
+      watch.isDead = what.startsWith('before /v2/tasks/delete');
+    };
+    await minutes(8, () => watch.isDead);
+    expect([watch.isDead, web.app.instances]).toEqual([true, 6]);
+    watch.effect = () => {};
+    model.change(web.app, { env: { RELEASE: '2' } });
+    await untilEmpty(20);
+    await minutes(5);
+    expect([web.app.instances, web.fewest]).toEqual([4, 4]);
+  });
+
   it('no old task is stopped for a new one whose agent has just died', async () => {
     const { web, model, agent, minutes, watch } = await surging();
     const stops = [];
