@@ -2,6 +2,8 @@
 
 import { sum } from '../base/lists.js';
 import { plural } from '../base/text.js';
+import { Needs, viewOf } from '../room/needs.js';
+import { withoutTask } from '../room/resources.js';
 import { type Drain, isSealed } from '../store/drains.js';
 import type { PoolMemory, PoolNote, PoolReport } from '../store/pool.js';
 import { chooseGrowth, demandText } from './choose-growth.js';
@@ -135,16 +137,29 @@ function afterDrains(
     if (closed.has(agent.id)) return { ...agent, takesTasks: false };
     return back.has(agent.id) && agent.deactivated ? { ...agent, takesTasks: true } : agent;
   });
-  // A task and its successor must not both ask for room.
   const drained = new Set(drains.map(({ id }) => id));
+  return afterSurges({ ...picture, capacity: { ...picture.capacity, agents } }, surging, drained);
+}
+
+/** Of a task and its successor only one stays, so the other neither asks for room nor holds any. */
+function afterSurges(
+  picture: Picture,
+  surging: readonly string[],
+  drained: ReadonlySet<string>,
+): Picture {
+  const view = viewOf(picture.capacity, picture.now);
+  const agents = new Map(picture.capacity.agents.map((agent) => [agent.id, agent]));
   const apps = picture.apps.map((app) => {
     if (!surging.includes(app.id)) return app;
-    const tasks = app.placement.tasks.map((task) =>
-      drained.has(task.agentId) ? { ...task, beingKilled: true } : task,
-    );
+    const { accepts, amounts } = new Needs(app.placement, view);
+    for (const task of app.placement.tasks.filter(({ agentId }) => drained.has(agentId))) {
+      const agent = agents.get(task.agentId);
+      if (agent) agents.set(agent.id, withoutTask(agent, accepts, amounts, task).agent);
+    }
+    const tasks = app.placement.tasks.filter(({ agentId }) => !drained.has(agentId));
     return { ...app, placement: { ...app.placement, tasks } };
   });
-  return { ...picture, capacity: { ...picture.capacity, agents }, apps };
+  return { ...picture, capacity: { ...picture.capacity, agents: [...agents.values()] }, apps };
 }
 
 /** Says why nothing is ordered, although machines or instances are awaited. */

@@ -161,6 +161,16 @@ describe("the pool's drain", () => {
     expect([batch.tasks.length, pool.aws.calls]).toEqual([8, []]);
   });
 
+  it('buys no machine for the room that its own surge holds', async () => {
+    const pool = await pooled({}, { size: 3, min: 2 });
+    const web = pool.addApp('/web', 6, { PACER_WARMUP: '10m' });
+    await pool.minutes(40, () => web.instances > 6);
+    // These and a rolling deploy fill the three agents, once the surge has gone.
+    const batch = pool.addUnmanaged('/batch', 5);
+    await pool.minutes(8);
+    expect([web.tasks.length, batch.tasks.length, pool.aws.calls]).toEqual([6, 5, []]);
+  });
+
   it('is undone if the agent is now expected to be needed within the hour', async () => {
     const pool = await withEmptyAgent();
     pool.app.labels.PACER_SCHEDULE = '01:10-02:00 UTC min=11';
