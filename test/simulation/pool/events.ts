@@ -27,18 +27,12 @@ export function appEvents({ site, judge, court }) {
   }
   const deploy = (app, fields = {}) =>
     model.change(app.listed, { env: { RELEASE: String(++release) }, ...fields });
-  function deployWithoutCount(app) {
-    // If a stop may have landed, the count that it left alone looks like a new one from the owner.
-    const { before = 0, after = 0, landed } = court.storedOrder(app.id).surge ?? {};
-    if (app.id === '/movable' && landed === undefined && app.listed.instances > app.need) {
-      judge.allowExtra(app, Math.max(0, before - after));
-    }
-    deploy(app);
-  }
   function deployWithCount(app) {
     const instances = app.id === '/movable' ? chance.whole(3, 6) : app.need;
-    // Nobody could tell an owner's count from a surge to the same count.
-    if (app.isPerAgent || instances === app.listed.instances) return;
+    // Nobody could tell an owner's count from a surge to the same count, or from one that may remain.
+    const { from, surge } = court.storedOrder(app.id);
+    const mayRemain = surge?.before > 0 && !surge.landed && instances === from + surge.before;
+    if (app.isPerAgent || instances === app.listed.instances || mayRemain) return;
     app.need = instances;
     judge.ownerScales(app);
     if (chance.of(0.5)) deploy(app, { instances });
@@ -46,7 +40,7 @@ export function appEvents({ site, judge, court }) {
   }
   return [
     [0.06, onApp(crashTask)],
-    [0.015, onApp(deployWithoutCount)],
+    [0.015, onApp(deploy)],
     [0.015, onApp(deployWithCount)],
   ];
 }
@@ -87,9 +81,6 @@ export function clusterEvents({ site, judge }) {
   /** The group replaces a machine that has died. */
   function loseMachine(agent) {
     disturbAll();
-    // From Marathon 1.8, a lower count could kill a live task in place of the one that waits.
-    const shipper = site.app('/shipper');
-    if (shipper && model.traits.schedulesInstances) judge.allowExtra(shipper, 1);
     model.endAgent(agent);
     const instance = cloud.instances.find((one) => one.agent === agent);
     Object.assign(instance, { state: 'Terminating', goneAt: clock.now() + 2 * MINUTE });

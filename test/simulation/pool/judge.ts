@@ -8,6 +8,8 @@ const OLDEST_READING = 3 * MINUTE;
 const TOLERANCE = 0.11;
 /** A drain stalls after half an hour, and a surge is given up sooner. */
 const LONGEST_DRAIN = 45 * MINUTE;
+/** By then the operators have undone the drains that they asked for. */
+const LAST_COMMANDS = 5 * MINUTE;
 /** By then the slowest task and machine of the faulty hours have started. */
 const AFTERMATH = 30 * MINUTE;
 
@@ -23,12 +25,15 @@ export class Judge {
   /** How many orders there had been when each agent was deactivated. */
   #ordersBefore = new Map();
   #hasMisjudged = false;
+  #stopped = new Set();
+  #perAgentTasks = [];
+  #strandedSoFar = 0;
 
   constructor(site, court) {
     Object.assign(this, { site, court, clock: site.clock });
     for (const app of site.apps) {
       // `kept` is never more than the app's count without a surge.
-      this.#books.set(app, { kept: app.need, extra: 0, needs: [], rightAt: site.clock.now() });
+      this.#books.set(app, { kept: app.need, needs: [], rightAt: site.clock.now() });
     }
     site.cloud.onEnd = (instance, by) => this.#machineEnds(instance, by);
   }
@@ -43,12 +48,7 @@ export class Judge {
   }
 
   ownerScales(app) {
-    Object.assign(this.#books.get(app), { kept: app.need, extra: 0 });
-  }
-
-  /** The app may keep so many more instances, since taking them back could be harmful. */
-  allowExtra(app, count) {
-    this.#books.get(app).extra += count;
+    this.#books.get(app).kept = app.need;
   }
 
   /** Call it each minute, after the loads have changed. */
@@ -57,9 +57,24 @@ export class Judge {
     for (const [app, book] of this.#books) {
       book.needs = [...book.needs.slice(-OLDEST_READING / MINUTE), app.need];
       const most = app.peak ? app.need / (1 - TOLERANCE) : app.need;
-      const right = app.isPerAgent ? this.site.agents.length : most;
-      if (app.listed.instances <= right + book.extra) book.rightAt = now;
+      const right = app.isPerAgent ? this.site.agents.length + this.#stranded(app) : most;
+      if (app.listed.instances <= right) book.rightAt = now;
     }
+  }
+
+  /**
+   * How many tasks have ended on a closed agent, and not at Pacer's word. From Marathon 1.8 each
+   * leaves an instance that waits, and a lower count could kill a live task in its place.
+   */
+  #stranded(app) {
+    const { site } = this;
+    const tasks = site.tasksOf(app);
+    for (const task of this.#perAgentTasks.filter((one) => !tasks.includes(one))) {
+      const isClosed = !site.openAgents.includes(task.agent);
+      if (isClosed && !this.#stopped.has(task)) this.#strandedSoFar++;
+    }
+    this.#perAgentTasks = [...tasks];
+    return site.model.traits.schedulesInstances ? this.#strandedSoFar : 0;
   }
 
   marathon(method, route, body, answer) {
@@ -83,6 +98,7 @@ export class Judge {
     const [countBefore, before] = [app.listed.instances, serving()];
     const reply = answer();
     const count = app.listed.instances;
+    for (const task of leaving.filter(({ doomed }) => doomed)) this.#stopped.add(task);
     if (count === countBefore) return reply;
     this.count('orders');
     if (count > countBefore) {
@@ -115,7 +131,7 @@ export class Judge {
       this.deactivated.set(agent, this.clock.now());
       this.#ordersBefore.set(agent, this.court.counts.orders);
       this.#requireSteady(!this.#drainedInCalm.has(agent), `${id} is drained again`);
-      if (this.clock.now() >= this.calmFrom) this.#drainedInCalm.add(agent);
+      if (this.clock.now() >= this.calmFrom + LAST_COMMANDS) this.#drainedInCalm.add(agent);
       return reply;
     }
     const since = this.deactivated.get(agent);
