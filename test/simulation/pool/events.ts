@@ -29,10 +29,10 @@ export function appEvents({ site, judge, court }) {
     model.change(app.listed, { env: { RELEASE: String(++release) }, ...fields });
   function deployWithCount(app) {
     const instances = app.id === '/movable' ? chance.whole(3, 6) : app.need;
-    // Nobody could tell an owner's count from a surge to the same count, or from one that may remain.
-    const { from, surge } = court.storedOrder(app.id);
-    const mayRemain = surge?.before > 0 && !surge.landed && instances === from + surge.before;
-    if (app.isPerAgent || instances === app.listed.instances || mayRemain) return;
+    // Nobody could tell an owner's count from a surge to the same count, even one that is in doubt.
+    const { from, to, surge } = court.storedOrder(app.id);
+    const inDoubt = surge && !surge.landed ? [from + surge.before, to + surge.after] : [];
+    if (app.isPerAgent || [app.listed.instances, ...inDoubt].includes(instances)) return;
     app.need = instances;
     judge.ownerScales(app);
     if (chance.of(0.5)) deploy(app, { instances });

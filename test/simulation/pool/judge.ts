@@ -25,9 +25,10 @@ export class Judge {
   /** How many orders there had been when each agent was deactivated. */
   #ordersBefore = new Map();
   #hasMisjudged = false;
-  #stopped = new Set();
-  #perAgentTasks = [];
-  #strandedSoFar = 0;
+  /** The agents that have a task of the per-agent app, and those where Pacer has stopped it. */
+  #covered = new Set();
+  #emptied = new Set();
+  #waiting = 0;
 
   constructor(site, court) {
     Object.assign(this, { site, court, clock: site.clock });
@@ -63,18 +64,17 @@ export class Judge {
   }
 
   /**
-   * How many tasks have ended on a closed agent, and not at Pacer's word. From Marathon 1.8 each
-   * leaves an instance that waits, and a lower count could kill a live task in its place.
+   * A task that ends by itself leaves an instance that waits, until an agent without one takes it.
+   * From Marathon 1.8 it has to stay in the count, since a lower one could kill a live task.
    */
   #stranded(app) {
     const { site } = this;
-    const tasks = site.tasksOf(app);
-    for (const task of this.#perAgentTasks.filter((one) => !tasks.includes(one))) {
-      const isClosed = !site.openAgents.includes(task.agent);
-      if (isClosed && !this.#stopped.has(task)) this.#strandedSoFar++;
-    }
-    this.#perAgentTasks = [...tasks];
-    return site.model.traits.schedulesInstances ? this.#strandedSoFar : 0;
+    const [before, now] = [this.#covered, new Set(site.tasksOf(app).map(({ agent }) => agent))];
+    const lost = [...before].filter((agent) => !now.has(agent) && !this.#emptied.delete(agent));
+    const gained = [...now].filter((agent) => !before.has(agent));
+    this.#covered = now;
+    this.#waiting = Math.max(0, this.#waiting + lost.length - gained.length);
+    return site.model.traits.schedulesInstances ? this.#waiting : 0;
   }
 
   marathon(method, route, body, answer) {
@@ -98,7 +98,6 @@ export class Judge {
     const [countBefore, before] = [app.listed.instances, serving()];
     const reply = answer();
     const count = app.listed.instances;
-    for (const task of leaving.filter(({ doomed }) => doomed)) this.#stopped.add(task);
     if (count === countBefore) return reply;
     this.count('orders');
     if (count > countBefore) {
@@ -106,7 +105,9 @@ export class Judge {
       return reply;
     }
 
-    this.count('tasksMoved', leaving.filter(({ doomed }) => doomed).length);
+    const stopped = leaving.filter(({ doomed }) => doomed);
+    this.count('tasksMoved', stopped.length);
+    if (app.isPerAgent) for (const { agent } of stopped) this.#emptied.add(agent);
     if (app.peak) book.kept = Math.min(book.kept, app.need, ...book.needs);
     // Mesos does not show that a deactivated agent has died, and its tasks are lost with or without a move.
     const lostUnseen = leaving.filter((task) => task.agent.ended && isRunning(task)).length;
