@@ -63,6 +63,8 @@ export type LeadingLoad = {
   usualLevel: number;
   /** The instances that the usual load needs, as a fraction. */
   usualNeed: number;
+  /** Where the stretch of history ends that gave the usual load. */
+  usualUntil: number;
 };
 
 /** The lower quartile, so that a job that runs now and then is not taken for the usual load. */
@@ -74,22 +76,28 @@ function usualLevelOf(levels: number[], interval: number): number {
 /**
  * Returns nothing if a fall could not be judged: a load is unknown, or the app is usually idle, or
  * its own bounds could be the cause. History from before `notBefore` is left out.
+ *
+ * A slow rollout that lowers the load takes the usual load down with it. So the load before
+ * `releasedAt` counts as the usual one, if it was higher.
  */
 export function leadingLoad(
   app: Watched,
   loads: readonly SignalLoad[],
-  notBefore = 0,
+  { notBefore = 0, releasedAt = 0 }: { notBefore?: number; releasedAt?: number },
 ): LeadingLoad | undefined {
   const { trail, now, interval } = app;
   const from = Math.max(now - USUAL_FROM, notBefore);
+  const latest = now - USUAL_UNTIL;
+  const ends = from < releasedAt && releasedAt < latest ? [latest, releasedAt] : [latest];
   let leading: LeadingLoad | undefined;
   for (const { signal, load, perInstance } of loads) {
     if (load === null) return undefined;
-    const levels = levelsBetween(trail, signal, from, now - USUAL_UNTIL);
-    const usualLevel = usualLevelOf(levels, interval);
-    const usualNeed = loadAt(usualLevel) / perInstance;
-    if (usualLevel > 0 && usualNeed > (leading?.usualNeed ?? 0)) {
-      leading = { signal, load, usualLevel, usualNeed };
+    for (const usualUntil of ends) {
+      const usualLevel = usualLevelOf(levelsBetween(trail, signal, from, usualUntil), interval);
+      const usualNeed = loadAt(usualLevel) / perInstance;
+      if (usualLevel > 0 && usualNeed > (leading?.usualNeed ?? 0)) {
+        leading = { signal, load, usualLevel, usualNeed, usualUntil };
+      }
     }
   }
   return leading && loadAt(leading.usualLevel) < 2 * mostInstances(app) ? leading : undefined;
@@ -99,9 +107,10 @@ export function leadingLoad(
  * Whether each task has clearly less to do than usual. Tasks use some CPU while idle, so the total
  * also falls when Pacer removes those that an app never needed.
  */
-export function hasFallenPerTask({ load, usualLevel }: LeadingLoad, input: DecisionInput): boolean {
+export function hasFallenPerTask(leading: LeadingLoad, input: DecisionInput): boolean {
+  const { load, usualLevel, usualUntil } = leading;
   const { trail, serving, now, interval } = input;
-  const counts = levelsBetween(trail, SERVING, now - USUAL_FROM, now - USUAL_UNTIL);
+  const counts = levelsBetween(trail, SERVING, now - USUAL_FROM, usualUntil);
   const usualServing = usualLevelOf(counts, interval);
   if (usualServing === 0 || serving === 0) return true;
   return load / serving <= (PER_TASK_FALL * loadAt(usualLevel)) / loadAt(usualServing);

@@ -48,7 +48,10 @@ const slide = (length, { to = 0.05, ...more } = {}) => ({
 const rollout = (length, to = 0.05) =>
   slide(length, {
     to,
-    around: (minute) => during(minute, START, length) && { deployments: ['new'] },
+    around: (minute) => ({
+      lastConfigChangeAt: minute < START ? 1 : MIDNIGHT + START * 60_000,
+      deployments: during(minute, START, length) ? ['new'] : [],
+    }),
   });
 
 const twice = (gap) => ({
@@ -71,7 +74,7 @@ describe('overloaded minutes', () => {
     ['20 instances fall to 0-30% for 15 or 45 minutes', falls(20, [0, 0.3], [15, 45]), 0],
     ['4 instances do the same', falls(4, [0, 0.3], [15, 45]), 0],
     ['a rollout of 10-30 minutes causes it', [10, 20, 30].map((length) => rollout(length)), 0],
-    ['a rollout ends at 30%', [18, 22].map((length) => rollout(length, 0.3)), 0],
+    ['a rollout ends at 30%', [18, 22, 30].map((length) => rollout(length, 0.3)), 0],
     ['a balancer drains over ten minutes', [slide(10)], 3],
     ['it lasts 180 minutes', falls(20, [0, 0.3], [180]), 4],
     ['it recurs within four hours', [60, 120, 200].map(twice), 4],
@@ -157,7 +160,10 @@ describe('a collapse', () => {
 
   it('is not seen in the idle use that goes with the tasks of an oversized app', () => {
     const demand = (at, serving) => 0.3 + 0.1 * (at < 60 ? 40 : serving);
-    const around = (at) => at < 60 && { deployments: ['slow'] };
+    const around = (at) => ({
+      lastConfigChangeAt: at < 50 ? 1 : MIDNIGHT + 50 * 60_000,
+      deployments: at < 60 ? ['slow'] : [],
+    });
     const run = closedLoop({ instances: 40, minutes: 120, demand, around });
     expect([run.last, run.withReason('collapsed')]).toEqual([1, []]);
   });

@@ -33,7 +33,7 @@ type PassTime = { now: number; interval: number };
  */
 function voteOf(app: Watched, notBefore: number): boolean | undefined {
   const loads = signalLoads(app);
-  const leading = leadingLoad(app, loads, notBefore);
+  const leading = leadingLoad(app, loads, { notBefore });
   // An app that Pacer's own bound holds down says nothing about the traffic.
   if (!leading || isAtCeiling(app) || leading.usualNeed > app.settings.max) return undefined;
   return !isAnySaturated(loads) && levelOf(leading.load * FALL_FACTOR) <= leading.usualLevel;
