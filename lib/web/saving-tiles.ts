@@ -1,7 +1,7 @@
 // The saving against the baseline, for the fleet, a team or one app.
 
 import { DAY } from '../base/clock.js';
-import { dateOf, figure, percent } from '../base/format.js';
+import { dateOf, figure, percent, roundResource } from '../base/format.js';
 import { sum } from '../base/lists.js';
 import { plural } from '../base/text.js';
 import type { FleetApp } from '../operate/look/fleet.js';
@@ -23,7 +23,7 @@ function presentTile(apps: readonly FleetApp[]): Tile | undefined {
   );
   if (known.length === 0) return undefined;
   const baseline = sum(known.map((app) => app.baseline));
-  const saved = Number(sum(known.map((app) => app.baseline - app.reserved)).toFixed(3));
+  const saved = roundResource(sum(known.map((app) => app.baseline - app.reserved)));
   return {
     name: saved < 0 ? 'Above the baseline now' : 'Saving now',
     figure: `${figure(Math.abs(saved))} ${Math.abs(saved) === 1 ? 'CPU' : 'CPUs'}`,

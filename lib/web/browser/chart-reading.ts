@@ -1,10 +1,9 @@
 // Which step of a chart a pointer means, and what the chart says of it.
 
+import { dateAndMinute } from '../../base/format.js';
 import { type Chart, valueText } from './chart-data.js';
 
 const MAX_CHANGES_SHOWN = 2;
-
-const timeText = (at: number): string => new Date(at).toISOString().slice(0, 16).replace('T', ' ');
 
 /**
  * The step that a pointer at `position`, in steps, means. Where steps are too narrow to aim at, that
@@ -36,7 +35,7 @@ export function describeStep(
   index: number,
   reach: number,
 ): string {
-  const timeOf = (at: number): string => timeText(start + at * step);
+  const timeOf = (at: number): string => dateAndMinute(start + at * step);
   const nearest = changes
     .filter(([at]) => Math.abs(at - index) <= Math.max(1, reach))
     .sort(([a], [b]) => Math.abs(a - index) - Math.abs(b - index))
