@@ -78,17 +78,17 @@ function usualLevelOf(levels: number[], interval: number): number {
  * its own bounds could be the cause. History from before `notBefore` is left out.
  *
  * A slow rollout that lowers the load takes the usual load down with it. So the load before
- * `releasedAt` counts as the usual one, if it was higher.
+ * `deployedAt` counts as the usual one, if it was higher.
  */
 export function leadingLoad(
   app: Watched,
   loads: readonly SignalLoad[],
-  { notBefore = 0, releasedAt = 0 }: { notBefore?: number; releasedAt?: number },
+  { notBefore = 0, deployedAt = 0 }: { notBefore?: number; deployedAt?: number },
 ): LeadingLoad | undefined {
   const { trail, now, interval } = app;
   const from = Math.max(now - USUAL_FROM, notBefore);
   const latest = now - USUAL_UNTIL;
-  const ends = from < releasedAt && releasedAt < latest ? [latest, releasedAt] : [latest];
+  const ends = from < deployedAt && deployedAt < latest ? [latest, deployedAt] : [latest];
   let leading: LeadingLoad | undefined;
   for (const { signal, load, perInstance } of loads) {
     if (load === null) return undefined;

@@ -86,7 +86,7 @@ const mayRebalance = ({ zones, suspended, activities }: KnownGroup): boolean =>
 
 /** Why this machine must stay, whatever the load. */
 function whyKept({ agent, ...machine }: Joined, { memory }: Known): string | undefined {
-  if (memory.hosts.some((one) => one.agent === agent.id)) return 'it runs Pacer';
+  if (memory.ownAgents.some((one) => one.agent === agent.id)) return 'it runs Pacer';
   if (!machine.isAlone) return 'another agent has its address';
   if (machine.isProtected) return 'it is protected from scale-in';
   if (machine.state !== 'InService' || !machine.isHealthy) return 'AWS does not have it in service';

@@ -47,7 +47,7 @@ export function remember(situation: Situation, before: PoolMemory): Known {
       .map((ending) => ({ ...ending, at: Math.min(ending.at, now) }))
       .filter((ending) => isUnderWay(ending, situation, machines)),
     // Another copy of Pacer may run on another agent, so each one's agent is remembered.
-    hosts: lately(before.hosts, ownAgents, now),
+    ownAgents: lately(before.ownAgents, ownAgents, now),
     tried: lately(before.tried, draining, now),
     grewAt: before.grewAt && Math.min(before.grewAt, now),
     watch: { since: Math.max(isUnbroken ? watch.since : now, ledSince), last: now, leader },

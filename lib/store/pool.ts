@@ -90,7 +90,7 @@ const memorySchema = z.object({
     .array(z.object({ machine: z.string(), agent: z.string(), group: z.string(), at: instant }))
     .default([]),
   /** The agents that Pacer itself has lately run on. */
-  hosts: z.array(sightingSchema).default([]),
+  ownAgents: z.array(sightingSchema).default([]),
   /** The agents that the pool has lately been draining, whoever then took the drain back. */
   tried: z.array(sightingSchema).default([]),
   grewAt: instant.optional(),

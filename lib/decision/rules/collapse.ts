@@ -55,7 +55,7 @@ export function fallenLoad(
   // A backlog falls to nothing whenever the app catches up.
   const mayBeBacklog = readings.some((reading) => isExternal(reading) && !reading.isTraffic);
   if (settings.collapse_hold === 0 || mayBeBacklog || isAnySaturated(loads)) return undefined;
-  const leading = leadingLoad(input, loads, { releasedAt: input.lastConfigChangeAt });
+  const leading = leadingLoad(input, loads, { deployedAt: input.lastConfigChangeAt });
   if (!leading || leading.usualNeed <= 1 + EPSILON) return undefined;
   const hasFallen = isUnderHalf(levelOf(leading.load), leading.usualLevel);
   const isOfTasks = readings.some((one) => one.name === leading.signal && !isExternal(one));
